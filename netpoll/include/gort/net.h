@@ -1,0 +1,144 @@
+// TCP in blocking style. A call that would block parks the goroutine on the netpoller, leaving its
+// M and P free. On a plain thread the same calls block the thread.
+//
+// Every call marked "Waits" may fail with timed_out or operation_canceled, as its deadline says,
+// and with operation_canceled if the socket is closed before or during it.
+#pragma once
+
+#include <gort/deadline.h>
+#include <gort/result.h>
+#include <netinet/in.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gort::net {
+
+namespace detail {
+class PollDesc;
+
+/// Owns a socket and its place in the netpoller. Not part of the API.
+struct Release {
+  void operator()(PollDesc* desc) const noexcept;
+};
+using Socket = std::unique_ptr<PollDesc, Release>;
+}  // namespace detail
+
+/// An IPv4 or IPv6 address with a port. An IPv4 peer of a dual-stack listener shows as IPv4.
+class Address {
+ public:
+  Address() noexcept = default;
+  explicit Address(const sockaddr& address) noexcept;
+
+  std::string host() const;  ///< 127.0.0.1 or ::1
+  std::uint16_t port() const noexcept;
+  std::string toString() const;  ///< 127.0.0.1:80 or [::1]:80
+  bool isLoopback() const noexcept;
+
+  const sockaddr& native() const noexcept { return any_; }
+  socklen_t nativeSize() const noexcept;
+
+ private:
+  union {
+    sockaddr_in6 v6_{};
+    sockaddr_in v4_;
+    sockaddr any_;
+  };
+};
+
+/// A TCP connection, with Nagle's algorithm off. Any goroutine may use it: reads take turns, and so
+/// do writes. Moving or destroying it must not overlap another call.
+class Conn {
+ public:
+  /// A closed connection.
+  Conn() noexcept = default;
+
+  /// Reads at least one byte; 0 means that the peer has finished sending. Waits.
+  Result<std::size_t> read(std::span<char> into, const Deadline& by = {});
+
+  /// Returns when a read is worth trying, so that an idle connection needs no buffer. Waits.
+  Result<> waitReadable(const Deadline& by = {});
+  /// Like read(), but fails with operation_would_block instead of waiting for bytes.
+  Result<std::size_t> tryRead(std::span<char> into);
+
+  /// Writes all the bytes, with no other write between them. Waits.
+  Result<> write(std::string_view bytes, const Deadline& by = {});
+
+  /// Writes at least one byte of the parts, taken in order, and returns how many. With `more`, the
+  /// kernel keeps a partly filled packet for the next write. Waits.
+  Result<std::size_t> writeSome(std::span<const std::string_view> parts, const Deadline& by = {},
+                                bool more = false);
+
+  /// Sends up to `count` bytes of an open file and returns how many; 0 means that the file ends at
+  /// `offset`. Disk reads happen inside gort::blocking. Waits.
+  Result<std::size_t> sendFile(int file, std::uint64_t offset, std::size_t count,
+                               const Deadline& by = {});
+
+  /// Tells the peer that no more bytes will come. Reading goes on.
+  Result<> shutdownWrite();
+
+  /// Wakes every waiter. Any goroutine or thread may call it, any number of times.
+  void close() noexcept;
+
+  Address localAddress() const noexcept;
+  Address peerAddress() const noexcept;
+
+  /// Starts to watch for a peer that has gone, and returns a flag that the netpoller sets then,
+  /// whether or not any goroutine gets to run. The flag lives as long as the connection.
+  ///
+  /// A peer that closed looks like one that only finished sending, until it is sent something. So
+  /// `nextByte`, the first byte of what you will write next, is sent early in that case.
+  /// Do not write until unwatchPeer().
+  const std::atomic<bool>& watchPeer(std::optional<char> nextByte);
+  /// Returns true if `nextByte` has been sent, so that the next write must leave it out.
+  bool unwatchPeer() noexcept;
+  /// Returns when the flag of watchPeer() is set. Takes a reader's turn. Waits.
+  Result<> waitPeerGone(const Deadline& by = {});
+
+ private:
+  friend class Listener;
+  friend Result<Conn> dial(const Address&, const Deadline&);
+  explicit Conn(detail::Socket socket) noexcept : socket_(std::move(socket)) {}
+
+  detail::Socket socket_;
+};
+
+/// A listening TCP socket. Any number of goroutines may accept from it.
+class Listener {
+ public:
+  /// A closed listener.
+  Listener() noexcept = default;
+
+  /// Skips connections that failed while queued. Waits. Fails also with the system's error, such
+  /// as too_many_files_open, after which it can be called again.
+  Result<Conn> accept(const Deadline& by = {});
+
+  /// The address that it got, with the real port if 0 was asked for.
+  Address address() const noexcept;
+
+  /// Wakes every waiter. Any goroutine or thread may call it, any number of times.
+  void close() noexcept;
+
+ private:
+  friend Result<Listener> listen(const Address&);
+  explicit Listener(detail::Socket socket) noexcept : socket_(std::move(socket)) {}
+
+  detail::Socket socket_;
+};
+
+/// Listens on `127.0.0.1:8080`, `[::1]:8080`, `localhost:0`, `8080` (on 127.0.0.1) or `:8080`
+/// (every address of both families). Works before run() too. Waits, if it has a name to look up.
+Result<Listener> listen(std::string_view address);
+Result<Listener> listen(const Address& address);
+
+/// Connects to `host:port`, trying each of the host's addresses in turn. Waits.
+Result<Conn> dial(std::string_view address, const Deadline& by = {});
+Result<Conn> dial(const Address& address, const Deadline& by = {});
+
+}  // namespace gort::net

@@ -1,0 +1,70 @@
+// The machinery behind go(). Not part of the API.
+//
+// The callable lives at the top of the new goroutine's stack, so starting one calls no allocator.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace gort::detail {
+
+struct G;
+
+using Entry = void (*)(void* callable);
+
+inline constexpr std::size_t kMaxInlineSize = 1024;
+inline constexpr std::size_t kMaxInlineAlign = 64;
+
+/// Starts a goroutine on a bytewise copy of the callable.
+void spawnCopy(Entry entry, const void* callable, std::size_t size);
+
+/// Starts a goroutine on the callable that `construct` builds from `source`.
+void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* source,
+               std::size_t size);
+
+/// Called after the callable has been destroyed, if it has an epilogue() that returns one.
+struct Epilogue {
+  void (*call)(void*) noexcept;
+  void* argument;
+};
+
+template <class F>
+void runAndDestroy(void* callable) {
+  F& f = *std::launder(static_cast<F*>(callable));
+  f();
+  if constexpr (requires { Epilogue{f.epilogue()}; }) {
+    const Epilogue epilogue = f.epilogue();
+    f.~F();
+    epilogue.call(epilogue.argument);
+  } else {
+    f.~F();
+  }
+}
+
+template <class Source>
+void spawn(Source&& source) {
+  using F = std::decay_t<Source>;
+  if constexpr (std::is_function_v<std::remove_reference_t<Source>>) {
+    spawn(&source);
+  } else if constexpr (sizeof(F) > kMaxInlineSize || alignof(F) > kMaxInlineAlign) {
+    spawn([boxed = std::make_unique<F>(std::forward<Source>(source))]() mutable {
+      alignas(F) std::byte onStack[sizeof(F)];
+      new (onStack) F(std::move(*boxed));
+      boxed.reset();
+      runAndDestroy<F>(onStack);
+    });
+  } else if constexpr (std::is_trivially_copyable_v<F>) {
+    spawnCopy(&runAndDestroy<F>, std::addressof(source), sizeof(F));
+  } else {
+    auto* from = std::addressof(source);
+    const auto construct = [](void* at, void* pointer) {
+      new (at) F(std::forward<Source>(**static_cast<decltype(from)*>(pointer)));
+    };
+    spawnWith(&runAndDestroy<F>, construct, &from, sizeof(F));
+  }
+}
+
+}  // namespace gort::detail

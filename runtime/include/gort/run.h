@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+
+namespace gort {
+
+/// How a goroutine that keeps computing is made to give way.
+enum class Preempt {
+  kOff,          ///< It is not.
+  kCooperative,  ///< After timeSlice, at its next runtime call or checked prologue. Go up to 1.13.
+  kGo,           ///< After timeSlice, by signal. I/O gets no priority. Go since 1.14.
+  kDemand,       ///< After firstSlice, by signal, as soon as a socket or a timer is ready.
+};
+
+inline constexpr int kMaxProcs = 1024;
+
+struct Options {
+  /// Number of Ps, up to kMaxProcs. 0 follows the affinity mask and the cgroup's CPU quota.
+  int procs = 0;
+  Preempt preempt = Preempt::kDemand;
+  /// Whether a goroutine that blocks its thread loses its P to the others.
+  bool handoff = true;
+  /// Address space for each goroutine's stack, from 32 KiB to 1 GiB. Only touched pages cost memory.
+  std::size_t stackSize = std::size_t{256} << 10;
+  /// Cap on Ms. At the cap, handoffs and holds wait for a free thread.
+  int maxThreads = 10'000;
+  /// How long goroutines that keep computing run in turn.
+  std::chrono::nanoseconds timeSlice = std::chrono::milliseconds(10);
+  /// Under kDemand, a goroutine that runs this long without waiting counts as long-running.
+  std::chrono::nanoseconds firstSlice = std::chrono::microseconds(200);
+  /// Asks the kernel (6.12 and later) to run sysmon ahead of busy threads. Needs no privilege.
+  bool shortKernelSlice = true;
+  /// How long an unneeded thread, or the unused part of a parked goroutine's stack, is kept.
+  std::chrono::nanoseconds idleGrace = std::chrono::seconds(2);
+  /// How long run() lets other goroutines go on once its function has returned.
+  std::chrono::nanoseconds exitGrace = std::chrono::seconds(1);
+};
+
+/// Starts the scheduler, runs `main` as the first goroutine and returns when it has, rethrowing its
+/// exception if any. One run at a time, and any number in sequence.
+///
+/// Goroutines that outlive `main` go on until they finish or park, for exitGrace at most. Parked
+/// ones are then abandoned without unwinding, as in Go. One that still computes or blocks keeps its
+/// thread, and stops for good at its next runtime call.
+///
+/// Throws: std::invalid_argument for a bad option; std::system_error if the system refuses the
+/// first threads or stack.
+void run(const Options& options, const std::function<void()>& main);
+inline void run(const std::function<void()>& main) { run(Options{}, main); }
+
+/// The number of Ps now; outside run(), the number that it would choose.
+int procs();
+
+/// Changes the number of Ps and returns the old one. 0 goes back to following the machine.
+/// Waits: stops the world. Throws: std::invalid_argument outside 0 to kMaxProcs.
+int setProcs(int count);
+
+}  // namespace gort

@@ -1,0 +1,13 @@
+// Everything that the runtime offers.
+//
+// The one rule: between two calls that can wait, a goroutine is an ordinary thread. A call marked
+// "Waits" may return on another thread, so no std::mutex, static initialiser or reference to a
+// thread_local may span one.
+#pragma once
+
+#include <gort/deadline.h>
+#include <gort/go.h>
+#include <gort/result.h>
+#include <gort/run.h>
+#include <gort/stats.h>
+#include <gort/sync.h>

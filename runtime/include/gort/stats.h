@@ -1,0 +1,79 @@
+// What the scheduler is doing. stats() and snapshot() work from any thread and need no P.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace gort {
+
+/// Gauges and counters of the current run(), or of the last one once it has returned.
+struct Stats {
+  int procs = 0;
+  int threads = 0;  ///< Ms, spare ones included.
+  std::uint64_t goroutines = 0;
+
+  std::uint64_t spawns = 0;
+  std::uint64_t dispatches = 0;    ///< Times that a goroutine was given a P.
+  std::uint64_t steals = 0;        ///< Successful raids on another P's queue.
+  std::uint64_t netpollParks = 0;  ///< Waits for a socket.
+  std::uint64_t switches = 0;      ///< Preemptions that freed the thread.
+  std::uint64_t holds = 0;         ///< Preemptions in which the goroutine kept its thread.
+  std::uint64_t signals = 0;       ///< SIGURGs sent.
+  std::uint64_t syscalls = 0;      ///< Calls of blocking().
+  std::uint64_t handoffs = 0;      ///< Ps given up by, or taken from, a blocked thread.
+  std::uint64_t threadsStarted = 0;
+  std::uint64_t stacksTrimmed = 0;
+  std::uint64_t sysmonLooks = 0;
+};
+
+Stats stats();
+
+/// Every P, M and queue. Each is read as it runs, so the parts need not agree with each other.
+struct Snapshot {
+  struct Proc {
+    int id = 0;
+    std::string_view state;       ///< idle, running or syscall.
+    int thread = -1;              ///< Thread::id of its M, or -1.
+    std::uint64_t goroutine = 0;  ///< The one that runs, or 0.
+    std::size_t queued = 0;
+    std::size_t timers = 0;
+    std::uint64_t dispatches = 0;
+  };
+  struct Thread {
+    int id = 0;
+    int tid = 0;
+    std::string_view state;  ///< idle, polling, spinning, runtime, user, syscall, lost or held.
+    int proc = -1;
+    std::uint64_t goroutine = 0;
+  };
+
+  Stats stats;
+  std::vector<Proc> procs;
+  std::vector<Thread> threads;
+  std::size_t globalQueue = 0;
+  std::size_t wokenQueue = 0;        ///< Ready from I/O or timers, and not yet on a P.
+  std::size_t longRunningQueue = 0;  ///< Preempted, and waiting for their next turn.
+};
+
+Snapshot snapshot();
+
+/// Measures what the calling goroutine uses while the meter lives, across threads. Create, read
+/// and destroy it in that goroutine.
+class UsageMeter {
+ public:
+  UsageMeter();
+  ~UsageMeter();
+  UsageMeter(const UsageMeter&) = delete;
+  UsageMeter& operator=(const UsageMeter&) = delete;
+
+  std::chrono::nanoseconds cpuTime() const;
+  std::uint64_t preemptions() const;
+
+ private:
+  std::chrono::nanoseconds cpuAtStart_{};
+  std::uint64_t preemptionsAtStart_ = 0;
+};
+
+}  // namespace gort

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# gort_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABEL <label>])
+function(gort_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  gort_target(${name})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 120 LABELS "${arg_LABEL}")
+endfunction()
+
+add_subdirectory(runtime)
+add_subdirectory(netpoll)
+add_subdirectory(http)
+add_subdirectory(handlers)
+add_subdirectory(loadtest)
+add_subdirectory(e2e)
