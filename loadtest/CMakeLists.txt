@@ -1,0 +1,35 @@
+# Nothing here links gort's libraries, so a scheduler fault cannot hide from its own measurement.
+include(${PROJECT_SOURCE_DIR}/deploy/cmake/llhttp.cmake)
+include(GNUInstallDirs)
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_path(URIPARSER_INCLUDE_DIR uriparser/Uri.h REQUIRED)
+find_library(URIPARSER_LIBRARY uriparser REQUIRED)
+
+add_library(gort_load STATIC
+  src/connection.cc
+  src/dial.cc
+  src/event_loop.cc
+  src/generator.cc
+  src/histogram.cc
+  src/options.cc
+  src/reply_parser.cc
+  src/report.cc
+  src/request.cc
+  src/schedule.cc
+  src/url.cc)
+gort_target(gort_load)
+target_include_directories(gort_load PUBLIC src)
+target_include_directories(gort_load SYSTEM PRIVATE ${URIPARSER_INCLUDE_DIR})
+target_compile_definitions(gort_load PRIVATE GORT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gort_load
+  PUBLIC gort::llhttp
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${URIPARSER_LIBRARY})
+
+add_executable(gort-load src/main.cc)
+gort_target(gort-load)
+target_link_libraries(gort-load PRIVATE gort_load)
+install(TARGETS gort-load)
+
+add_executable(floor-peer peers/floor.cc)
+gort_target(floor-peer)

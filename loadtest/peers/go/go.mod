@@ -1,0 +1,3 @@
+module gort/peer
+
+go 1.19

@@ -1,0 +1,30 @@
+// Percentiles in fixed memory, so that recording never allocates or faults during a run.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "clock.h"
+
+namespace gort::load {
+
+class Histogram {
+ public:
+  Histogram();
+
+  void record(Duration value);
+
+  /// The nearest-rank percentile for a `fraction` in [0, 1]; zero if nothing was recorded.
+  /// Never below the true value, and at most 0.1% above it.
+  Duration percentile(double fraction) const;
+
+  Duration max() const { return max_; }
+  std::uint64_t count() const { return count_; }
+
+ private:
+  std::vector<std::uint64_t> buckets_;
+  std::uint64_t count_ = 0;
+  Duration max_{};
+};
+
+}  // namespace gort::load

@@ -1,0 +1,64 @@
+// The bytes of the request that a run repeats, and of the echo that it expects.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "url.h"
+
+namespace gort::load {
+
+enum class EchoCheck {
+  kAuto,  ///< When a body goes to /echo. Other paths and other servers owe us no echo.
+  kOn,
+  kOff,
+};
+
+struct RequestSpec {
+  Url url;
+  std::string method;                ///< Empty: POST with a body, GET without.
+  std::vector<std::string> headers;  ///< Each is "Name: value".
+  std::optional<std::string> body;
+  bool stamped = false;  ///< Starts each body with the request's number, to catch crossed replies.
+  EchoCheck echo = EchoCheck::kAuto;
+};
+
+/// A request's number in hexadecimal, lowest digit first so that even one-byte bodies differ.
+using Stamp = std::array<char, 16>;
+Stamp stampFor(std::uint64_t number);
+
+/// `size` printable bytes with no short period, so that a dropped or repeated block shows.
+std::string generateBody(std::size_t size);
+
+class Request {
+ public:
+  /// Throws std::invalid_argument for a method or header that would not make valid HTTP.
+  explicit Request(RequestSpec spec);
+
+  /// The request on the wire: its head, the stamped start of its body, and the rest.
+  std::array<std::string_view, 3> pieces(const Stamp& stamp) const;
+
+  /// Whether `bytes` are what the body holds at `offset`.
+  bool bodyHolds(const Stamp& stamp, std::size_t offset, std::string_view bytes) const;
+
+  std::size_t size() const { return head_.size() + body_.size(); }
+  std::size_t bodySize() const { return body_.size(); }
+  const std::string& method() const { return method_; }
+  bool isHead() const { return method_ == "HEAD"; }
+  bool expectsEcho() const { return expectsEcho_; }
+  bool asksToClose() const { return asksToClose_; }
+
+ private:
+  std::string method_;
+  std::string head_;
+  std::string body_;
+  std::size_t stampSize_ = 0;
+  bool expectsEcho_ = false;
+  bool asksToClose_ = false;
+};
+
+}  // namespace gort::load
