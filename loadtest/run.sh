@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and measures gort-echo beside its peers.
+# Usage: loadtest/run.sh [SCENARIO...] [OPTIONS]; --help lists them.
+set -euo pipefail
+# shellcheck source=deploy/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
+# shellcheck source=deploy/peers.sh
+source "$root/deploy/peers.sh"
+
+export PYTHONPATH=$root/loadtest
+require load
+# Ask first, so that --help and a mistyped option cost no build.
+needs=$(python3 -m scenarios --list-needs "$@")
+if [[ $needs != needs:* ]]; then
+  echo "$needs"
+  exit
+fi
+
+require build
+configure "$build"
+targets=(gort-load floor-peer)
+if [[ "$needs " == *" gort "* ]]; then targets+=(gort-echo); fi
+compile "$build" "${targets[@]}"
+if [[ "$needs " == *" go "* ]]; then prepare_go_peer || say "could not build the Go peer"; fi
+if [[ "$needs " == *" nginx "* ]]; then prepare_nginx_peer || say "could not get nginx"; fi
+exec python3 -m scenarios "$@"

@@ -1,0 +1,131 @@
+"""Connections that each repeat one slow request: the hogs, and the blocking calls.
+
+Not wrk, which cannot say which connection got a reply, nor let its last requests finish.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import selectors
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from . import machine
+from .machine import MeasurementError
+from .servers import HOST, Server
+
+_TICK_SECONDS = 0.05
+_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: int
+    sent: float
+    done: float
+    body: bytes
+
+    def field(self, name: str) -> float | None:
+        value = json.loads(self.body).get(name)
+        return None if value is None else float(value)
+
+
+@dataclass
+class _Caller:
+    number: int
+    socket: socket.socket
+    sent: float = 0.0
+    received: bytes = b""
+
+    def send(self, request: bytes) -> None:
+        self.sent = time.monotonic()
+        self.received = b""
+        self.socket.sendall(request)
+
+    def receive(self) -> Call | None:
+        data = self.socket.recv(65536)
+        if not data:
+            raise MeasurementError("the server closed a connection in the middle of a call")
+        self.received += data
+        head, blank, body = self.received.partition(b"\r\n\r\n")
+        if not blank:
+            return None
+        length = _LENGTH.search(head)
+        if not head.startswith(b"HTTP/1.1 200") or length is None:
+            status = head.splitlines()[0].decode()
+            raise MeasurementError(f"expected 200 and a length, but got {status}: {body!r}")
+        if len(body) < int(length[1]):
+            return None
+        return Call(self.number, self.sent, time.monotonic(), body)
+
+
+class Callers:
+    """Calls from entry to exit. With `gives_way`, they never take a core from gort-load."""
+
+    def __init__(self, server: Server, target: str, count: int, gives_way: bool) -> None:
+        self.calls: list[Call] = []
+        self.peak_threads = 0
+        self._server = server
+        self._request = f"GET {target} HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode()
+        self._count = count
+        self._gives_way = gives_way
+        self._callers: list[_Caller] = []
+        self._repeating = True
+        self._stopped = False
+        self._started = threading.Event()
+        self._pool = ThreadPoolExecutor(1)
+
+    def __enter__(self) -> Callers:
+        self._work = self._pool.submit(self._run)
+        self._work.add_done_callback(lambda _: self._started.set())
+        self._started.wait()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped = True
+        self._pool.shutdown()
+        for caller in self._callers:
+            caller.socket.close()
+        self._work.result()
+
+    def finish(self, seconds: float) -> bool:
+        """Starts no more calls, and says whether those under way ended in time."""
+        self._repeating = False
+        ended = bool(wait([self._work], seconds).done)
+        if ended:
+            self._work.result()
+        return ended
+
+    def _run(self) -> None:
+        with selectors.DefaultSelector() as selector:
+            for number in range(self._count):
+                caller = _Caller(number, socket.create_connection((HOST, self._server.port), 30))
+                caller.socket.settimeout(None)
+                self._callers.append(caller)
+                selector.register(caller.socket, selectors.EVENT_READ, caller)
+            for caller in self._callers:
+                caller.send(self._request)
+            self._started.set()
+            if self._gives_way:
+                os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # this thread only
+            self._serve(selector)
+
+    def _serve(self, selector: selectors.BaseSelector) -> None:
+        next_sample = 0.0
+        while selector.get_map() and not self._stopped:
+            for key, _ in selector.select(_TICK_SECONDS):
+                if (call := key.data.receive()) is None:
+                    continue
+                if self._repeating:
+                    key.data.send(self._request)
+                else:
+                    selector.unregister(key.fileobj)
+                self.calls.append(call)
+            if time.monotonic() >= next_sample:
+                next_sample = time.monotonic() + _TICK_SECONDS
+                self.peak_threads = max(self.peak_threads, machine.thread_count(self._server.pid))

@@ -1,0 +1,92 @@
+"""How much work the hogs got done, and how evenly.
+
+Jobs that share a core end in bunches, so counting those that end inside a window is off by up to
+one for each hog. Instead the last jobs run to their end, under the same load, and all count.
+"""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Sequence
+
+from . import machine
+from .bench import Bench
+from .callers import Call, Callers
+from .machine import MeasurementError
+from .servers import Server
+from .table import Column, Figures, percent, whole
+
+_SOLO_MS = 500.0
+
+COLUMNS = (
+    Column("hog_share", "hog work", percent),
+    Column("hog_evenness", "even", percent),
+    Column("peak_threads", "threads", whole, max),
+)
+LEGEND = ("hog work: the hogs' throughput as a share of what the same server does with one hog for "
+          "each P and no echoes, so with nothing to preempt for. even: the CPU share of the hog "
+          "that got least over that of the one that got most. Both are blank if the last jobs "
+          "outlast --drain.")
+
+
+@dataclass(frozen=True)
+class Hogs:
+    count: int
+    kind: str
+    ms: float
+
+    def callers(self, server: Server, gives_way: bool) -> Callers:
+        return Callers(server, f"/cpu?ms={self.ms:g}&kind={self.kind}", self.count, gives_way)
+
+    def __str__(self) -> str:
+        return f"{self.count} x {self.kind} {self.ms:g} ms"
+
+
+def chosen(bench: Bench, default_counts: Sequence[int]) -> list[Hogs]:
+    settings = bench.settings
+    cases = itertools.product(settings.kinds, settings.job_ms, settings.hogs or default_counts)
+    return [Hogs(count, kind, ms) for kind, ms, count in cases]
+
+
+def throughput(calls: Sequence[Call], ms: float) -> float:
+    """Seconds of calibrated work for each second that passed."""
+    span = max(call.done for call in calls) - min(call.sent for call in calls)
+    return len(calls) * ms / 1000 / span
+
+
+def evenness(calls: Sequence[Call], ms: float) -> float:
+    """Uses our own clock for the wall time: the server's leaves out the wait for a first turn."""
+    cpu: dict[int, float] = defaultdict(float)
+    wall: dict[int, float] = defaultdict(float)
+    for call in calls:
+        cpu[call.caller] += call.field("cpu_ms") or ms
+        wall[call.caller] += call.done - call.sent
+    shares = [cpu[caller] / wall[caller] for caller in cpu]
+    return min(shares) / max(shares)
+
+
+def solo_throughput(bench: Bench, server: Server, hogs: Hogs) -> float:
+    """The yardstick. Each process calibrates its work anew, so it must come from the same one."""
+    procs = min(bench.settings.procs, len(bench.cores.server))
+    # Hogs that outnumber the Ps leave no gap between jobs; nor does one long job for each P.
+    ms = _SOLO_MS if hogs.count > procs else min(hogs.ms, _SOLO_MS)
+    with Hogs(min(hogs.count, procs), hogs.kind, ms).callers(server, gives_way=False) as callers:
+        time.sleep(0.9 * _SOLO_MS / 1000)
+        if not callers.finish(60):
+            raise MeasurementError(f"a lone job of {ms:g} ms did not end within a minute")
+    return throughput(callers.calls, ms)
+
+
+def drain(bench: Bench, callers: Callers, hogs: Hogs, solo: float, load: Sequence[str]) -> Figures:
+    """Lets the last jobs end while the `load` command runs, and returns figures for COLUMNS."""
+    figures: Figures = {}
+    # On average half of each job is left. Do not wait for what cannot end in time.
+    if hogs.count * hogs.ms / 1000 / 2 / solo <= bench.settings.drain:
+        with machine.running(load, bench.cores.load):
+            if callers.finish(bench.settings.drain):
+                figures["hog_share"] = throughput(callers.calls, hogs.ms) / solo
+                figures["hog_evenness"] = evenness(callers.calls, hogs.ms)
+    return {**figures, "peak_threads": callers.peak_threads}

@@ -1,0 +1,92 @@
+"""Cores, and what the kernel knows about a running process."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import re
+import resource
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Iterator, Sequence
+
+
+class MeasurementError(Exception):
+    """A measurement could not be taken. The others go on."""
+
+
+@dataclass(frozen=True)
+class Cores:
+    server: list[int]
+    load: list[int]
+
+    @staticmethod
+    def divide(cores: list[int], procs: int, pin: bool) -> Cores:
+        if pin and procs < len(cores):
+            return Cores(cores[:procs], cores[procs:])
+        return Cores(cores, cores)
+
+    @property
+    def apart(self) -> bool:
+        return self.server != self.load
+
+    def __str__(self) -> str:
+        if self.apart:
+            return f"server on cores {self.server}, load on {self.load}"
+        return f"server and load share cores {self.server}"
+
+
+def describe() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    cpu = model[1] if model else platform.machine()
+    return f"{cpu}, {os.cpu_count()} cores, Linux {platform.release()}"
+
+
+def raise_descriptor_limit() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+@contextlib.contextmanager
+def running(command: Sequence[str], cores: list[int],
+            output: IO[bytes] | int = subprocess.DEVNULL) -> Iterator[subprocess.Popen[bytes]]:
+    """Runs a command on these cores, and ends it and its children when the block does."""
+    process = subprocess.Popen(["taskset", "-c", ",".join(map(str, cores)), *command],
+                               stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                               start_new_session=True)
+    try:
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def output_of(command: Sequence[str], timeout: float) -> str:
+    """Runs a command on this process's own cores."""
+    name = Path(command[0]).name
+    try:
+        run = subprocess.run(command, capture_output=True, text=True, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        raise MeasurementError(f"{name} did not end within {timeout} s") from None
+    if run.returncode != 0:
+        raise MeasurementError(f"{name} failed: {(run.stderr or run.stdout).strip()}")
+    return run.stdout
+
+
+def cpu_seconds(group: int) -> float:
+    """CPU time of a process group, ended threads included. /proc counts only whole ticks."""
+    total = 0.0
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            if os.getpgid(pid) == group:
+                total += time.clock_gettime((~pid << 3) | 2)  # clock_getcpuclockid(pid)
+    return total
+
+
+def thread_count(pid: int) -> int:
+    return os.stat(f"/proc/{pid}/task").st_nlink - 2

@@ -1,0 +1,123 @@
+"""Starts and stops the servers under test."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import re
+import socket
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from . import machine
+from .machine import Cores, MeasurementError
+from .settings import LOADTEST, Settings
+
+HOST = "127.0.0.1"
+PROGRAMS = {"gort": "gort-echo", "go": "go-peer", "nginx": "nginx-peer", "floor": "floor-peer"}
+_START_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Contender:
+    family: str
+    flags: tuple[str, ...] = ()
+
+    def with_flags(self, *flags: str) -> Contender:
+        return Contender(self.family, self.flags + flags)
+
+    def __str__(self) -> str:
+        return " ".join((self.family, *self.flags))
+
+
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    port: int
+    admin_port: int | None
+
+    def url(self, target: str) -> str:
+        return f"http://{HOST}:{self.port}{target}"
+
+    def metric(self, name: str) -> float | None:
+        """The sum over the metric's labels; None from a peer."""
+        if self.admin_port is None:
+            return None
+        values = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", _get(self.admin_port, "/metrics"),
+                            re.MULTILINE)
+        if not values:
+            raise MeasurementError(f"/metrics has no {name}")
+        return sum(map(float, values))
+
+
+def version(family: str, settings: Settings) -> str:
+    flag = {"gort": "--version", "go": "--version", "nginx": "-v"}.get(family)
+    if flag is None:
+        return "an epoll loop that parses nothing"
+    run = subprocess.run([settings.bin / PROGRAMS[family], flag], capture_output=True, text=True)
+    return (run.stdout + run.stderr).strip() if run.returncode == 0 else "unknown version"
+
+
+@contextlib.contextmanager
+def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[Server]:
+    """A fresh server, ready to answer. If it ends early, the error quotes its log."""
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gort-loadtest-")))
+        port, admin_port = (stack.enter_context(_reserved_port()) for _ in range(2))
+        log = stack.enter_context(open(folder / "log", "wb"))
+        command = _command(contender, settings, folder, port, admin_port)
+        process = stack.enter_context(machine.running(command, cores.server, log))
+        try:
+            _await_ready(process, port)
+            yield Server(process.pid, port, admin_port if contender.family == "gort" else None)
+        finally:
+            if process.poll() is not None:
+                tail = (folder / "log").read_text(errors="replace")[-2000:].strip()
+                raise MeasurementError(f"the server ended with status {process.returncode}: {tail}")
+
+
+def _command(contender: Contender, settings: Settings, folder: Path, port: int,
+             admin_port: int) -> list[str]:
+    program = str(settings.bin / PROGRAMS[contender.family])
+    address = f"{HOST}:{port}"
+    common = [program, "--listen", address, "--scratch", str(settings.scratch)]
+    if contender.family == "gort":
+        return [*common, "--admin", f"{HOST}:{admin_port}", "--procs", str(settings.procs),
+                *contender.flags]
+    if contender.family == "go":
+        return ["env", f"GOMAXPROCS={settings.procs}", *common]
+    if contender.family == "nginx":
+        config = (LOADTEST / "peers" / "nginx.conf").read_text()
+        config = config.replace("@WORKERS@", str(settings.procs)).replace("@ADDRESS@", address)
+        (folder / "nginx.conf").write_text(config)
+        return [program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
+    return [program, str(port)]
+
+
+@contextlib.contextmanager
+def _reserved_port() -> Iterator[int]:
+    """Bound but not listening: a server can take it by number, and nobody gets it by chance."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((HOST, 0))
+        yield holder.getsockname()[1]
+
+
+def _get(port: int, target: str) -> str:
+    with contextlib.closing(http.client.HTTPConnection(HOST, port, _START_SECONDS)) as connection:
+        connection.request("GET", target)
+        return connection.getresponse().read().decode()
+
+
+def _await_ready(process: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(ConnectionRefusedError):
+            _get(port, "/healthz")
+            return
+        time.sleep(0.01)
+    raise MeasurementError(f"the server did not listen within {_START_SECONDS} s")
