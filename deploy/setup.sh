@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# What the run scripts share: getting the dependencies, configuring and building. Source it.
+# It writes only to stderr, and leaves the working directory alone.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# A Debian package, the group that needs it, and a test that finds it however it was installed.
+dependencies() {
+  cat <<'TABLE'
+g++                   build  have_compiler
+cmake                 build  have cmake
+ninja-build           build  have ninja make
+libboost-context-dev  build  have_boost_context
+libspdlog-dev         build  have_header spdlog/spdlog.h
+libcli11-dev          build  have_header CLI/CLI.hpp
+libssl-dev            build  have_header openssl/ssl.h
+nlohmann-json3-dev    build  have_header nlohmann/json.hpp
+liburiparser-dev      build  have_header uriparser/Uri.h
+wrk                   load   have wrk
+python3               load   have python3
+util-linux            load   have taskset
+libgtest-dev          test   have_header gtest/gtest.h
+libgmock-dev          test   have_header gmock/gmock.h
+curl                  test   have curl
+clang                 test   have clang++
+libclang-rt-dev       test   have_clang_sanitizers
+relacy-dev            test   have_header relacy/relacy.hpp
+spin                  test   have spin
+clang-format          lint   have clang-format
+clang-tidy            lint   have clang-tidy
+shellcheck            lint   have shellcheck
+flake8                lint   have flake8
+mypy                  lint   have mypy
+python3               lint   have python3
+git                   lint   have git
+TABLE
+}
+
+say() { echo "gort: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Whether any of the programs is on the PATH.
+have() {
+  local program
+  for program; do
+    if command -v "$program" >/dev/null; then return 0; fi
+  done
+  return 1
+}
+
+have_compiler() { have "${CXX:-c++}"; }
+
+have_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1
+}
+
+# Debian ships every Boost header in one package, and each library in its own.
+have_boost_context() {
+  have_header boost/context/fiber.hpp &&
+    [[ $("${CXX:-c++}" -print-file-name=libboost_context.so) == /* ]]
+}
+
+have_clang_sanitizers() {
+  have clang++ && compgen -G "$(clang++ -print-runtime-dir)/libclang_rt.tsan*" >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  if ! have apt-get; then
+    say "install what your distribution has for these Debian packages, then run this again: $*"
+    return 1
+  fi
+  if ((EUID != 0)) && ! have sudo; then
+    say "there is no sudo; as root, run: apt-get install $*"
+    return 1
+  fi
+  say "installing $*"
+  as_root apt-get -qq update >&2 || say "going on with the package lists that are there"
+  as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq install \
+    --no-install-recommends --no-upgrade -o DPkg::Lock::Timeout=120 "$@" >&2 </dev/null
+}
+
+# require GROUP...: installs what those groups lack.
+require() {
+  local package group probe argument missing=()
+  while read -r package group probe argument; do
+    [[ " $* " == *" $group "* && " ${missing[*]} " != *" $package "* ]] || continue
+    # shellcheck disable=SC2086 # a probe takes any number of words
+    "$probe" $argument </dev/null || missing+=("$package")
+  done < <(dependencies)
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || die "dependencies are missing"
+}
+
+# configure FOLDER [CMAKE_FLAG...]
+configure() {
+  local folder=$1 flags=("${@:2}")
+  if [[ ! -f $folder/CMakeCache.txt ]]; then
+    if [[ -z ${CMAKE_GENERATOR:-} ]] && have ninja; then flags+=(-G Ninja); fi
+    flags+=("-DGORT_LLHTTP_DIR=$build/llhttp")
+  elif [[ $# == 1 && (-f $folder/build.ninja || -f $folder/Makefile) ]]; then
+    return 0
+  fi
+  cmake -S "$root" -B "$folder" "${flags[@]}" >&2
+}
+
+jobs_at_once() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
+
+# compile FOLDER [TARGET...]: everything, if no target is named.
+compile() {
+  local folder=$1
+  shift
+  cmake --build "$folder" --parallel "$(jobs_at_once)" --target "${@:-all}" >&2
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Checks format, lint and types. Usage: tests/lint.sh [FILE...]; by default, the whole project.
+set -euo pipefail
+# shellcheck source=deploy/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
+
+require build lint
+for file; do [[ -f $file ]] || die "no such file: $file"; done
+if (($# > 0)); then
+  listing=$(realpath --relative-to="$root" -- "$@")
+else
+  listing=$(git -C "$root" ls-files --cached --others --exclude-standard)
+fi
+cd "$root"
+failed=()
+
+# check NAME PATTERN COMMAND...: runs the command on the files whose path matches, if there are any.
+check() {
+  local name=$1 pattern=$2 file files=()
+  shift 2
+  while read -r file; do
+    if [[ $file =~ $pattern && -f $file ]]; then files+=("$file"); fi
+  done <<<"$listing"
+  ((${#files[@]} > 0)) || return 0
+  say "$name: ${#files[@]} files"
+  "$@" "${files[@]}" || failed+=("$name")
+}
+
+# Headers are checked through the sources that include them. The build folder is its own, since
+# Clang cannot read the flags that GCC takes for link-time optimisation.
+tidy() {
+  local file sources=()
+  require test
+  configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF --log-level=WARNING || return 1
+  for file; do
+    if grep -qF "\"$root/$file\"" "$build/tidy/compile_commands.json"; then
+      sources+=("$file")
+    else
+      say "clang-tidy: skipping $file, which this build does not compile"
+    fi
+  done
+  ((${#sources[@]} > 0)) || return 0
+  printf '%s\0' "${sources[@]}" |
+    xargs -0 -n 1 -P "$(jobs_at_once)" clang-tidy --quiet -p "$build/tidy" \
+      --extra-arg=-Wno-unknown-warning-option 2>&1 | sed -E '/^[0-9]+ warnings? generated/d'
+}
+
+check_go() {
+  local unformatted
+  if ! have go; then
+    say "go: skipped, as there is no Go on the PATH"
+    return 0
+  fi
+  unformatted=$("$(go env GOROOT)/bin/gofmt" -d "$@")
+  [[ -z $unformatted ]] || echo "$unformatted"
+  CGO_ENABLED=0 env -C loadtest/peers/go go vet . && [[ -z $unformatted ]]
+}
+
+check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
+check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
+check flake8 '\.py$' flake8
+check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$' mypy --strict
+check go '\.go$' check_go
+check clang-tidy '\.cc$' tidy
+
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+say "lint passed"
