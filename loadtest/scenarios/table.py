@@ -97,7 +97,7 @@ class Table:
         return "\n".join([self.title, "", *body, "", textwrap.fill(self.legend, 100)])
 
     def to_json(self) -> dict[str, object]:
-        rows = []
+        rows: list[dict[str, object]] = []
         for row in self.rows:
             figures: dict[str, object] = {each.key: row.figure(each) for each in self.columns}
             rows.append({"case": row.case, "server": row.server, **figures, "rounds": row.rounds})

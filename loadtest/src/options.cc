@@ -42,7 +42,7 @@ void addChoice(CLI::App& app, const std::string& name, Enum& into,
   const auto store = [&into, choices](const std::string& word) { into = choices.at(word); };
   app.add_option_function<std::string>(name, store, help)
       ->check(CLI::IsMember(choices))
-      ->type_name("");
+      ->type_name("WORD");
 }
 
 /// Reads in blocks, so that a pipe works and an endless device meets the limit.
@@ -69,8 +69,9 @@ void addPaceFlags(CLI::App& app, Options& options) {
   addChoice(app, "--arrivals", pace.arrivals,
             {{"fixed", Arrivals::kFixed}, {"poisson", Arrivals::kPoisson}},
             "Even gaps, or random ones with the same mean (fixed)");
-  app.add_option("--seed", pace.seed, "Seed of the random gaps (1)");
-  addDuration(app, "--timeout", options.timeout, "How long to wait for replies after that (5s)");
+  app.add_option("--seed", pace.seed, "Seed of the random gaps (1)")
+      ->check(within(0, 0x1p63, "from 0 to 2^63"));
+  addDuration(app, "--timeout", options.timeout, "How long to wait for the last replies (5s)");
   addDuration(app, "--spin", options.spin,
               "Poll instead of sleeping for this long before each send (200us)");
   const CLI::Validator count = within(1, 1e6, "from 1 to 1000000");
@@ -101,7 +102,7 @@ void addRequestFlags(CLI::App& app, RequestSpec& request) {
   app.add_option_function<std::size_t>("--body-size", generate,
                                        "A different body for each request, as in 64 or 16k")
       ->transform(CLI::AsSizeValue(false).description(""))
-      ->check(within(0, kMaxBody, "at most 1 GiB"))
+      ->check(within(0, kMaxBody, "from 0 to 1 GiB"))
       ->type_name("SIZE")
       ->excludes(text, file);
   file->type_name("FILE")->excludes(text);
