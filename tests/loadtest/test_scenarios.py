@@ -93,7 +93,7 @@ class Harness(unittest.TestCase):
     def test_a_server_that_will_not_start_is_quoted_and_the_rest_go_on(self):
         report = self.run_harness("echo", "--gort-flags=--no-such-flag", status=1)
         (failure,) = report["failures"]
-        self.assertRegex(failure, "the server ended with status .*--no-such-flag")
+        self.assertRegex(failure, "(?s)the server ended with status .*--no-such-flag")
         self.assertGreater(report["scenarios"]["echo"]["rows"][1]["cpu_us"], 0)
 
     def test_a_bad_option_is_named(self):
