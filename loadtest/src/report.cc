@@ -41,6 +41,21 @@ Json microseconds(const Histogram& histogram) {
   return json;
 }
 
+/// Ends at the last percentile that has a whole request beyond it.
+Json curve(const Histogram& histogram) {
+  constexpr std::array<std::uint64_t, 17> kOneIn = {1,      2,      4,      10,      20,       50,
+                                                    100,    200,    500,    1000,    2000,     5000,
+                                                    10'000, 20'000, 50'000, 100'000, 1'000'000};
+  Json points = Json::array();
+  for (const std::uint64_t oneIn : kOneIn) {
+    if (oneIn > histogram.count()) break;
+    const double percent = static_cast<double>(100 * (oneIn - 1)) / static_cast<double>(oneIn);
+    const Duration value = histogram.percentile(percent / 100);
+    points.push_back({{"percentile", percent}, {"us", static_cast<double>(value.count()) / 1000}});
+  }
+  return points;
+}
+
 void writeRow(std::ostream& out, const char* label, const Histogram& histogram) {
   out << label;
   for (const auto& [name, fraction] : kPercentiles) {
@@ -153,6 +168,7 @@ std::string jsonReport(const Options& options, const Request& request, const Res
       {"errors_by_cause", results.errorsByCause},
       {"statuses", statuses},
       {"latency_us", microseconds(results.latency)},
+      {"latency_curve", curve(results.latency)},
       {"lateness_us", microseconds(results.lateness)},
       {"connections", {{"opened", results.connectionsOpened}, {"peak", results.peakConnections}}},
       {"warnings", warningsFor(results)},

@@ -58,6 +58,9 @@ class Requests(LoadTest):
         self.serve(echo)
         report = self.load(*TWENTY, *PATIENT, "--body-size", "64")
         self.assertCounts(report, sent=20, answered=20, echo_checked=True, statuses={"200": 20})
+        curve = {point["percentile"]: point["us"] for point in report["latency_curve"]}
+        self.assertEqual(list(curve), [0, 50, 75, 90, 95])
+        self.assertEqual([curve[50], curve[90]], [report["latency_us"][p] for p in ("p50", "p90")])
         bodies = [request.body for request in self.server.requests]
         self.assertEqual((len(bodies), len(set(bodies))), (20, 20))
         self.assertEqual(list(report["latency_us"]), ["p50", "p90", "p99", "p999", "max"])
