@@ -26,15 +26,24 @@ prepare_go_peer() {
     "$go" build -buildvcs=false -o "$build/bin/go-peer" . >&2
 }
 
-# Installing Debian's nginx would start it on port 80, so its package is only unpacked.
-prepare_nginx_peer() {
-  local unpacked=$build/peers/nginx nginx
-  if ! nginx=$(PATH=$PATH:/usr/sbin:$unpacked/usr/sbin command -v nginx); then
+# prepare_packaged_peer NAME: links to the installed program, or else to one from Debian's package.
+# Installing that would start a server on port 80, so it is only unpacked.
+prepare_packaged_peer() {
+  local name=$1 unpacked=$build/peers/$1 program
+  local places=$PATH:/usr/sbin:$unpacked/usr/sbin:$unpacked/usr/bin
+  if ! PATH=$places command -v "$name" >/dev/null; then
     have apt-get || return 1
-    say "unpacking nginx into $unpacked"
+    say "unpacking $name into $unpacked"
     mkdir -p "$unpacked"
-    (cd "$unpacked" && apt-get -qq download nginx >&2 && dpkg -x nginx_*.deb .) || return 1
-    nginx=$unpacked/usr/sbin/nginx
+    (cd "$unpacked" && apt-get -qq download "$name" >&2 && dpkg -x "$name"_*.deb .) || return 1
   fi
-  "$nginx" -v 2>/dev/null && ln -sf "$nginx" "$build/bin/nginx-peer"
+  program=$(PATH=$places command -v "$name") || return 1
+  "$program" -v >/dev/null 2>&1 && ln -sf "$program" "$build/bin/$name-peer"
+}
+
+prepare_nginx_peer() { prepare_packaged_peer nginx; }
+
+# Of the libraries that Debian's h2o needs, only libyaml is not there for gort's own sake.
+prepare_h2o_peer() {
+  prepare_packaged_peer h2o || { install_packages libyaml-0-2 && prepare_packaged_peer h2o; }
 }

@@ -16,6 +16,9 @@ if [[ $needs != needs:* ]]; then
   exit
 fi
 
+# Nothing is needed when --bin names programs that are already built.
+if [[ $needs == needs: ]]; then exec python3 -m scenarios "$@"; fi
+
 require build
 configure "$build"
 targets=(gort-load floor-peer)
@@ -23,4 +26,5 @@ if [[ "$needs " == *" gort "* ]]; then targets+=(gort-echo); fi
 compile "$build" "${targets[@]}"
 if [[ "$needs " == *" go "* ]]; then prepare_go_peer || say "could not build the Go peer"; fi
 if [[ "$needs " == *" nginx "* ]]; then prepare_nginx_peer || say "could not get nginx"; fi
+if [[ "$needs " == *" h2o "* ]]; then prepare_h2o_peer || say "could not get h2o"; fi
 exec python3 -m scenarios "$@"

@@ -2,7 +2,8 @@
 // send for each batch, and a fixed reply for every blank line. It parses nothing, so it is no
 // server: requests must have no body.
 //
-// Usage: floor-peer [PORT]. It listens on 127.0.0.1, on a free port by default.
+// Usage: floor-peer [PORT [--close]]. It listens on 127.0.0.1, on a free port by default. With
+// --close, it ends each connection after one reply, since it cannot read `Connection: close`.
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
@@ -22,6 +23,8 @@
 namespace {
 
 constexpr std::string_view kReply = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
+constexpr std::string_view kLastReply =
+    "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 constexpr std::string_view kEndOfHead = "\r\n\r\n";
 constexpr std::size_t kReadSize = 16384;
 
@@ -65,7 +68,7 @@ std::size_t countRequests(std::string_view bytes, std::size_t& matched) {
 
 class Floor {
  public:
-  explicit Floor(int listener) : listener_(listener) {
+  Floor(int listener, bool closes) : listener_(listener), closes_(closes) {
     for (std::size_t i = 0; i <= kReadSize / kEndOfHead.size(); ++i) replies_ += kReply;
     watch(listener_);
   }
@@ -110,12 +113,18 @@ class Floor {
       if (got <= 0) return got < 0 && errno == EAGAIN;
       const std::string_view bytes(input_.data(), got);
       const std::size_t size = countRequests(bytes, matched_[fd]) * kReply.size();
+      if (size > 0 && closes_) {
+        // MSG_MORE lets the FIN ride on the reply.
+        ::send(fd, kLastReply.data(), kLastReply.size(), MSG_NOSIGNAL | MSG_MORE);
+        return false;
+      }
       if (size > 0 && ::send(fd, replies_.data(), size, MSG_NOSIGNAL) < 0) return false;
       if (bytes.size() < input_.size()) return true;
     }
   }
 
   int listener_;
+  bool closes_;
   int epoll_ = checked(::epoll_create1(0), "epoll_create1");
   std::string replies_;
   std::vector<std::size_t> matched_;
@@ -128,9 +137,10 @@ int main(int argc, char** argv) {
   const std::string_view text = argc > 1 ? argv[1] : "0";
   std::uint16_t port = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
-  if (argc > 2 || error != std::errc() || end != text.data() + text.size()) {
-    std::fputs("usage: floor-peer [PORT]\n", stderr);
+  const bool closes = argc > 2 && std::string_view(argv[2]) == "--close";
+  if (argc > (closes ? 3 : 2) || error != std::errc() || end != text.data() + text.size()) {
+    std::fputs("usage: floor-peer [PORT [--close]]\n", stderr);
     return 2;
   }
-  Floor(listenOn(port)).run();
+  Floor(listenOn(port), closes).run();
 }

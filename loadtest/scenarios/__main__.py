@@ -1,17 +1,19 @@
-"""Runs the chosen scenarios, prints their tables, and writes the JSON report."""
+"""Runs the chosen scenarios, prints their tables, and writes the reports."""
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import signal
 import sys
+import textwrap
+import time
 from typing import Callable, NamedTuple, Sequence
 
-from . import blocking, echo, flood, hogs, machine, servers
+from . import abandon, blocking, cost, first, flood, hogs, machine, memory, servers
 from .bench import Bench
 from .machine import Cores
+from .report import READING, Report
 from .settings import Settings, parse
 from .table import Table
 
@@ -23,10 +25,13 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    "echo": Scenario("CPU time for a keep-alive request, under wrk", echo.FAMILIES, echo.run),
+    **{each.name: Scenario(each.about, each.families, each.run) for each in cost.SCENARIOS},
+    "memory": Scenario("what an idle connection holds", memory.FAMILIES, memory.run),
     "hogs": Scenario("echo latency beside CPU-bound requests", hogs.FAMILIES, hogs.run),
     "flood": Scenario("how hogs and a flood of echoes share a P", flood.FAMILIES, flood.run),
     "blocking": Scenario("echo latency beside blocking calls", blocking.FAMILIES, blocking.run),
+    "first": Scenario("the first blocking call after a quiet spell", first.FAMILIES, first.run),
+    "abandon": Scenario("how soon hogs stop when their client does", abandon.FAMILIES, abandon.run),
 }
 
 
@@ -35,48 +40,55 @@ def needed_servers(settings: Settings) -> list[str]:
             if any(family in SCENARIOS[name].families for name in settings.scenarios)]
 
 
+def finish(report: Report, settings: Settings) -> None:
+    written = report.write(settings.output)
+    for table in report.tables.values():
+        print(f"\n{table.render()}")
+    print(f"\n{textwrap.fill(READING, 100)}\n")
+    for family, why in report.skipped.items():
+        print(f"skipped {family}: {why}")
+    for failure in report.failures:
+        print(f"failed: {failure}")
+    for path in written:
+        print(f"wrote {path}")
+
+
 def measure(settings: Settings) -> int:
-    needed = needed_servers(settings)
-    available = [each for each in needed if (settings.bin / servers.PROGRAMS[each]).exists()]
-    skipped = [each for each in needed if each not in available]
-    for family in skipped:
-        print(f"skipped {family}: there is no {settings.bin / servers.PROGRAMS[family]}")
+    programs = {each: settings.bin / servers.PROGRAMS[each] for each in needed_servers(settings)}
+    skipped = {each: f"there is no {path}" for each, path in programs.items() if not path.exists()}
+    available = [each for each in programs if each not in skipped]
     if not available:
-        sys.exit("loadtest: none of the chosen servers can run the chosen scenarios")
+        sys.exit("; ".join(["loadtest: none of the chosen servers can run the chosen scenarios",
+                            *skipped.values()]))
 
     cores = Cores.divide(sorted(os.sched_getaffinity(0)), settings.procs, settings.pin)
     os.sched_setaffinity(0, cores.load)
     machine.raise_descriptor_limit()
     bench = Bench(settings, cores, available)
-    versions = {family: servers.version(family, settings) for family in available}
-    print(f"{machine.describe()}; {cores}; --procs {settings.procs}")
-    print("\n".join(f"{family}: {version}" for family, version in versions.items()), flush=True)
+    report = Report(shlex.join(["loadtest/run.sh", *sys.argv[1:]]),
+                    time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()), machine.describe(), cores,
+                    settings.procs, {each: servers.version(each, settings) for each in available},
+                    skipped, bench.failures)
+    print(f"{report.machine}; {cores}; --procs {settings.procs}")
+    for family in programs:
+        print(f"{family}: {report.versions.get(family, 'skipped')}", flush=True)
 
-    tables: dict[str, object] = {}
-    report = {"command": shlex.join(["loadtest/run.sh", *sys.argv[1:]]),
-              "machine": machine.describe(), "cores": vars(cores), "procs": settings.procs,
-              "versions": versions, "skipped": skipped, "failures": bench.failures,
-              "scenarios": tables}
     settings.output.parent.mkdir(parents=True, exist_ok=True)
     settings.output.touch()  # a bad path should not cost a run
-    texts = []
     try:
-        for name in settings.scenarios:
-            table = SCENARIOS[name].run(bench)
-            tables[name] = table.to_json()
-            texts.append(table.render())
+        for number, name in enumerate(settings.scenarios, start=1):
+            bench.stage = f"{name} ({number} of {len(settings.scenarios)})"
+            if (table := SCENARIOS[name].run(bench)).rows:
+                report.tables[name] = table
     finally:  # after Ctrl-C too, for the scenarios that ended
-        settings.output.write_text(json.dumps(report, indent=2) + "\n")
-        print("".join(f"\n{text}\n" for text in texts))
-        print("".join(f"failed: {failure}\n" for failure in bench.failures), end="")
-        print(f"report: {settings.output}")
+        finish(report, settings)
     return 1 if bench.failures else 0
 
 
 def main() -> int:
     settings = parse(sys.argv[1:], {name: each.about for name, each in SCENARIOS.items()})
     if settings.list_needs:
-        print("needs:", *needed_servers(settings))
+        print("needs:", *([] if settings.prebuilt else needed_servers(settings)))
         return 0
     for stop in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that no server is left behind
         signal.signal(stop, signal.default_int_handler)

@@ -5,63 +5,17 @@ Not wrk, which cannot say which connection got a reply, nor let its last request
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import selectors
-import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
 
 from . import machine
-from .machine import MeasurementError
-from .servers import HOST, Server
+from .caller import Call, Caller
+from .servers import Server
 
 _TICK_SECONDS = 0.05
-_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Call:
-    caller: int
-    sent: float
-    done: float
-    body: bytes
-
-    def field(self, name: str) -> float | None:
-        value = json.loads(self.body).get(name)
-        return None if value is None else float(value)
-
-
-@dataclass
-class _Caller:
-    number: int
-    socket: socket.socket
-    sent: float = 0.0
-    received: bytes = b""
-
-    def send(self, request: bytes) -> None:
-        self.sent = time.monotonic()
-        self.received = b""
-        self.socket.sendall(request)
-
-    def receive(self) -> Call | None:
-        data = self.socket.recv(65536)
-        if not data:
-            raise MeasurementError("the server closed a connection in the middle of a call")
-        self.received += data
-        head, blank, body = self.received.partition(b"\r\n\r\n")
-        if not blank:
-            return None
-        length = _LENGTH.search(head)
-        if not head.startswith(b"HTTP/1.1 200") or length is None:
-            status = head.splitlines()[0].decode()
-            raise MeasurementError(f"expected 200 and a length, but got {status}: {body!r}")
-        if len(body) < int(length[1]):
-            return None
-        return Call(self.number, self.sent, time.monotonic(), body)
 
 
 class Callers:
@@ -71,10 +25,10 @@ class Callers:
         self.calls: list[Call] = []
         self.peak_threads = 0
         self._server = server
-        self._request = f"GET {target} HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode()
+        self._target = target
         self._count = count
         self._gives_way = gives_way
-        self._callers: list[_Caller] = []
+        self._callers: list[Caller] = []
         self._repeating = True
         self._stopped = False
         self._started = threading.Event()
@@ -104,12 +58,12 @@ class Callers:
     def _run(self) -> None:
         with selectors.DefaultSelector() as selector:
             for number in range(self._count):
-                caller = _Caller(number, socket.create_connection((HOST, self._server.port), 30))
+                caller = Caller.connect(self._server, number)
                 caller.socket.settimeout(None)
                 self._callers.append(caller)
                 selector.register(caller.socket, selectors.EVENT_READ, caller)
             for caller in self._callers:
-                caller.send(self._request)
+                caller.send(self._target)
             self._started.set()
             if self._gives_way:
                 os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # this thread only
@@ -122,7 +76,7 @@ class Callers:
                 if (call := key.data.receive()) is None:
                     continue
                 if self._repeating:
-                    key.data.send(self._request)
+                    key.data.send(self._target)
                 else:
                     selector.unregister(key.fileobj)
                 self.calls.append(call)

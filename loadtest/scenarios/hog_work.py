@@ -12,17 +12,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Sequence
 
-from . import machine
 from .bench import Bench
-from .callers import Call, Callers
+from .caller import Call
+from .callers import Callers
 from .machine import MeasurementError
 from .servers import Server
 from .table import Column, Figures, percent, whole
 
 _SOLO_MS = 500.0
 
+SHARE = Column("hog_share", "hog work", percent)
 COLUMNS = (
-    Column("hog_share", "hog work", percent),
+    SHARE,
     Column("hog_evenness", "even", percent),
     Column("peak_threads", "threads", whole, max),
 )
@@ -80,13 +81,12 @@ def solo_throughput(bench: Bench, server: Server, hogs: Hogs) -> float:
     return throughput(callers.calls, ms)
 
 
-def drain(bench: Bench, callers: Callers, hogs: Hogs, solo: float, load: Sequence[str]) -> Figures:
-    """Lets the last jobs end while the `load` command runs, and returns figures for COLUMNS."""
+def drain(bench: Bench, callers: Callers, hogs: Hogs, solo: float) -> Figures:
+    """Lets the last jobs end, and returns figures for COLUMNS. Keep the load on meanwhile."""
     figures: Figures = {}
     # On average half of each job is left. Do not wait for what cannot end in time.
     if hogs.count * hogs.ms / 1000 / 2 / solo <= bench.settings.drain:
-        with machine.running(load, bench.cores.load):
-            if callers.finish(bench.settings.drain):
-                figures["hog_share"] = throughput(callers.calls, hogs.ms) / solo
-                figures["hog_evenness"] = evenness(callers.calls, hogs.ms)
+        if callers.finish(bench.settings.drain):
+            figures["hog_share"] = throughput(callers.calls, hogs.ms) / solo
+            figures["hog_evenness"] = evenness(callers.calls, hogs.ms)
     return {**figures, "peak_threads": callers.peak_threads}

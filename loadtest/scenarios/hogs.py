@@ -2,35 +2,66 @@
 
 from __future__ import annotations
 
+import itertools
 import time
+from collections import defaultdict
 from functools import partial
+from typing import Sequence
 
-from . import hog_work, loads
+from . import hog_work, latency, machine
 from .bench import Bench, Trial
 from .hog_work import Hogs
+from .plots import Lines, Plot, Point, Series
 from .servers import Server
-from .table import Figures, Table
+from .settings import PREEMPT_MODES
+from .table import Column, Figures, Row, Table, whole
 
 FAMILIES = ("gort", "go")
+_COLUMNS = (*latency.COLUMNS, *hog_work.COLUMNS, Column("preemptions", "preempted", whole))
 
 
 def _measure(bench: Bench, hogs: Hogs, server: Server) -> Figures:
-    loads.warm_up(bench, server)
+    latency.warm_up(bench, server)
     solo = hog_work.solo_throughput(bench, server, hogs)
     with hogs.callers(server, gives_way=bench.cores.apart) as callers:
-        time.sleep(loads.HEAD_START_SECONDS)
-        latency = loads.probe(bench, server, bench.settings.duration)
-        more_echoes = loads.probe_command(bench, server, bench.settings.drain)
-        return {**latency, **hog_work.drain(bench, callers, hogs, solo, more_echoes)}
+        time.sleep(latency.HEAD_START_SECONDS)
+        echoes = latency.probe(bench, server, bench.seconds())
+        more_echoes = latency.probe_command(bench, server, bench.settings.drain)
+        with machine.running(more_echoes, bench.cores.load):
+            work = hog_work.drain(bench, callers, hogs, solo)
+    return {**echoes, **work, "preemptions": server.metric("gort_preemptions_total")}
+
+
+def _p99_plot(bench: Bench, cases: Sequence[Hogs], rows: Sequence[Row]) -> Lines:
+    """For hogs of one kind and length. The idle server stands a step to the left of the rest."""
+    places = {str(hogs): float(hogs.count) for hogs in cases}
+    ticks = [(float(hogs.count), f"{hogs.count:,}") for hogs in cases]
+    places[latency.IDLE] = min(places.values()) / 4
+    series: dict[str, list[Point]] = defaultdict(list)
+    for row in rows:
+        if row.case in places and row.values("p99_us"):
+            lost = sum(row.values("unanswered")) > sum(row.values("planned")) / 100
+            series[row.server].append(latency.point(row, "p99_us", places[row.case], lost))
+    return Lines(f"Echo p99 beside CPU hogs, at {bench.settings.rate:,} echoes a second",
+                 f"hogs, each repeating {cases[0].ms:g} ms jobs of kind {cases[0].kind}",
+                 "echo p99 (log scale)", [(places[latency.IDLE], "none"), *ticks],
+                 [Series(name, sorted(points)) for name, points in series.items()])
 
 
 def run(bench: Bench) -> Table:
-    contenders = bench.contenders(FAMILIES, modes=("demand", "go", "off"))
-    trials = [loads.idle_trial(bench, each) for each in contenders]
+    contenders = bench.contenders(FAMILIES, modes=PREEMPT_MODES)
+    cases = hog_work.chosen(bench, (1, 4, 16))
+    trials = latency.idle_trials(bench, contenders)
     trials += [Trial(each, str(hogs), partial(_measure, bench, hogs))
-               for hogs in hog_work.chosen(bench, (1, 4, 16)) for each in contenders]
-    rows = bench.run(trials)
-    loads.compare_latencies(rows)
+               for hogs in cases for each in contenders]
+    rows = bench.run(trials, latency.P99)
+    latency.compare_latencies(rows)
+    plots: list[Plot] = []
+    for _, group in itertools.groupby(cases, lambda hogs: (hogs.kind, hogs.ms)):
+        alike = list(group)
+        most = str(max(alike, key=lambda hogs: hogs.count))
+        plots += [_p99_plot(bench, alike, rows),
+                  latency.percentile_plot(f"Echo latency beside {most}",
+                                          [row for row in rows if row.case == most])]
     return Table(f"hogs: latency of {bench.settings.rate:,} echoes a second beside CPU hogs",
-                 loads.LATENCY_COLUMNS + hog_work.COLUMNS, rows,
-                 f"{loads.LATENCY_LEGEND} {hog_work.LEGEND}")
+                 _COLUMNS, rows, f"{latency.LEGEND} {hog_work.LEGEND}", plots)

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Iterator, Sequence
 
+_SPARE_DESCRIPTORS = 300  # gort-echo keeps 256 back
+
 
 class MeasurementError(Exception):
     """A measurement could not be taken. The others go on."""
@@ -51,13 +53,20 @@ def raise_descriptor_limit() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
+def require_descriptors(connections: int) -> None:
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limit < connections + _SPARE_DESCRIPTORS:
+        raise MeasurementError(f"{connections:,} connections need a hard descriptor limit "
+                               f"(ulimit -Hn) of {connections + _SPARE_DESCRIPTORS}, not {limit}")
+
+
 @contextlib.contextmanager
-def running(command: Sequence[str], cores: list[int],
-            output: IO[bytes] | int = subprocess.DEVNULL) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: Sequence[str], cores: list[int], output: IO[bytes] | int = subprocess.DEVNULL,
+            folder: Path | None = None) -> Iterator[subprocess.Popen[bytes]]:
     """Runs a command on these cores, and ends it and its children when the block does."""
     process = subprocess.Popen(["taskset", "-c", ",".join(map(str, cores)), *command],
                                stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                               start_new_session=True)
+                               cwd=folder, start_new_session=True)
     try:
         yield process
     finally:
@@ -78,14 +87,28 @@ def output_of(command: Sequence[str], timeout: float) -> str:
     return run.stdout
 
 
-def cpu_seconds(group: int) -> float:
-    """CPU time of a process group, ended threads included. /proc counts only whole ticks."""
-    total = 0.0
+def process_group(leader: int) -> list[int]:
+    members = []
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            if os.getpgid(pid) == group:
-                total += time.clock_gettime((~pid << 3) | 2)  # clock_getcpuclockid(pid)
-    return total
+            if os.getpgid(pid) == leader:
+                members.append(pid)
+    return members
+
+
+def cpu_seconds(pids: Sequence[int]) -> float:
+    """Ended threads included. /proc would count only whole ticks."""
+    return sum(time.clock_gettime((~pid << 3) | 2) for pid in pids)  # clock_getcpuclockid(pid)
+
+
+def status_kib(pids: Sequence[int], *fields: str) -> int:
+    """The sum of these lines of /proc/PID/status."""
+    text = "".join(Path(f"/proc/{pid}/status").read_text() for pid in pids)
+    return sum(map(int, re.findall(rf"^(?:{'|'.join(fields)}):\s*(\d+) kB", text, re.MULTILINE)))
+
+
+def descriptor_count(pids: Sequence[int]) -> int:
+    return sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
 
 
 def thread_count(pid: int) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import os
 import re
 import socket
 import subprocess
@@ -18,7 +19,8 @@ from .machine import Cores, MeasurementError
 from .settings import LOADTEST, Settings
 
 HOST = "127.0.0.1"
-PROGRAMS = {"gort": "gort-echo", "go": "go-peer", "nginx": "nginx-peer", "floor": "floor-peer"}
+PROGRAMS = {"gort": "gort-echo", "go": "go-peer", "nginx": "nginx-peer", "h2o": "h2o-peer",
+            "floor": "floor-peer"}
 _START_SECONDS = 30
 
 
@@ -37,8 +39,15 @@ class Contender:
 @dataclass(frozen=True)
 class Server:
     pid: int
+    pids: list[int]  # with its workers
     port: int
     admin_port: int | None
+    files: Path  # served under /files/
+    descriptors_at_start: int
+
+    def new_descriptors(self) -> int:
+        """At least the open connections. The first count may hold the one that asked /healthz."""
+        return machine.descriptor_count(self.pids) - self.descriptors_at_start + 1
 
     def url(self, target: str) -> str:
         return f"http://{HOST}:{self.port}{target}"
@@ -55,11 +64,12 @@ class Server:
 
 
 def version(family: str, settings: Settings) -> str:
-    flag = {"gort": "--version", "go": "--version", "nginx": "-v"}.get(family)
+    flag = {"gort": "--version", "go": "--version", "nginx": "-v", "h2o": "-v"}.get(family)
     if flag is None:
         return "an epoll loop that parses nothing"
     run = subprocess.run([settings.bin / PROGRAMS[family], flag], capture_output=True, text=True)
-    return (run.stdout + run.stderr).strip() if run.returncode == 0 else "unknown version"
+    first_line = (run.stdout + run.stderr).strip().partition("\n")[0]
+    return first_line if run.returncode == 0 else "unknown version"
 
 
 @contextlib.contextmanager
@@ -67,13 +77,18 @@ def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[
     """A fresh server, ready to answer. If it ends early, the error quotes its log."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gort-loadtest-")))
+        (folder / "files").mkdir()
+        (folder / "empty").touch()
         port, admin_port = (stack.enter_context(_reserved_port()) for _ in range(2))
         log = stack.enter_context(open(folder / "log", "wb"))
         command = _command(contender, settings, folder, port, admin_port)
-        process = stack.enter_context(machine.running(command, cores.server, log))
+        process = stack.enter_context(machine.running(command, cores.server, log, folder))
         try:
             _await_ready(process, port)
-            yield Server(process.pid, port, admin_port if contender.family == "gort" else None)
+            pids = _await_workers(process, settings.procs if contender.family == "nginx" else 0)
+            admin = admin_port if contender.family == "gort" else None
+            yield Server(process.pid, pids, port, admin, folder / "files",
+                         machine.descriptor_count(pids))
         finally:
             if process.poll() is not None:
                 tail = (folder / "log").read_text(errors="replace")[-2000:].strip()
@@ -83,19 +98,32 @@ def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[
 def _command(contender: Contender, settings: Settings, folder: Path, port: int,
              admin_port: int) -> list[str]:
     program = str(settings.bin / PROGRAMS[contender.family])
-    address = f"{HOST}:{port}"
-    common = [program, "--listen", address, "--scratch", str(settings.scratch)]
+    common = [program, "--listen", f"{HOST}:{port}", "--scratch", str(settings.scratch),
+              "--root", str(folder / "files")]
     if contender.family == "gort":
         return [*common, "--admin", f"{HOST}:{admin_port}", "--procs", str(settings.procs),
                 *contender.flags]
     if contender.family == "go":
         return ["env", f"GOMAXPROCS={settings.procs}", *common]
     if contender.family == "nginx":
-        config = (LOADTEST / "peers" / "nginx.conf").read_text()
-        config = config.replace("@WORKERS@", str(settings.procs)).replace("@ADDRESS@", address)
-        (folder / "nginx.conf").write_text(config)
+        _configure("nginx.conf", "user root;", settings, folder, port)
         return [program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
-    return [program, str(port)]
+    if contender.family == "h2o":
+        _configure("h2o.conf", "user: root", settings, folder, port)
+        return [program, "-c", "h2o.conf"]
+    return [program, str(port), *contender.flags]
+
+
+def _configure(name: str, stay_root: str, settings: Settings, folder: Path, port: int) -> None:
+    """Under root a peer would become `nobody`, who cannot read the folder."""
+    # nginx starts closing idle connections when less than a sixteenth of its table is free.
+    connections = 2 * max(settings.connections, settings.idle, *settings.crowds, 512)
+    values = {"USER": stay_root if os.geteuid() == 0 else "", "WORKERS": settings.procs,
+              "HOST": HOST, "PORT": port, "CONNECTIONS": connections}
+    config = (LOADTEST / "peers" / name).read_text()
+    for key, value in values.items():
+        config = config.replace(f"@{key}@", str(value))
+    (folder / name).write_text(config)
 
 
 @contextlib.contextmanager
@@ -121,3 +149,13 @@ def _await_ready(process: subprocess.Popen[bytes], port: int) -> None:
             return
         time.sleep(0.01)
     raise MeasurementError(f"the server did not listen within {_START_SECONDS} s")
+
+
+def _await_workers(process: subprocess.Popen[bytes], workers: int) -> list[int]:
+    """The first worker may answer before the last is forked."""
+    deadline = time.monotonic() + _START_SECONDS
+    while len(pids := machine.process_group(process.pid)) <= workers:
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise MeasurementError(f"the server did not start {workers} workers")
+        time.sleep(0.01)
+    return pids

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,12 @@ T = TypeVar("T")
 
 LOADTEST = Path(__file__).resolve().parent.parent
 BUILD = LOADTEST.parent / "build"
-SERVERS = ("gort", "go", "nginx", "floor")
+SERVERS = ("gort", "go", "nginx", "h2o", "floor")
 KINDS = ("loop", "calls", "hash", "alloc")
 PREEMPT_MODES = ("demand", "go", "cooperative", "off")
+CALLS = ("block", "bare", "disk")
+_ON_OFF = ("on", "off")
+_UNITS = {"": 1, "k": 1 << 10, "kib": 1 << 10, "m": 1 << 20, "mib": 1 << 20}
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Settings:
     scenarios: list[str]
     servers: list[str]
     procs: int
-    duration: int
+    duration: float | None
     repeats: int | None
     gort_flags: list[list[str]]
     pin: bool
@@ -35,9 +39,23 @@ class Settings:
     job_ms: list[float]
     preempt: list[str] | None
     drain: int
+    kernel_slice: list[str] | None
+    baseline: bool
+    calls: list[str]
+    block_ms: float
+    disk_kb: int
+    handoff: list[str]
+    depths: list[int]
+    body_sizes: list[int]
+    file_sizes: list[int]
+    crowds: list[int]
+    idle: int
+    settle: float
+    profile: list[str] | None
     scratch: Path
     bin: Path
     output: Path
+    prebuilt: bool
     list_needs: bool
 
 
@@ -48,6 +66,14 @@ def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[
         return kind(text)
 
     return number
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+)([a-z]*)", text.lower())
+    size = int(match[1]) * _UNITS.get(match[2], 0) if match else 0
+    if not 1 <= size <= 64 << 20:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size from 1 to 64MiB, such as 4k")
+    return size
 
 
 def _one_of(choices: Sequence[str]) -> Callable[[str], str]:
@@ -72,26 +98,60 @@ def _add_general_options(parser: argparse.ArgumentParser) -> None:
         help=f"which to measure ({','.join(SERVERS)})")
     add("--procs", type=_number(int, 1, 256), default=1, metavar="N",
         help="Ps or workers, and cores, for each server (1)")
-    add("--duration", type=_number(int, 1, 3600), default=3, metavar="SECONDS",
-        help="of each measurement (3)")
+    add("--duration", type=_number(float, 0.1, 3600), metavar="SECONDS",
+        help="of each measurement (1 for a cost, else 2)")
     add("--repeats", type=_number(int, 1, 100), metavar="N",
-        help="interleaved rounds (5 for echo, else 1)")
+        help="interleaved rounds (3 for a cost, else 1)")
     add("--gort-flags", type=shlex.split, action="append", metavar="'FLAGS'",
         help="more flags for gort-echo; repeat it to compare several sets")
     add("--preempt", type=_list_of(_one_of(PREEMPT_MODES)), metavar="LIST",
-        help="gort's modes (demand,go,off for hogs; demand,go for flood; else demand)")
+        help="gort's modes (all four for hogs; demand,go for flood; else demand)")
+    add("--kernel-slice", type=_list_of(_one_of(_ON_OFF)), metavar="LIST",
+        help="gort's short kernel slice; off is as before Linux 6.12 (on)")
+    add("--profile", type=shlex.split, metavar="'COMMAND'",
+        help="runs beside each of gort's trials, as in 'perf record -g -p {pid}'")
     add("--no-pin", dest="pin", action="store_false", help="let server and load share every core")
     add("--scratch", type=Path, default=Path("/var/tmp"), metavar="DIR",
         help="where /disk works (/var/tmp)")
-    add("--bin", type=Path, default=BUILD / "bin", metavar="DIR",
-        help="where the programs are (build/bin)")
+    add("--bin", type=Path, metavar="DIR",
+        help="use the programs there, and build nothing")
     add("--output", type=Path, default=BUILD / "loadtest.json", metavar="FILE",
-        help="the JSON report (build/loadtest.json)")
+        help="the JSON report; the HTML and SVG go beside it (build/loadtest.json)")
     add("--list-needs", action="store_true", help=argparse.SUPPRESS)
+
+
+def _add_cost_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("costs and memory").add_argument
+    add("--depths", type=_list_of(_number(int, 1, 1024)), default="16", metavar="LIST",
+        help="requests in a batch, for pipeline (%(default)s)")
+    add("--body-sizes", type=_list_of(_size), default="1k,64k,1m", metavar="LIST",
+        help="for bodies (%(default)s)")
+    add("--file-sizes", type=_list_of(_size), default="4k,1m", metavar="LIST",
+        help="for files (%(default)s)")
+    add("--crowds", type=_list_of(_number(int, 1, 25_000)), default="1000,10000", metavar="LIST",
+        help="busy connections, for crowd (%(default)s)")
+    add("--idle", type=_number(int, 1, 25_000), default=10_000, metavar="N",
+        help="idle connections, for memory (%(default)s)")
+    add("--settle", type=_number(float, 0, 60), default=3, metavar="SECONDS",
+        help="how long they idle before memory is read (%(default)s)")
+
+
+def _add_blocking_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("blocking calls").add_argument
+    add("--calls", type=_list_of(_one_of(CALLS)), default=",".join(CALLS), metavar="LIST",
+        help="/block, /block with announce=0, and /disk (%(default)s)")
+    add("--block-ms", type=_number(float, 2, 10_000), default=50, metavar="MS",
+        help="the length of each /block (%(default)s)")
+    add("--disk-kb", type=_number(int, 1, 65_536), default=64, metavar="KIB",
+        help="the size of each /disk (%(default)s)")
+    add("--handoff", type=_list_of(_one_of(_ON_OFF)), default="on,off", metavar="LIST",
+        help="gort's settings to compare (%(default)s)")
 
 
 def _add_load_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the load").add_argument
+    add("--no-baseline", dest="baseline", action="store_false",
+        help="leave out the latency of the idle server")
     add("--rate", type=_number(int, 1, 1_000_000), default=1000, metavar="N",
         help="echoes a second from gort-load (1000)")
     add("--timeout", type=_number(int, 1, 3600), default=5, metavar="SECONDS",
@@ -101,7 +161,7 @@ def _add_load_options(parser: argparse.ArgumentParser) -> None:
     add("--connections", type=_number(int, 1, 10_000), default=64, metavar="N",
         help="of wrk, and of the blocking calls (64)")
     add("--hogs", type=_list_of(_number(int, 1, 10_000)), metavar="LIST",
-        help="numbers of hogs (1,4,16 for hogs; 4 for flood)")
+        help="numbers of hogs (1,4,16 for hogs; else 4)")
     add("--kinds", type=_list_of(_one_of(KINDS)), default=["loop"], metavar="LIST",
         help=f"of hogs, from {','.join(KINDS)} (loop)")
     add("--job-ms", type=_list_of(_number(float, 0.01, 60_000)), default=[100.0], metavar="LIST",
@@ -121,8 +181,14 @@ def parse(argv: Sequence[str], scenarios: dict[str, str]) -> Settings:
                         help="all of them by default")
     _add_general_options(parser)
     _add_load_options(parser)
+    _add_blocking_options(parser)
+    _add_cost_options(parser)
     values = parser.parse_intermixed_args(argv)
     values.scenarios = list(dict.fromkeys(values.scenarios or scenarios))
     values.gort_flags = values.gort_flags or [[]]
-    values.bin = values.bin.resolve()
+    if values.output.suffix != ".json":
+        parser.error(f"argument --output: '{values.output}' does not end in .json")
+    values.prebuilt = values.bin is not None
+    values.bin = (values.bin or BUILD / "bin").resolve()
+    values.scratch = values.scratch.resolve()
     return Settings(**vars(values))

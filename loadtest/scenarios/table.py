@@ -5,7 +5,9 @@ from __future__ import annotations
 import statistics
 import textwrap
 from dataclasses import dataclass, field
-from typing import Callable, Optional
+from typing import Callable, Optional, Sequence
+
+from .plots import Bar, Bars, Plot
 
 Figures = dict[str, Optional[float]]
 
@@ -26,8 +28,15 @@ def duration_us(value: float) -> str:
     return f"{three_digits(value / 1e6)} s"
 
 
+def size(value: float) -> str:
+    for unit, scale in (("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if value >= scale:
+            return f"{value / scale:.4g} {unit}"
+    return f"{value:.0f} B"
+
+
 def percent(value: float) -> str:
-    return f"{value:.0%}"
+    return f"{value:.1%}" if 0 < value < 0.0995 else f"{value:.0%}"
 
 
 def times(value: float) -> str:
@@ -72,8 +81,14 @@ class Row:
         return column.combine(values) if values else None
 
 
-def median_of(rows: list[Row], server: str, case: str, key: str) -> float | None:
+def median_of(rows: Sequence[Row], server: str, case: str, key: str) -> float | None:
     return next((row.median(key) for row in rows if (row.server, row.case) == (server, case)), None)
+
+
+def bars(title: str, axis: str, rows: Sequence[Row], column: Column) -> Bars:
+    return Bars(title, axis, column.show,
+                [Bar(row.case, row.server, statistics.median(values), min(values), max(values))
+                 for row in rows if (values := row.values(column.key))])
 
 
 @dataclass(frozen=True)
@@ -82,15 +97,20 @@ class Table:
     columns: tuple[Column, ...]
     rows: list[Row]
     legend: str
+    plots: Sequence[Plot] = ()
 
-    def render(self) -> str:
-        """Leaves out the columns that hold nothing."""
+    def cells(self) -> list[list[str]]:
+        """The heading, then the rows. Leaves out the columns that hold nothing."""
         columns = [c for c in self.columns if any(row.values(c.key) for row in self.rows)]
         lines = [["case", "server", *(column.title for column in columns)]]
         for row in self.rows:
             figures = ((column, row.figure(column)) for column in columns)
             lines.append([row.case, row.server,
                           *("-" if value is None else c.show(value) for c, value in figures)])
+        return lines
+
+    def render(self) -> str:
+        lines = self.cells()
         widths = [max(map(len, cells)) for cells in zip(*lines)]
         body = ["  ".join(cell.ljust(width) if i < 2 else cell.rjust(width)
                           for i, (cell, width) in enumerate(zip(line, widths))) for line in lines]

@@ -44,6 +44,12 @@ class Floor(unittest.TestCase):
         self.socket.shutdown(socket.SHUT_WR)
         self.assertEqual(self.replies.read(), b"")
 
+    def test_with_close_it_says_so_and_closes(self):
+        port = start(self, BIN / "floor-peer", "0", "--close")
+        with socket.create_connection(("127.0.0.1", port), 60) as one, one.makefile("rb") as reply:
+            one.sendall(self.REQUEST)
+            self.assertEqual(reply.read(), self.REPLY[:-2] + b"Connection: close\r\n\r\n")
+
 
 @unittest.skipUnless((BIN / "go-peer").exists(), "loadtest/run.sh has not built the Go peer")
 class Go(unittest.TestCase):

@@ -1,23 +1,26 @@
-"""The two loads on /echo: gort-load for latency, wrk for throughput."""
+"""The latency of open-loop echoes from gort-load."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from pathlib import Path
+import statistics
+from typing import Sequence
 
 from . import machine
 from .bench import Bench, Trial
+from .plots import Lines, Point, Series
 from .servers import Contender, Server
 from .table import Column, Figures, Row, duration_us, median_of, percent, ratio, times, whole
 
 HEAD_START_SECONDS = 0.5
 _SLACK_SECONDS = 60
-_IDLE = "idle"
+IDLE = "idle"
+_AT = "us_at_"
 
-LATENCY_COLUMNS = (
+P99 = Column("p99_us", "p99", duration_us)
+COLUMNS = (
     Column("p50_us", "p50", duration_us),
-    Column("p99_us", "p99", duration_us),
+    P99,
     Column("p999_us", "p99.9", duration_us),
     Column("max_us", "max", duration_us, max),
     Column("unanswered", "unanswered", whole, sum),
@@ -27,8 +30,9 @@ LATENCY_COLUMNS = (
     Column("over_idle", "/ idle", times),
     Column("go_over", "Go /", times),
 )
-LATENCY_LEGEND = ("late: the p99 of gort-load's own lateness, which the latencies include. "
-                  "/ idle: p99 over the same server's idle p99. Go /: Go's p99 over this one.")
+LEGEND = ("late: the p99 of gort-load's own lateness, which the latencies include. "
+          "/ idle: p99 over the same server's idle p99. Go /: Go's p99 over this one. "
+          "Percentiles that reach unanswered echoes are lower bounds.")
 
 
 def probe_command(bench: Bench, server: Server, seconds: float) -> list[str]:
@@ -39,12 +43,13 @@ def probe_command(bench: Bench, server: Server, seconds: float) -> list[str]:
 
 
 def probe(bench: Bench, server: Server, seconds: float) -> Figures:
-    """Open-loop echoes, as figures for LATENCY_COLUMNS."""
+    """Open-loop echoes, as figures for COLUMNS."""
     limit = seconds + bench.settings.timeout + _SLACK_SECONDS
     report = json.loads(machine.output_of(probe_command(bench, server, seconds), limit))
     figures: Figures = {f"{name}_us": value for name, value in report["latency_us"].items()}
-    figures.update({name: report[name] for name in ("answered", "unanswered", "errors")})
+    figures.update({name: report[name] for name in ("planned", "answered", "unanswered", "errors")})
     figures.update(late_p99_us=report["lateness_us"]["p99"], held_back=report["held_back"])
+    figures.update({f"{_AT}{at['percentile']:g}": at["us"] for at in report["latency_curve"]})
     return figures
 
 
@@ -53,12 +58,12 @@ def warm_up(bench: Bench, server: Server) -> None:
     probe(bench, server, 0.2)
 
 
-def idle_trial(bench: Bench, contender: Contender) -> Trial:
+def idle_trials(bench: Bench, contenders: Sequence[Contender]) -> list[Trial]:
     def measure(server: Server) -> Figures:
         warm_up(bench, server)
-        return probe(bench, server, bench.settings.duration)
+        return probe(bench, server, bench.seconds())
 
-    return Trial(contender, _IDLE, measure)
+    return [Trial(each, IDLE, measure) for each in contenders if bench.settings.baseline]
 
 
 def compare_latencies(rows: list[Row], in_go: dict[str, str] | None = None) -> None:
@@ -67,28 +72,22 @@ def compare_latencies(rows: list[Row], in_go: dict[str, str] | None = None) -> N
         p99 = row.median("p99_us")
         go_p99 = median_of(rows, "go", (in_go or {}).get(row.case, row.case), "p99_us")
         row.derived.update(p99_spread=row.spread("p99_us"), go_over=ratio(go_p99, p99),
-                           over_idle=ratio(p99, median_of(rows, row.server, _IDLE, "p99_us")))
+                           over_idle=ratio(p99, median_of(rows, row.server, IDLE, "p99_us")))
 
 
-@dataclass(frozen=True)
-class Flood:
-    requests: int
-    seconds: float
-    errors: int
-
-    @property
-    def rate(self) -> float:
-        return self.requests / self.seconds
-
-
-def flood_command(bench: Bench, server: Server, seconds: int) -> list[str]:
-    connections = bench.settings.connections
-    threads = min(len(bench.cores.load), bench.settings.procs, connections)
-    return ["wrk", f"-t{threads}", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s",
-            "-s", str(Path(__file__).with_name("summary.lua")), server.url("/echo")]
+def percentile_plot(title: str, rows: Sequence[Row]) -> Lines:
+    """Each point is the median over the rounds. The x axis is 1 in how many is slower."""
+    series = []
+    for row in rows:
+        keys = {key for figures in row.rounds for key in figures if key.startswith(_AT)}
+        lost = max((ratio(each["unanswered"], each["planned"]) or 0 for each in row.rounds),
+                   default=0)
+        tails = sorted((100 / (100 - float(key.removeprefix(_AT))), key) for key in keys)
+        series.append(Series(row.server, [point(row, key, x, lost > 1 / x) for x, key in tails]))
+    ticks = {1: "0", 2: "50", 10: "90", 100: "99", 1000: "99.9", 10_000: "99.99", 100_000: "99.999"}
+    return Lines(title, "percentile", "echo latency (log scale)", list(ticks.items()), series)
 
 
-def flood(bench: Bench, server: Server, seconds: int) -> Flood:
-    """Closed-loop echoes with no body, as fast as they are answered."""
-    output = machine.output_of(flood_command(bench, server, seconds), seconds + _SLACK_SECONDS)
-    return Flood(**json.loads(output.splitlines()[-1]))
+def point(row: Row, key: str, x: float, lower_bound: bool) -> Point:
+    values = row.values(key)
+    return Point(x, statistics.median(values), min(values), max(values), lower_bound)

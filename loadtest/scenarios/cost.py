@@ -1,0 +1,122 @@
+"""The server's CPU time for a request, under each kind of load from wrk."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable, Sequence
+
+from . import wrk
+from .bench import Bench, Trial
+from .machine import MeasurementError
+from .servers import Server
+from .settings import Settings
+from .table import (Column, Figures, Row, Table, bars, duration_us, median_of, percent, ratio, size,
+                    times, whole)
+from .wrk import Load
+
+_FILE = "data.bin"
+_PEERS = ("floor", "nginx", "h2o", "go")
+_CPU = Column("cpu_us", "CPU/request", duration_us)
+_RATE = Column("requests_per_s", "requests/s", whole)
+_COLUMNS = (
+    _CPU,
+    Column("cpu_spread", "spread", percent),
+    *(Column(f"over_{peer}", f"/ {peer}", times) for peer in _PEERS),
+    Column("growth", "growth", times),
+    _RATE,
+    Column("busy", "busy", percent),
+    Column("errors", "errors", whole, sum),
+)
+_LEGEND = ("wrk may saturate before the server does, so compare CPU time, not rates. "
+           "/ NAME: CPU time over that peer's. busy: the server's use of one core.")
+
+
+def _measure(bench: Bench, load: Load, server: Server) -> Figures:
+    if load.target.startswith("/files/"):
+        (server.files / _FILE).write_bytes(os.urandom(load.reply_bytes))
+    seconds = bench.seconds(1)
+    with wrk.running(bench, server, load, seconds) as running:
+        running.settle()
+        window = running.window(seconds)
+        errors = running.stop()
+    if window.requests == 0:
+        raise MeasurementError(f"the server answered nothing in {seconds:g} s")
+    return {"cpu_us": window.cpu_seconds * 1e6 / window.requests, "requests_per_s": window.rate,
+            "busy": window.cpu_seconds / window.seconds, "errors": errors}
+
+
+def compare(rows: Sequence[Row], growth: bool) -> None:
+    for row in rows:
+        cpu = row.median("cpu_us")
+        row.derived["cpu_spread"] = row.spread("cpu_us")
+        for other in rows:
+            family = other.server.split()[0]
+            if other is not row and other.case == row.case and family in _PEERS:
+                row.derived[f"over_{family}"] = ratio(cpu, other.median("cpu_us"))
+        if growth and row.case != rows[0].case:
+            row.derived["growth"] = ratio(cpu, median_of(rows, row.server, rows[0].case, "cpu_us"))
+
+
+@dataclass(frozen=True)
+class Cost:
+    name: str
+    about: str
+    families: Sequence[str]
+    cases: Callable[[Settings], dict[str, Load]]
+    growth: bool = False
+
+    def run(self, bench: Bench) -> Table:
+        trials = []
+        for case, load in self.cases(bench.settings).items():
+            for each in bench.contenders(self.families):
+                if each.family == "floor" and not load.keep_alive:
+                    each = each.with_flags("--close")
+                trials.append(Trial(each, case, partial(_measure, bench, load)))
+        rows = bench.run(trials, _CPU, default_repeats=3)
+        compare(rows, self.growth)
+        plots = [bars("Cost (less is better)", "server CPU time for a request", rows, _CPU),
+                 bars("Throughput (wrk may be the limit)", "requests a second", rows, _RATE)]
+        growth = " growth: CPU time over the first case's." if self.growth else ""
+        return Table(f"{self.name}: {self.about}", _COLUMNS, rows, _LEGEND + growth, plots)
+
+
+def _echo(settings: Settings) -> dict[str, Load]:
+    return {f"{settings.connections:,} connections": Load(settings.connections)}
+
+
+def _pipeline(settings: Settings) -> dict[str, Load]:
+    return {f"{depth} deep": Load(settings.connections, script="pipeline.lua", argument=depth,
+                                  depth=depth) for depth in settings.depths}
+
+
+def _bodies(settings: Settings) -> dict[str, Load]:
+    return {size(each): Load(settings.connections, script="body.lua", argument=each,
+                             reply_bytes=each) for each in settings.body_sizes}
+
+
+def _connect(settings: Settings) -> dict[str, Load]:
+    return {f"{settings.connections:,} at once":
+            Load(settings.connections, script="close.lua", keep_alive=False)}
+
+
+def _crowd(settings: Settings) -> dict[str, Load]:
+    return {f"{count:,} connections": Load(count) for count in settings.crowds}
+
+
+def _files(settings: Settings) -> dict[str, Load]:
+    return {size(each): Load(settings.connections, f"/files/{_FILE}", reply_bytes=each)
+            for each in settings.file_sizes}
+
+
+_EVERYONE = ("gort", *_PEERS)
+SCENARIOS = (
+    Cost("echo", "the cost of a keep-alive request", _EVERYONE, _echo),
+    Cost("pipeline", "the cost of a pipelined request", _EVERYONE, _pipeline),
+    # The other peers cannot echo a body without a module or a script.
+    Cost("bodies", "the cost of echoing a body", ("gort", "go"), _bodies),
+    Cost("connect", "the cost of a connection for each request", _EVERYONE, _connect),
+    Cost("crowd", "how the cost grows with busy connections", _EVERYONE, _crowd, growth=True),
+    Cost("files", "the cost of serving a file", ("gort", "nginx", "h2o", "go"), _files),
+)
