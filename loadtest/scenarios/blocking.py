@@ -42,9 +42,8 @@ def _measure(bench: Bench, call: str, server: Server) -> Figures:
     latency.warm_up(bench, server)
     with Callers(server, target(settings, call), settings.connections,
                  gives_way=bench.cores.apart) as callers:
-        time.sleep(latency.HEAD_START_SECONDS)
-        start = time.monotonic()
-        echoes = latency.probe(bench, server, bench.seconds())
+        start = time.monotonic() + latency.HEAD_START_SECONDS
+        echoes = latency.probe(bench, server)
         end = time.monotonic()
     rate = sum(start <= each.done < end for each in callers.calls) / (end - start)
     ideal = settings.connections * 1000 / settings.block_ms if call != "disk" else None

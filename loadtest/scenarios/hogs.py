@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import time
 from collections import defaultdict
 from functools import partial
 from typing import Sequence
@@ -24,8 +23,7 @@ def _measure(bench: Bench, hogs: Hogs, server: Server) -> Figures:
     latency.warm_up(bench, server)
     solo = hog_work.solo_throughput(bench, server, hogs)
     with hogs.callers(server, gives_way=bench.cores.apart) as callers:
-        time.sleep(latency.HEAD_START_SECONDS)
-        echoes = latency.probe(bench, server, bench.seconds())
+        echoes = latency.probe(bench, server)
         more_echoes = latency.probe_command(bench, server, bench.settings.drain)
         with machine.running(more_echoes, bench.cores.load):
             work = hog_work.drain(bench, callers, hogs, solo)

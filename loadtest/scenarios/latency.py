@@ -35,17 +35,21 @@ LEGEND = ("late: the p99 of gort-load's own lateness, which the latencies includ
           "Percentiles that reach unanswered echoes are lower bounds.")
 
 
-def probe_command(bench: Bench, server: Server, seconds: float) -> list[str]:
+def probe_command(bench: Bench, server: Server, seconds: float, *flags: str) -> list[str]:
     settings = bench.settings
     return [str(settings.bin / "gort-load"), "--json", "--quiet", "--body-size", "64",
             "--rate", str(settings.rate), "--duration", str(seconds),
-            "--timeout", str(settings.timeout), *settings.load_flags, server.url("/echo")]
+            "--timeout", str(settings.timeout), *flags, *settings.load_flags, server.url("/echo")]
 
 
-def probe(bench: Bench, server: Server, seconds: float) -> Figures:
-    """Open-loop echoes, as figures for COLUMNS."""
-    limit = seconds + bench.settings.timeout + _SLACK_SECONDS
-    report = json.loads(machine.output_of(probe_command(bench, server, seconds), limit))
+def probe(bench: Bench, server: Server) -> Figures:
+    """Waits HEAD_START_SECONDS, then sends echoes. Returns figures for COLUMNS."""
+    settings = bench.settings
+    # An echo that has to open its connection waits for the hogs twice: to be accepted, then read.
+    flags = ["--delay", str(HEAD_START_SECONDS), "--connections", str(settings.opened)]
+    command = probe_command(bench, server, bench.seconds(), *flags)
+    limit = bench.seconds() + settings.timeout + _SLACK_SECONDS
+    report = json.loads(machine.output_of(command, limit))
     figures: Figures = {f"{name}_us": value for name, value in report["latency_us"].items()}
     figures.update({name: report[name] for name in ("planned", "answered", "unanswered", "errors")})
     figures.update(late_p99_us=report["lateness_us"]["p99"], held_back=report["held_back"])
@@ -55,13 +59,13 @@ def probe(bench: Bench, server: Server, seconds: float) -> Figures:
 
 def warm_up(bench: Bench, server: Server) -> None:
     """Keeps a new process's page faults out of the figures."""
-    probe(bench, server, 0.2)
+    machine.output_of(probe_command(bench, server, 0.2), bench.settings.timeout + _SLACK_SECONDS)
 
 
 def idle_trials(bench: Bench, contenders: Sequence[Contender]) -> list[Trial]:
     def measure(server: Server) -> Figures:
         warm_up(bench, server)
-        return probe(bench, server, bench.seconds())
+        return probe(bench, server)
 
     return [Trial(each, IDLE, measure) for each in contenders if bench.settings.baseline]
 

@@ -31,6 +31,7 @@ class Settings:
     gort_flags: list[list[str]]
     pin: bool
     rate: int
+    opened: int
     timeout: int
     load_flags: list[str]
     connections: int
@@ -154,6 +155,8 @@ def _add_load_options(parser: argparse.ArgumentParser) -> None:
         help="leave out the latency of the idle server")
     add("--rate", type=_number(int, 1, 1_000_000), default=1000, metavar="N",
         help="echoes a second from gort-load (1000)")
+    add("--opened", type=_number(int, 1, 10_000), default=1000, metavar="N",
+        help="connections that gort-load opens before its first echo (1000)")
     add("--timeout", type=_number(int, 1, 3600), default=5, metavar="SECONDS",
         help="how long gort-load waits for the last echoes (5)")
     add("--load-flags", type=shlex.split, default=[], metavar="'FLAGS'",

@@ -5,6 +5,7 @@
 #include "generator.h"
 
 #include <algorithm>
+#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -164,6 +165,7 @@ Results generateLoad(const Options& options, const Request& request,
                      const std::function<void(const Results&)>& onProgress) {
   const std::size_t cap = makeRoomFor(options.maxConnections);
   Foothold foothold = openConnections(options.request.url, std::min(options.connections, cap));
+  std::this_thread::sleep_for(options.delay);
   return Generator(options, request, cap, std::move(foothold)).run(onProgress);
 }
 

@@ -72,6 +72,7 @@ void addPaceFlags(CLI::App& app, Options& options) {
   app.add_option("--seed", pace.seed, "Seed of the random gaps (1)")
       ->check(within(0, 0x1p63, "from 0 to 2^63"));
   addDuration(app, "--timeout", options.timeout, "How long to wait for the last replies (5s)");
+  addDuration(app, "--delay", options.delay, "Wait between connecting and the first send (0)");
   addDuration(app, "--spin", options.spin,
               "Poll instead of sleeping for this long before each send (200us)");
   const CLI::Validator count = within(1, 1e6, "from 1 to 1000000");

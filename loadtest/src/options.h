@@ -15,6 +15,7 @@ struct Options {
   RequestSpec request;
   Pace pace;
   Duration timeout = std::chrono::seconds(5);
+  Duration delay{};
   Duration spin = std::chrono::microseconds(200);
   std::size_t connections = 16;
   std::size_t maxConnections = 10'000;

@@ -66,6 +66,18 @@ class Requests(LoadTest):
         self.assertEqual(list(report["latency_us"]), ["p50", "p90", "p99", "p999", "max"])
         self.assertGreaterEqual(report["elapsed_s"], 0.095)
 
+    def test_a_delay_comes_before_the_first_send(self):
+        arrivals = []
+
+        def note(connection, request):
+            arrivals.append(time.monotonic())
+            echo(connection, request)
+
+        self.serve(note)
+        start = time.monotonic()
+        self.assertCounts(self.load(*TWENTY, *PATIENT, "--delay", "400ms"), answered=20)
+        self.assertGreaterEqual(min(arrivals) - start, 0.4)
+
     def test_method_headers_and_a_binary_file_reach_the_server(self):
         self.serve(echo)
         with tempfile.NamedTemporaryFile() as file:

@@ -17,7 +17,7 @@ BIN = Path(os.environ["BIN_DIR"])
 COSTS = ("echo", "pipeline", "bodies", "connect", "crowd", "files")
 SHORT = ("--no-pin --duration 0.3 --repeats 1 --rate 100 --timeout 60 --drain 60 --connections 2 "
          "--body-sizes 64k --file-sizes 4k --crowds 2,50 --idle 200 --settle 0 --job-ms 5 "
-         "--block-ms 10").split()
+         "--block-ms 10 --opened 4").split()
 
 
 class Harness(unittest.TestCase):
