@@ -1,0 +1,5 @@
+gort_test(runtime_test LABEL runtime
+  SOURCES checked_code.cc preempt_test.cc schedule_test.cc syscall_test.cc timer_test.cc
+  LIBRARIES gort::runtime_internal)
+target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+gort_prologue_checks(SOURCES checked_code.cc)

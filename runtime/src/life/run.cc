@@ -1,0 +1,155 @@
+// run(): a scheduler's life from its first thread to its last.
+#include <gort/go.h>
+#include <gort/run.h>
+
+#include <exception>
+#include <stdexcept>
+
+#include "life/cpu_limit.h"
+#include "life/stats.h"
+#include "life/steward.h"
+#include "life/thread.h"
+#include "life/world.h"
+#include "preempt/safe_point.h"
+#include "preempt/signal.h"
+#include "stack/overflow.h"
+#include "sysmon/sysmon.h"
+
+namespace gort {
+namespace {
+
+using namespace detail;
+using namespace std::chrono_literals;
+
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+void validate(const Options& options) {
+  const auto within = [](auto value, auto low, auto high) { return low <= value && value <= high; };
+  require(within(options.procs, 0, kMaxProcs), "gort: procs must be from 0 to 1024");
+  require(within(options.stackSize, std::size_t{32} << 10, std::size_t{1} << 30),
+          "gort: stackSize must be from 32 KiB to 1 GiB");
+  require(options.maxThreads >= 1, "gort: maxThreads must be at least 1");
+  require(within(options.timeSlice, 10us, 24h), "gort: timeSlice must be from 10 us to 24 h");
+  require(within(options.firstSlice, 10us, 24h), "gort: firstSlice must be from 10 us to 24 h");
+  require(within(options.idleGrace, 0s, 24h), "gort: idleGrace must be from 0 to 24 h");
+  require(within(options.exitGrace, 0s, 24h), "gort: exitGrace must be from 0 to 24 h");
+}
+
+void throwIfRefused(int error) {
+  if (error != 0) throw std::system_error(error, std::generic_category(), "gort: pthread_create");
+}
+
+/// One run. Its destructor undoes as much as start() got done.
+class Run {
+ public:
+  explicit Run(const Options& options) : sched_(new Sched(options)), steward_(*sched_) {}
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  ~Run() {
+    if (sysmonStarted_) {
+      quit_.store(true);
+      sched_->alarm.ringNow();
+      ::pthread_join(sysmon_, nullptr);
+    }
+    steward_.dismissMs();
+    const Stats last = statsOf(*sched_);
+    keepFinalStats(last);
+    Visit::close();
+    for (const auto& p : sched_->allPs()) p->timers.clear();
+    Visit::close();  // for those that were stopping a timer
+    if (statsOf(*sched_).goroutines > 0) abandon();
+    ::pthread_sigmask(SIG_SETMASK, &callersMask_, nullptr);
+  }
+
+  void start() {
+    prepareSafePoints();
+    const int count = sched_->options.procs;
+    sched_->followsMachine = count == 0;
+    resize(*sched_, count != 0 ? count : machineProcs());
+    Visit::open(*sched_);
+    const int refused = steward_.startMs();
+    if (sched_->threads == 0) throwIfRefused(refused);
+    throwIfRefused(startThread(sysmon_, sysmonMain, this));
+    sysmonStarted_ = true;
+  }
+
+  void serve(const std::function<void()>& main) {
+    std::exception_ptr failure;
+    go([&main, &failure, sched = sched_.get()] {
+      try {
+        main();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      const Section section(MayMove::kYes);
+      SchedLock lock(*sched);
+      sched->draining = true;
+      lock.post(sched->steward);
+    });
+    steward_.serve();
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  static void* sysmonMain(void* self) noexcept {
+    setUpThread("gort-sysmon");
+    sysmon(*static_cast<Run*>(self)->sched_, static_cast<Run*>(self)->quit_);
+    return nullptr;
+  }
+
+  // Wait queues and threads may still point into it. The list tells leak checkers so.
+  void abandon() noexcept {
+    static constinit Sched* abandoned = nullptr;
+    sched_->alarm.close();
+    sched_->olderAbandoned = abandoned;
+    abandoned = sched_.release();
+  }
+
+  std::unique_ptr<Sched> sched_;
+  Steward steward_;
+  const SignalHandler onPreempt_ = handlePreemptSignal();
+  const SignalHandler onOverflow_ = handleStackOverflow();
+  // The kernel gives a stray SIGURG to the main thread if it can, and so not to a goroutine.
+  const sigset_t callersMask_ = unblockSignal(SIGURG);
+  pthread_t sysmon_{};
+  bool sysmonStarted_ = false;
+  std::atomic<bool> quit_{false};
+};
+
+}  // namespace
+
+void run(const Options& options, const std::function<void()>& main) {
+  validate(options);
+  static constinit std::atomic<bool> running{false};
+  GORT_CHECK(!running.exchange(true), "gort::run was called while another is running");
+  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> reset(
+      &running, [](std::atomic<bool>* flag) { flag->store(false); });
+  Run thisRun(options);
+  thisRun.start();
+  thisRun.serve(main);
+}
+
+int procs() {
+  {
+    const Section section(MayMove::kNo);
+    const Visit visit;
+    if (visit.sched() != nullptr) return visit.sched()->procs;
+  }
+  return machineProcs();
+}
+
+int setProcs(int count) {
+  require(count >= 0 && count <= kMaxProcs, "gort: procs must be from 0 to 1024");
+  return blocking([count] {
+    const int target = count != 0 ? count : machineProcs();
+    const Visit visit;
+    GORT_CHECK(visit.sched() != nullptr, "setProcs was called outside gort::run");
+    visit.sched()->followsMachine = count == 0;
+    return resize(*visit.sched(), target);
+  });
+}
+
+}  // namespace gort

@@ -1,0 +1,152 @@
+#include "life/stats.h"
+
+#include <mutex>
+
+#include "sched/context.h"
+
+namespace gort::detail {
+namespace {
+
+constinit Lock finalLock;
+constinit Stats finalStats;
+
+std::string_view stateOf(const M& m) noexcept {
+  switch (m.activity) {
+    case Activity::kStarting:
+    case Activity::kIdle:
+    case Activity::kLocked:
+      return "idle";
+    case Activity::kPolling:
+      return "polling";
+    case Activity::kHeld:
+      return "held";
+    default:
+      break;
+  }
+  constexpr std::string_view kModes[] = {"runtime", "user", "syscall", "lost"};
+  return m.spinning ? "spinning" : kModes[static_cast<int>(m.ownership.look().mode())];
+}
+
+std::uint64_t goroutineOf(const M* m) noexcept {
+  const G* g = m != nullptr ? m->g.get() : nullptr;
+  return g != nullptr ? g->id.get() : 0;
+}
+
+Snapshot::Proc describe(const P& p) noexcept {
+  const M* m = p.m;
+  const bool inSyscall = m != nullptr && m->ownership.look().mode() == Mode::kSyscall;
+  return {.id = p.id,
+          .state = m == nullptr ? "idle"
+                   : inSyscall  ? "syscall"
+                                : "running",
+          .thread = m != nullptr ? m->id : -1,
+          .goroutine = goroutineOf(m),
+          .queued = p.runq.size() + p.woken.size() + (p.runnext.load() != nullptr ? 1U : 0U),
+          .timers = p.timers.size(),
+          .dispatches = p.counters.dispatches};
+}
+
+// In a Section.
+Nanos cpuTimeSoFar(const G* g) noexcept {
+  return (g != nullptr ? g->cpuTime : 0) + threadCpuTime();
+}
+
+}  // namespace
+
+Stats statsOf(const Sched& sched) noexcept {
+  Stats stats{.procs = sched.procs, .threads = sched.threads};
+  std::uint64_t exits = 0;
+  for (const auto& p : sched.allPs()) exits += p->counters.exits;
+  for (const auto& p : sched.allPs()) {
+    const Counters& counters = p->counters;
+    stats.spawns += counters.spawns;
+    stats.dispatches += counters.dispatches;
+    stats.steals += counters.steals;
+    stats.netpollParks += counters.netpollParks;
+    stats.switches += counters.switches;
+    stats.holds += counters.holds;
+    stats.syscalls += counters.syscalls;
+  }
+  stats.spawns += sched.outsideSpawns.load();
+  stats.goroutines = stats.spawns - std::min(exits, stats.spawns);
+  stats.signals = sched.signals;
+  stats.handoffs = sched.handoffs;
+  stats.threadsStarted = sched.threadsStarted;
+  stats.stacksTrimmed = sched.stacksTrimmed;
+  stats.sysmonLooks = sched.sysmonLooks;
+  return stats;
+}
+
+void keepFinalStats(const Stats& stats) noexcept {
+  const std::lock_guard held(finalLock);
+  finalStats = stats;
+}
+
+}  // namespace gort::detail
+
+namespace gort {
+
+using namespace detail;
+
+Stats stats() {
+  const Section section(MayMove::kNo);
+  const Visit visit;
+  if (visit.sched() != nullptr) return statsOf(*visit.sched());
+  const std::lock_guard held(finalLock);
+  return finalStats;
+}
+
+Snapshot snapshot() {
+  Snapshot result;
+  // The vectors grow outside the Visit, since the allocator may be slow to come by.
+  for (;;) {
+    result.stats = stats();
+    result.procs.reserve(result.stats.procs);
+    result.threads.reserve(result.stats.threads + kMaxSpareMs);
+
+    const Section section(MayMove::kNo);
+    const Visit visit;
+    const Sched* sched = visit.sched();
+    if (sched == nullptr) return result;
+    const std::size_t procs = sched->procs;
+    if (procs > result.procs.capacity() || procs > sched->allPs().size()) continue;
+    for (const auto& p : sched->allPs().first(procs)) result.procs.push_back(describe(*p));
+    for (const M* m = sched->allMs.load(); m != nullptr; m = m->nextOfAll) {
+      if (m->activity == Activity::kGone) continue;
+      if (result.threads.size() == result.threads.capacity()) break;
+      const P* p = m->p;
+      result.threads.push_back({m->id, m->tid, stateOf(*m), p ? p->id : -1, goroutineOf(m)});
+    }
+    std::ranges::reverse(result.threads);
+    result.globalQueue = sched->global.size(kOrdinary);
+    result.wokenQueue = sched->global.size(kWoken);
+    result.longRunningQueue = sched->global.size(kNewlyLong) + sched->global.size(kLong);
+    return result;
+  }
+}
+
+UsageMeter::UsageMeter() {
+  const Section section(MayMove::kNo);
+  if (G* g = section.g()) {
+    if (g->meters++ == 0) g->cpuTime = -threadCpuTime();
+    preemptionsAtStart_ = g->preemptions;
+  }
+  cpuAtStart_ = std::chrono::nanoseconds(cpuTimeSoFar(section.g()));
+}
+
+UsageMeter::~UsageMeter() {
+  const Section section(MayMove::kNo);
+  if (G* g = section.g()) --g->meters;
+}
+
+std::chrono::nanoseconds UsageMeter::cpuTime() const {
+  const Section section(MayMove::kNo);
+  return std::chrono::nanoseconds(cpuTimeSoFar(section.g())) - cpuAtStart_;
+}
+
+std::uint64_t UsageMeter::preemptions() const {
+  const Section section(MayMove::kNo);
+  return section.g() != nullptr ? section.g()->preemptions - preemptionsAtStart_ : 0;
+}
+
+}  // namespace gort

@@ -1,0 +1,77 @@
+#include "life/world.h"
+
+#include <utility>
+#include <vector>
+
+#include "sched/idle.h"
+
+namespace gort::detail {
+namespace {
+
+// Ps that are given up keep their timers, which the others fire as they would an idle P's.
+void moveWorkToGlobal(SchedLock& lock, P& p) noexcept {
+  if (G* g = p.runnext.exchange(nullptr)) lock->global.pushBack(kOrdinary, *g);
+  for (const Lane lane : {kWoken, kOrdinary}) {
+    while (G* g = p.ring(lane).pop()) lock->global.pushBack(lane, *g);
+  }
+  lock->stacks.put(p.freeGs);
+}
+
+}  // namespace
+
+StoppedWorld::StoppedWorld(Sched& sched, Nanos giveUpAt) noexcept : sched_(sched) {
+  while (!mine_) {
+    {
+      const SchedLock lock(sched);
+      if (sched.over) return;
+      mine_ = !sched.stopping;
+      sched.stopping = true;
+    }
+    if (mine_) break;
+    if (nanotime() >= giveUpAt) return;
+    napThread(100 * kMicro);  // another stop is under way, which is rare and short
+  }
+  sched.alarm.ringNow();
+  do {
+    const SchedLock lock(sched);
+    if (sched.over) return;
+    stopped_ = sched.idlePs == sched.procs;
+  } while (!stopped_ && sched.worldStopped.wait(giveUpAt));
+}
+
+StoppedWorld::~StoppedWorld() {
+  if (!mine_) return;
+  {
+    SchedLock lock(sched_);
+    if (sched_.over) return;
+    sched_.stopping = false;
+    startM(lock);  // a spinner, which brings in more as it finds work
+  }
+  sched_.alarm.ringNow();
+}
+
+int resize(Sched& sched, int count, Nanos giveUpAt) {
+  std::vector<std::unique_ptr<P>> fresh(count);  // made first: a held G may own the allocator
+  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
+    fresh[id] = std::make_unique<P>(id);
+  }
+  const StoppedWorld world(sched, giveUpAt);
+  if (!world) return 0;
+
+  SchedLock lock(sched);
+  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
+    sched.ps[id] = std::move(fresh[id]);
+    sched.madePs.store(id + 1, std::memory_order_release);
+  }
+  const int before = sched.procs;
+  for (int id = count; id < before; ++id) moveWorkToGlobal(lock, *sched.ps[id]);
+  sched.idleP = nullptr;
+  for (int id = count - 1; id >= 0; --id) {
+    sched.ps[id]->link = std::exchange(sched.idleP, sched.ps[id].get());
+  }
+  sched.procs = count;
+  sched.idlePs = count;
+  return before;
+}
+
+}  // namespace gort::detail

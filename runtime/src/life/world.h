@@ -1,0 +1,32 @@
+// Stopping the world, and changing the number of Ps while it stands.
+//
+// The world has stopped when every P is idle and none may be taken. Held and lost Gs count as
+// stopped, and may own any libc lock, so the code that runs meanwhile must take none.
+// Go counterpart: stopTheWorld, procresize.
+#pragma once
+
+#include "sched/sched.h"
+
+namespace gort::detail {
+
+/// For plain threads; a goroutine makes itself one with blocking().
+class [[nodiscard]] StoppedWorld {
+ public:
+  explicit StoppedWorld(Sched& sched, Nanos giveUpAt = kNever) noexcept;
+  ~StoppedWorld();
+  StoppedWorld(const StoppedWorld&) = delete;
+  StoppedWorld& operator=(const StoppedWorld&) = delete;
+
+  /// False if it gave up, or the run is over.
+  explicit operator bool() const noexcept { return stopped_; }
+
+ private:
+  Sched& sched_;
+  bool mine_ = false;
+  bool stopped_ = false;
+};
+
+/// Returns the number of Ps before, or 0 if the world did not stop in time.
+int resize(Sched& sched, int count, Nanos giveUpAt = kNever);
+
+}  // namespace gort::detail

@@ -1,0 +1,51 @@
+#include "preempt/hold.h"
+
+#include "sched/idle.h"
+#include "sched/lanes.h"
+
+namespace gort::detail {
+
+void markHeld(SchedLock& lock, G& g) noexcept {
+  g.held = true;
+  g.boundM = g.m;
+  g.m->activity = Activity::kHeld;
+  ++lock->heldGs;
+}
+
+bool sleepHeld(G& g) noexcept {
+  M& m = *g.m;
+  const bool hasP = awaitP(m);
+  g.held = false;
+  if (g.threadLocks == 0) g.boundM = nullptr;
+  g.become<GState::kRunnable, GState::kRunning>();
+  if (hasP) ++m.p->counters.dispatches;
+  return hasP;
+}
+
+bool hold(G& g) noexcept {
+  M& m = *g.m;
+  P& p = *m.p;
+  {
+    SchedLock lock(m.sched);
+    const bool starved = !lock->stopping && !hasFreeM(lock);
+    if (starved) {
+      noteShortage(lock);
+      if (lock->heldGs == 0) return true;  // sysmon will ask again
+    }
+    ++g.preemptions;
+    ++p.counters.holds;
+    g.frame = __builtin_frame_address(0);
+    g.become<GState::kRunning, GState::kRunnable>();
+    markHeld(lock, g);
+    if (starved) {
+      queueLast(lock, g);  // so that every held G gets a turn, and with it the lock's owner
+    } else {
+      queuePreempted(lock, p, g);
+    }
+    releaseP(lock, m);
+    startM(lock);
+  }
+  return sleepHeld(g);
+}
+
+}  // namespace gort::detail

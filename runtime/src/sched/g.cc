@@ -1,0 +1,74 @@
+#include "sched/g.h"
+
+#include "base/futex.h"
+
+extern "C" {
+// Only the assembly in arch/ touches it, so no compiler can keep its address across a switch.
+[[gnu::used, gnu::visibility("hidden")]] thread_local void* gort_current_g = nullptr;
+}
+
+namespace gort::detail {
+
+void G::wakeAfterTrim() noexcept {
+  for (Backoff backoff;; backoff.pause()) {
+    GState seen = GState::kWaiting;
+    if (state.compare_exchange_strong(seen, GState::kRunnable)) return;
+    GORT_CHECK(seen == GState::kTrimming, "woke a goroutine that was not waiting");
+  }
+}
+
+GList wakeAll(const Sched& sched, GList parked) noexcept {
+  GList woken;
+  while (G* g = parked.popFront()) {
+    if (g->sched != &sched) continue;
+    g->wake();
+    woken.pushBack(*g);
+  }
+  return woken;
+}
+
+bool inGoroutine() noexcept { return currentG() != nullptr; }
+
+void GList::pushBack(G& g) noexcept {
+  g.link = nullptr;
+  (head_ != nullptr ? tail_->link : head_) = &g;
+  tail_ = &g;
+  ++size_;
+}
+
+void GList::pushFront(G& g) noexcept {
+  g.link = head_;
+  if (head_ == nullptr) tail_ = &g;
+  head_ = &g;
+  ++size_;
+}
+
+G* GList::popFront() noexcept {
+  G* g = head_;
+  if (g != nullptr) {
+    head_ = g->link;
+    --size_;
+  }
+  return g;
+}
+
+void GList::splice(GList& other) noexcept {
+  if (other.empty()) return;
+  (head_ != nullptr ? tail_->link : head_) = other.head_;
+  tail_ = other.tail_;
+  size_ += other.size_;
+  other = {};
+}
+
+G* GList::extract(bool (*matches)(const G&)) noexcept {
+  for (G *before = nullptr, *g = head_; g != nullptr; before = g, g = g->link) {
+    if (!matches(*g)) continue;
+    (before != nullptr ? before->link : head_) = g->link;
+    if (tail_ == g) tail_ = before;
+    --size_;
+    return g;
+  }
+  return nullptr;
+}
+
+}  // namespace gort::detail

@@ -1,0 +1,106 @@
+// G: a goroutine. Its memory stays a G for as long as its scheduler lives, so a stale pointer may
+// be read.
+#pragma once
+
+#include <gort/arch/cpu.h>
+#include <gort/detail/spawn.h>
+#include <gort/internal/check.h>
+#include <gort/internal/nanos.h>
+#include <gort/internal/park.h>
+
+#include "base/atomics.h"
+
+namespace gort::detail {
+
+struct M;
+struct Sched;
+
+enum class GState : std::uint8_t {
+  kDead,
+  kRunnable,  ///< Held Gs too.
+  kRunning,   ///< With or without a P: see Mode.
+  kWaiting,
+  kTrimming,  ///< Waiting, while the steward gives back the unused part of its stack.
+};
+
+constexpr bool mayBecome(GState from, GState to) {
+  using enum GState;
+  switch (from) {
+    case kDead:
+      return to == kRunnable;
+    case kRunnable:
+      return to == kRunning;
+    case kRunning:
+      return to == kRunnable || to == kWaiting || to == kDead;
+    case kWaiting:
+      return to == kRunnable || to == kTrimming;
+    case kTrimming:
+      return to == kWaiting;
+  }
+  return false;
+}
+static_assert(!mayBecome(GState::kWaiting, GState::kRunning), "a wake-up goes through kRunnable");
+
+/// The Itanium C++ ABI's __cxa_eh_globals.
+struct ExceptionState {
+  void* caught = nullptr;
+  unsigned uncaught = 0;
+};
+
+/// Plain fields belong to whoever runs the G, has dequeued it or has won the right to wake it.
+struct alignas(kCacheLine) G {
+  arch::Context context = nullptr;  ///< Also its stack pointer, while it is off its stack.
+  G* link = nullptr;                ///< For GList.
+  M* m = nullptr;                   ///< While it runs or is held.
+  M* boundM = nullptr;              ///< The only M that may run it: held, or locked to a thread.
+  Sched* sched = nullptr;
+
+  std::atomic<GState> state{GState::kDead};
+  Relaxed<WaitReason> reason;
+  Relaxed<std::uint8_t> idlePasses;  ///< Of the steward, since the G last ran.
+  bool held = false;
+  Relaxed<std::uint32_t> sections;  ///< Open Sections. Its thread's signal handler reads this.
+  Relaxed<std::uint32_t> pure;      ///< Open pure regions.
+  int savedErrno = 0;
+  std::uint32_t meters = 0;  ///< Live UsageMeters.
+  std::uint32_t threadLocks = 0;
+
+  ExceptionState exceptions;
+  Relaxed<std::uint64_t> id;
+  Entry entry = nullptr;
+  void* callable = nullptr;
+  std::byte* stackLow = nullptr;
+  std::byte* stackHigh = nullptr;
+  Nanos sliceLeft = 0;  ///< Of its turn, while it is long-running.
+
+  Nanos cpuTime = 0;  ///< While metered and running: less its thread's CPU clock.
+  std::uint64_t preemptions = 0;
+  void* frame = nullptr;           ///< Where a dump starts, while it is off its stack.
+  void* sanitizerState = nullptr;  ///< ASan's fake stack, or TSan's fiber.
+
+  /// For moves that nobody else can be making at the same time.
+  template <GState kFrom, GState kTo>
+  void become() noexcept {
+    static_assert(mayBecome(kFrom, kTo));
+    GORT_CHECK(state.load(std::memory_order_relaxed) == kFrom, "a goroutine is in the wrong state");
+    state.store(kTo, std::memory_order_release);
+  }
+
+  /// From kWaiting to kRunnable. [trim-or-wake] This CAS and the steward's exclude each other.
+  void wake() noexcept {
+    GState expected = GState::kWaiting;
+    if (!state.compare_exchange_strong(expected, GState::kRunnable)) wakeAfterTrim();
+  }
+
+ private:
+  void wakeAfterTrim() noexcept;
+};
+
+/// Makes parked Gs runnable, without queueing them. Drops those that an earlier run abandoned.
+GList wakeAll(const Sched& sched, GList parked) noexcept;
+
+/// Null on a plain thread, on an M's own stack, and inside blocking().
+inline G* currentG() noexcept { return static_cast<G*>(arch::loadCurrentG()); }
+inline void setCurrentG(G* g) noexcept { arch::storeCurrentG(g); }
+
+}  // namespace gort::detail

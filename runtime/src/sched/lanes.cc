@@ -1,0 +1,197 @@
+#include "sched/lanes.h"
+
+#include "sched/idle.h"
+#include "sched/netpoll.h"
+
+namespace gort::detail {
+namespace {
+
+// A prime, so that it does not fall in step with a pattern in the work.
+constexpr std::uint64_t kGlobalQueuePeriod = 61;
+
+// Ends a chain of Gs that wake each other, with no help from a clock or from preemption.
+constexpr std::uint32_t kMaxInherited = 64;
+
+// Stopping a long-running G takes about this long, and is no part of the share that it is owed.
+constexpr Nanos kPreemptionCost = 30 * kMicro;
+
+G* takeRunnext(P& p) noexcept {
+  if (p.runnext.load(std::memory_order_relaxed) == nullptr) return nullptr;
+  return p.runnext.exchange(nullptr, std::memory_order_relaxed);
+}
+
+// Takes one G, and moves this P's fair part of the rest to its ring if that is empty.
+G* takeGlobal(Sched& sched, P& p, Lane lane) noexcept {
+  if ((sched.global.lanesWithWork() & bit(lane)) == 0) return nullptr;
+  const SchedLock lock(sched);
+  G* first = sched.global.popFront(lane);
+  if (lane > kOrdinary || !p.ring(lane).empty()) return first;
+  auto count = std::min<std::size_t>(sched.global.size(lane) / sched.procs, RunQueue<G*>::kHalf);
+  for (; count > 0 && !sched.global.front(lane)->held; --count) {
+    p.ring(lane).push(sched.global.popFront(lane), [](G*) { fatal("an empty ring spilled"); });
+  }
+  return first;
+}
+
+G* take(Sched& sched, P& p, Lane lane) noexcept {
+  if (lane > kOrdinary) return takeGlobal(sched, p, lane);
+  G* g = nullptr;
+  if (p.slice.tick % kGlobalQueuePeriod == 0) g = takeGlobal(sched, p, lane);
+  if (g == nullptr && lane == kOrdinary) g = takeRunnext(p);
+  if (g == nullptr) g = p.ring(lane).pop();
+  return g != nullptr ? g : takeGlobal(sched, p, lane);
+}
+
+// Lets runnext go on in the current slice, or sends it to the back if that is used up.
+G* inheritSlice(Sched& sched, P& p, Lanes waiting, Nanos now) noexcept {
+  const Slice& slice = p.slice;
+  if (slice.lane > kOrdinary || (slice.lane == kOrdinary && (waiting & bit(kWoken)) != 0)) {
+    return nullptr;
+  }
+  G* g = takeRunnext(p);
+  if (g == nullptr) return nullptr;
+  const bool expired = slice.start != 0 && now - slice.start >= slice.length;
+  if (++p.inherited < kMaxInherited && p.preemptTick != slice.tick && !expired) return g;
+  queueLocal(sched, p, kOrdinary, *g);
+  return nullptr;
+}
+
+void chargeShares(const Policy& policy, P& p, Lanes waiting, Nanos now) noexcept {
+  const Lane ran = p.slice.lane;
+  const Nanos time = p.chargedUntil == 0 ? 0 : now - p.chargedUntil;
+  p.chargedUntil = now;
+  for (int lane = 0; lane < kLanes - 1; ++lane) {
+    Share& share = p.shares[lane];
+    if ((waiting & below(lane)) == 0) {
+      share.forget();
+    } else if (lane == ran) {
+      share.owe(Policy::owed(lane, time), policy.quantum(lane));
+    } else if (lane < ran) {
+      share.pay(ran > kOrdinary ? std::max(time - kPreemptionCost, time / 8) : time);
+    }
+  }
+}
+
+Lane chooseLane(const P& p, Lanes waiting) noexcept {
+  for (const Lane lane : {kWoken, kOrdinary, kNewlyLong}) {
+    if ((waiting & bit(lane)) == 0) continue;
+    if ((waiting & below(lane)) == 0 || !p.shares[lane].isTheirTurn()) return lane;
+  }
+  return kLong;
+}
+
+void beginLongSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept {
+  const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
+  Nanos length = g.sliceLeft;
+  for (int above = kOrdinary; above < lane; ++above) {
+    if ((waiting & bit(above)) != 0) length = std::min(length, p.shares[above].debt());
+  }
+  const Share& owed = p.shares[kWoken];
+  const Nanos guard = owed.isTheirTurn() ? std::min(owed.debt(), length) : 0;
+  p.slice.guard = guard;
+  p.slice.length = length;
+
+  Nanos lookAt = std::min(now + length, p.timers.next());
+  if (guard > 0 || (waiting & bit(kWoken)) != 0) lookAt = now + guard;
+  const Nanos watchAt = pollerIsUnattended(sched) ? now + guard : kNever;
+  sched.alarm.longSliceBegins(now, lookAt, watchAt);
+}
+
+}  // namespace
+
+void queueLocal(Sched& sched, P& p, Lane lane, G& g) noexcept {
+  GList spilled;
+  p.ring(lane).push(&g, [&spilled](G* old) { spilled.pushBack(*old); });
+  if (spilled.empty()) return;
+  const SchedLock lock(sched);
+  sched.global.splice(lane, spilled);
+}
+
+void queueNext(Sched& sched, P& p, G& g) noexcept {
+  if (p.runnext.load(std::memory_order_relaxed) == nullptr) {
+    p.runnext.store(&g, std::memory_order_release);  // [runnext-publish] only we ever fill it
+  } else if (G* old = p.runnext.exchange(&g, std::memory_order_release)) {
+    queueLocal(sched, p, kOrdinary, *old);
+  }
+}
+
+void queueWoken(Sched& sched, P& p, GList& list) noexcept {
+  if (list.empty()) return;
+  const bool several = list.size() > 1 || p.lanesWithWork() != 0;
+  while (G* g = list.popFront()) queueLocal(sched, p, sched.policy.wokenLane(), *g);
+  if (several || sched.global.lanesWithWork() != 0) wakeOtherP(sched);
+}
+
+void queueFromOutside(Sched& sched, GList list) noexcept {
+  if (list.empty()) return;
+  {
+    SchedLock lock(sched);
+    sched.global.splice(sched.policy.wokenLane(), list);
+    if (sched.idlePs > 0) {
+      fullFence();  // [wake-or-see]
+      if (sched.spinners.load() == 0) startM(lock);
+      return;
+    }
+  }
+  sched.alarm.notify();
+}
+
+void queueLast(SchedLock& lock, G& g) noexcept {
+  g.sliceLeft = lock->policy.timeSlice;
+  lock->global.pushBack(lock->policy.demand ? kLong : kOrdinary, g);
+}
+
+void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
+  const Policy& policy = lock->policy;
+  if (!policy.demand) return queueLast(lock, g);
+  const Nanos ran = p.slice.start != 0 ? nanotime() - p.slice.start : p.preemptAfter.get();
+  const Lane lane = p.slice.lane;
+  if (lane <= kOrdinary) {
+    if (ran >= policy.probation) return queueLast(lock, g);
+    g.sliceLeft = policy.probation;
+    return lock->global.pushBack(kNewlyLong, g);
+  }
+  g.sliceLeft -= ran;
+  if (g.sliceLeft < policy.firstSlice / 2) return queueLast(lock, g);
+  lock->global.pushFront(lane, g);  // it was interrupted, and keeps the rest of its turn
+}
+
+G* pick(Sched& sched, P& p, Nanos now) noexcept {
+  for (;;) {
+    const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
+    if (waiting == 0) return nullptr;
+    if (now == 0 && waiting != bit(kOrdinary)) now = nanotime();
+    if (G* g = inheritSlice(sched, p, waiting, now)) return g;
+
+    if (now != 0) {
+      chargeShares(sched.policy, p, waiting, now);
+    } else {
+      p.chargedUntil = 0;
+    }
+    const Lane lane = chooseLane(p, waiting);
+    if (G* g = take(sched, p, lane)) {
+      beginSlice(sched, p, *g, lane, now);
+      return g;
+    }
+  }
+}
+
+void beginSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept {
+  const Policy& policy = sched.policy;
+  Slice& slice = p.slice;
+  ++slice.tick;
+  ++p.sincePoll;
+  p.inherited = 0;
+  slice.start = now;
+  slice.lane = lane;
+  if (lane > kOrdinary) return beginLongSlice(sched, p, g, lane, now);
+  slice.guard = policy.demand ? policy.firstSlice : policy.timeSlice;
+  slice.length = lane == kWoken ? policy.firstSlice : policy.timeSlice;
+  if (now == 0) {
+    sched.alarm.attend();
+  } else {
+    sched.alarm.shortSliceBegins(now);
+  }
+}
+
+}  // namespace gort::detail

@@ -1,0 +1,38 @@
+#include "sched/section.h"
+
+#include <gort/detail/errno.h>
+
+#include "sched/p.h"
+
+namespace gort::detail {
+
+Section::Section(MayMove mayMove) noexcept : g_(currentG()), mayMove_(mayMove) {
+  if (g_ == nullptr) return;
+  if (g_->sections == 0) {
+    enterRuntime(*g_, mayMove);
+  } else {
+    ++g_->sections;
+  }
+}
+
+Section::~Section() {
+  if (g_ == nullptr) return;
+  if (g_->sections == 1) {
+    leaveRuntime(*g_, mayMove_);
+  } else {
+    --g_->sections;
+  }
+}
+
+int procHint() noexcept {
+  const G* g = currentG();
+  const P* p = g != nullptr ? g->m->p.get() : nullptr;
+  return p != nullptr ? p->id : 0;
+}
+
+[[gnu::noinline]] int* errnoAddress() noexcept {
+  asm volatile("" ::: "memory");  // or the optimiser would learn that this function is constant too
+  return __errno_location();
+}
+
+}  // namespace gort::detail

@@ -1,0 +1,135 @@
+// blocking(): marks the M, so that sysmon may give its P away, and gets a P back afterwards.
+//
+// A call site that has been slow twice in a row hands its P off at once, which saves the others
+// the wait for sysmon. One quick call takes that back.
+// Go counterpart: entersyscall, entersyscallblock, exitsyscall.
+#include "sched/syscall.h"
+
+#include <gort/detail/regions.h>
+
+#include "preempt/hold.h"
+#include "preempt/signal.h"
+#include "sched/context.h"
+#include "sched/idle.h"
+#include "sched/lanes.h"
+#include "sched/section.h"
+#include "sysmon/judge.h"
+
+namespace gort::detail {
+namespace {
+
+constexpr Nanos kSlowCall = 400 * kMicro;
+constexpr std::uint8_t kSlowCallsToPredict = 2;
+
+void queue(SchedLock& lock, G& g, bool longRunning) noexcept {
+  g.become<GState::kRunning, GState::kRunnable>();
+  --lock->lostMs;
+  if (longRunning) {
+    queueLast(lock, g);
+  } else {
+    lock->global.pushBack(lock->policy.wokenLane(), g);
+  }
+}
+
+void enterSyscall(G& g, const BlockingSite& site) noexcept {
+  GORT_CHECK(g.sections == 0, "blocking() was called inside the runtime");
+  enterRuntime(g, MayMove::kYes);
+  M& m = *g.m;
+  Sched& sched = m.sched;
+  setCurrentG(nullptr);
+  flushPreemptSignal(m);
+  const Nanos now = nanotime();
+  m.syscallStart = now;
+  ++m.p->counters.syscalls;
+  g.frame = __builtin_frame_address(0);
+
+  Mode mode = Mode::kSyscall;
+  if (site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict &&
+      sched.policy.handoff) {
+    SchedLock lock(sched);
+    ++sched.handoffs;
+    ++sched.lostMs;
+    handoffP(lock, m);
+    mode = Mode::kLost;
+  } else {
+    sched.alarm.keepWithin(now, kSyscallGrace);
+  }
+  m.ownership.leaveRuntime(mode);
+}
+
+void exitSyscall(G& g, BlockingSite& site) noexcept {
+  M& m = *g.m;
+  const bool keptP = m.ownership.enterRuntime();
+  setCurrentG(&g);
+
+  const std::uint8_t before = site.slowCalls.load(std::memory_order_relaxed);
+  const bool slow = !keptP && nanotime() - m.syscallStart >= kSlowCall;
+  const auto after =
+      static_cast<std::uint8_t>(slow ? std::min<int>(before + 1, kSlowCallsToPredict) : 0);
+  if (after != before) site.slowCalls.store(after, std::memory_order_relaxed);
+  m.syscallStart = 0;
+
+  if (!keptP) {
+    regainPOrStop(g, MayMove::kYes);
+  } else {
+    m.sched.alarm.attend();
+  }
+  leaveRuntime(g, MayMove::kYes);
+}
+
+}  // namespace
+
+bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
+  M& m = *g.m;
+  Sched& sched = m.sched;
+  {
+    SchedLock lock(sched);
+    if (sched.over) return false;
+    if (acquireIdleP(lock, m, m.oldP)) {
+      --sched.lostMs;
+    } else if (mayMove == MayMove::kNo) {
+      queue(lock, g, longRunning);
+      markHeld(lock, g);
+    }
+  }
+  if (P* p = m.p) {
+    p->chargedUntil = 0;
+    beginSlice(sched, *p, g, sched.policy.wokenLane(), nanotime());
+    return true;
+  }
+  if (mayMove == MayMove::kNo) {
+    sched.alarm.notify();
+    return sleepHeld(g);
+  }
+  handBack(g, longRunning ? Handback::Why::kNoPLongRunning : Handback::Why::kNoP);
+  return true;
+}
+
+void regainPOrStop(G& g, MayMove mayMove) noexcept {
+  if (regainP(g, mayMove, false)) return;
+  for (Note never;;) never.wait();
+}
+
+void queueWithoutP(M& m, G& g, bool longRunning) noexcept {
+  {
+    SchedLock lock(m.sched);
+    queue(lock, g, longRunning);
+    // A P may have fallen idle since regainP() looked.
+    if (m.lockedG != nullptr) {
+      startM(lock);
+    } else if (acquireIdleP(lock, m)) {
+      return;
+    }
+  }
+  m.sched.alarm.notify();
+}
+
+BlockingRegion::BlockingRegion(BlockingSite& site) noexcept : site_(site), g_(currentG()) {
+  if (g_ != nullptr) enterSyscall(*g_, site);
+}
+
+BlockingRegion::~BlockingRegion() {
+  if (g_ != nullptr) exitSyscall(*g_, site_);
+}
+
+}  // namespace gort::detail

@@ -1,0 +1,19 @@
+// What a G does when it finds that its M has lost its P, in blocking() or in its own code.
+#pragma once
+
+#include "sched/m.h"
+
+namespace gort::detail {
+
+/// In the runtime. Takes its old P, or any idle P, or else queues the G and waits to be picked:
+/// among the woken Gs, or last of all if it was stopped while computing.
+/// Returns false, still without a P, if the run is over.
+[[nodiscard]] bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept;
+
+/// The same, but never returns without a P.
+[[gnu::cold]] void regainPOrStop(G& g, MayMove mayMove) noexcept;
+
+/// The last step of regainP() for a G that may move, on g0.
+void queueWithoutP(M& m, G& g, bool longRunning) noexcept;
+
+}  // namespace gort::detail

@@ -1,0 +1,85 @@
+// When sysmon next looks at the Ps. The Ps set it as well as sysmon, through a timerfd.
+//
+// Invariant [alarm-or-see]: sysmon declares itself dozing and then samples the Ps; an M enters the
+// runtime and then reads that flag, each across a full barrier. sysmon stays dozing only if every P
+// was idle or outside the runtime, so any later change on a P sets the alarm.
+// Not chosen: a fixed tick. On a shared core a look costs 20 µs, a tenth of the 200 µs that it must
+// be good for; moving the timer away costs 4, so a sole P that is making progress does that.
+#pragma once
+
+#include <gort/internal/nanos.h>
+
+#include "base/atomics.h"
+#include "base/futex.h"
+
+namespace gort::detail {
+
+class Alarm {
+ public:
+  /// Throws: std::system_error.
+  Alarm();
+  ~Alarm() { close(); }
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+  /// Setting it does nothing afterwards.
+  void close() noexcept;
+
+  /// From any thread that has made work which no M may come to.
+  void notify() noexcept;
+  void ringNow() noexcept;
+
+  // From an M that has a P and is in the runtime.
+
+  /// Something has changed on this P: a G is queued, or a timer is set.
+  void attend() noexcept {
+    if (dozing_) set(nanotime() + horizon_, false);
+  }
+  void shortSliceBegins(Nanos now) noexcept { keepWithin(now, horizon_); }
+  /// sysmon must look by `lookAt`, and be watching the poller by `watchAt`.
+  void longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept;
+  /// sysmon must look within `time`, give or take a third.
+  void keepWithin(Nanos now, Nanos time) noexcept {
+    const Nanos left = at_ - now;
+    if (dozing_ || left > time + time / 3) {
+      set(now + time, false);
+    } else if (left < kMargin && soleP_ && at_ < latest_) {
+      set(now + time, true);
+    }
+  }
+
+  // From sysmon.
+
+  struct Plan {
+    Nanos at = kNever;      ///< The next look.
+    Nanos latest = kNever;  ///< For a duty that a P cannot know of. It may not put that off.
+    Nanos horizon = 0;      ///< How soon to look after a change.
+    bool ticking = false;   ///< `at` is within the horizon, and the Ps need not set the alarm.
+    bool watching = false;  ///< It will wake when the poller is ready.
+    bool soleP = false;
+  };
+
+  int fd() const noexcept { return fd_; }
+  void beginLook() noexcept;
+  void endLook(const Plan& plan, Nanos now) noexcept;
+
+ private:
+  // A P that dispatches at least this often keeps sysmon asleep.
+  static constexpr Nanos kMargin = 50 * kMicro;
+
+  void set(Nanos at, bool mayPostpone) noexcept;
+  void arm(Nanos at) noexcept;
+
+  // All change under the lock.
+  Relaxed<bool> dozing_{false};
+  Relaxed<bool> soleP_{false};
+  Relaxed<Nanos> at_{0};
+  Relaxed<Nanos> latest_{0};
+  Relaxed<Nanos> horizon_{kMilli};
+  bool watching_ = false;
+  Nanos armedFor_ = kNever;
+  Lock lock_;
+  int fd_;
+};
+
+}  // namespace gort::detail

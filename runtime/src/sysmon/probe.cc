@@ -1,0 +1,50 @@
+#include "sysmon/probe.h"
+
+#include <fcntl.h>
+#include <gort/internal/syscall.h>
+
+#include <utility>
+
+#include "base/raw_text.h"
+
+namespace gort::detail {
+namespace {
+
+void closeFile(long& fd) noexcept {
+  if (fd >= 0) rawSyscall(SYS_close, std::exchange(fd, -1));
+}
+
+}  // namespace
+
+Nanos cpuTimeOf(const M& m) noexcept { return readClock(m.cpuClock); }
+
+// Returns 0 if it cannot be read.
+char ThreadProbe::readState(int tid) noexcept {
+  File& file = files_[tid % files_.size()];
+  if (file.tid != tid || file.fd < 0) {
+    closeFile(file.fd);
+    const RawText path = RawText() << "/proc/self/task/" << tid << "/stat";
+    file = {tid, rawSyscall(SYS_openat, AT_FDCWD, path.cString(), O_RDONLY | O_CLOEXEC)};
+  }
+  char bytes[48];  // "tid (name) state ...", where the name has up to 15 of any characters
+  const long size = rawSyscall(SYS_pread64, file.fd, bytes, sizeof bytes, 0);
+  if (size <= 0) {
+    closeFile(file.fd);
+    return 0;
+  }
+  const std::string_view text(bytes, size);
+  const std::size_t name = text.rfind(')');
+  return name < text.size() - 2 ? text[name + 2] : '\0';
+}
+
+bool ThreadProbe::isAsleep(M& m) noexcept {
+  if (const char state = readState(m.tid)) return state == 'S' || state == 'D';
+  const Nanos cpuTime = cpuTimeOf(m);
+  return std::exchange(m.watch.cpuTime, cpuTime) == cpuTime;
+}
+
+void ThreadProbe::closeAll() noexcept {
+  for (File& file : files_) closeFile(file.fd);
+}
+
+}  // namespace gort::detail

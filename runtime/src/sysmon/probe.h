@@ -1,0 +1,37 @@
+// Asks the kernel whether a thread is asleep. A signal would break its sleep with EINTR.
+//
+// Not chosen: the thread's CPU clock, which stands just as still while the thread waits for a core.
+// It serves only where /proc cannot be read.
+#pragma once
+
+#include <array>
+
+#include "sched/m.h"
+
+namespace gort::detail {
+
+class ThreadProbe {
+ public:
+  ThreadProbe() = default;
+  ~ThreadProbe() { closeAll(); }
+  ThreadProbe(const ThreadProbe&) = delete;
+  ThreadProbe& operator=(const ThreadProbe&) = delete;
+
+  bool isAsleep(M& m) noexcept;
+  void closeAll() noexcept;
+
+ private:
+  // Opening costs twice as much as reading, and the same few threads are asked about again.
+  struct File {
+    int tid = 0;
+    long fd = -1;
+  };
+  char readState(int tid) noexcept;
+
+  std::array<File, 8> files_;
+};
+
+/// 0 if the thread has gone.
+Nanos cpuTimeOf(const M& m) noexcept;
+
+}  // namespace gort::detail

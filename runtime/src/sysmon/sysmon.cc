@@ -1,0 +1,274 @@
+// sysmon: a thread with no P, which watches those that have one. It takes the P from an M that is
+// blocked, asks for preemption, and waits on the poller and the timers while no M will.
+//
+// It wakes only for a reason: see alarm.h. Like the scheduler, it takes no libc lock.
+// Go counterpart: sysmon, retake, preemptone.
+#include "sysmon/sysmon.h"
+
+#include <gort/internal/syscall.h>
+#include <poll.h>
+#include <sched.h>
+
+#include "preempt/signal.h"
+#include "sched/lanes.h"
+#include "sched/netpoll.h"
+#include "sysmon/judge.h"
+#include "sysmon/lost_watch.h"
+#include "sysmon/retake.h"
+
+namespace gort::detail {
+namespace {
+
+// Ps that make progress are looked at every firstSlice for this long after one has needed it, and
+// otherwise five times less often.
+constexpr Nanos kWaryFor = 200 * kMilli;
+
+// A sole P may put sysmon off for this long.
+constexpr Nanos kMaxPostponement = 100 * kMilli;
+
+// Outside kDemand, as in Go: how long the poller may go unpolled.
+constexpr Nanos kPollPeriod = 10 * kMilli;
+
+constexpr Nanos kConvoyFor = 20 * kMilli;
+
+// Since Linux 6.12 a thread that asks for a short slice gets the core sooner when it wakes. Older
+// kernels ignore the field.
+void askForShortKernelSlice() noexcept {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t runtime, deadline, period;
+  } attributes{};
+  if (rawSyscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  if (attributes.policy != SCHED_OTHER) return;
+  attributes.runtime = 100 * kMicro;
+  rawSyscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+class Sysmon {
+ public:
+  explicit Sysmon(Sched& sched) noexcept : sched_(sched), policy_(sched.policy) {}
+
+  void look() noexcept {
+    sched_.alarm.beginLook();
+    ++sched_.sysmonLooks;
+    now_ = nanotime();
+    const bool wasWatching = plan_.watching;
+    plan_ = {.soleP = sched_.allPs().size() == 1};
+    survey();
+    plan_.horizon = now_ < waryUntil_ ? policy_.firstSlice : 5 * policy_.firstSlice;
+    pollIfNeeded(wasWatching);
+    judgeEveryP();
+    watchLostMs();
+    if (sched_.stewardAsleep.load() && sched_.stewardAsleep.exchange(false)) sched_.steward.post();
+
+    if (plan_.ticking) lookBy(now_ + plan_.horizon);
+    if (busy_ == 0) probe_.closeAll();
+    if (plan_.at != kNever) insistOn(now_ + kMaxPostponement);
+    sched_.alarm.endLook(plan_, now_);
+  }
+
+  void sleep() noexcept {
+    std::array<pollfd, 2> files{{{sched_.alarm.fd(), POLLIN, 0}, {-1, POLLIN, 0}}};
+    if (plan_.watching) files[1].fd = sched_.poller.load()->readinessFd();
+    rawSyscall(SYS_ppoll, files.data(), plan_.watching ? 2 : 1, nullptr, nullptr, 0);
+    pollerReady_ = files[1].revents != 0;
+  }
+
+ private:
+  struct Seen {
+    M* m = nullptr;  // null: idle
+    Ownership::Seen ownership{};
+    std::uint64_t tick = 0;
+    Nanos tickSince = 0;
+    PSample sample;
+  };
+
+  void lookBy(Nanos at) noexcept { plan_.at = std::min(plan_.at, at); }
+  void insistOn(Nanos at) noexcept { plan_.latest = std::min(plan_.latest, at); }
+
+  void sample(const P& p, Seen& seen) const noexcept {
+    seen.m = p.m;
+    if (seen.m == nullptr) return;
+    const M& m = *seen.m;
+    seen.ownership = m.ownership.look();
+    // An M outside the runtime keeps its P, so if it has this one now, `ownership` speaks of it.
+    const Mode mode = m.p == &p ? seen.ownership.mode() : Mode::kRuntime;
+    if (const std::uint64_t tick = p.slice.tick; tick != seen.tick) {
+      seen.tick = tick;
+      seen.tickSince = now_;
+    }
+    const Nanos start = p.slice.start;
+    const Nanos syscallStart = m.syscallStart;
+    const G* g = m.g;
+    seen.sample = {.mode = mode == Mode::kSyscall && syscallStart == 0 ? Mode::kRuntime : mode,
+                   .lane = p.slice.lane,
+                   .pure = g != nullptr && g->pure > 0,
+                   .ran = std::max<Nanos>(now_ - (start != 0 ? start : seen.tickSince), 0),
+                   .guard = p.slice.guard,
+                   .length = p.slice.length,
+                   .inSyscall = std::max<Nanos>(now_ - syscallStart, 0)};
+  }
+
+  void survey() noexcept {
+    busy_ = 0;
+    anyStalled_ = false;
+    std::uint64_t trouble = sched_.handoffs;
+    for (const auto& p : sched_.allPs()) {
+      Seen& seen = seen_[p->id];
+      sample(*p, seen);
+      trouble += p->counters.switches + p->counters.holds + p->counters.syscalls;
+      if (seen.m == nullptr) continue;
+      ++busy_;
+      anyStalled_ |= judge(seen.sample, {}, policy_).stalled;
+    }
+    if (trouble != trouble_) waryUntil_ = now_ + kWaryFor;
+    trouble_ = trouble;
+  }
+
+  void pollIfNeeded(bool wasWatching) noexcept {
+    if (busy_ == 0 || sched_.stopping || !pollerIsUnattended(sched_)) return;
+    plan_.watching = anyStalled_;
+    bool due = anyStalled_ && (pollerReady_ || !wasWatching);
+    if (!policy_.demand) {
+      due |= now_ - sched_.lastPoll >= kPollPeriod;
+      insistOn((due ? now_ : sched_.lastPoll.get()) + kPollPeriod);
+    }
+    if (!due) return;
+    sched_.lastPoll = now_;
+    GList woken = poll(sched_, 0);
+    if (woken.empty()) return;
+    const SchedLock lock(sched_);
+    sched_.global.splice(policy_.wokenLane(), woken);
+  }
+
+  // Returns true if an idle P will take what waits in the global queue.
+  bool wakeIdleP() noexcept {
+    if (sched_.idlePs == 0 || sched_.stopping) return false;
+    bool needed = sched_.anyWork();
+    if (sched_.pollUntil.load() == 0 && busy_ > 0) {
+      needed |= anyStalled_ || sched_.firstTimer() <= now_ + plan_.horizon;
+    }
+    if (needed) wakeP(sched_);
+    return !sched_.shortOfM;
+  }
+
+  // The first timer of the Ps that have no M, unless an M waits in the poller for it.
+  Nanos orphanTimer() const noexcept {
+    Nanos first = kNever;
+    if (sched_.pollUntil.load() != 0) return first;
+    for (const auto& p : sched_.allPs()) {
+      if (seen_[p->id].m == nullptr) first = std::min(first, p->timers.next());
+    }
+    return first;
+  }
+
+  void judgeEveryP() noexcept {
+    const bool relieved = wakeIdleP();
+    const Lanes global = relieved ? 0 : sched_.global.lanesWithWork();
+    // One preemption for each woken G is enough.
+    std::size_t unserved = relieved ? 0 : sched_.global.size(kWoken);
+    if (const Nanos orphan = orphanTimer(); busy_ > 0 && orphan > now_) insistOn(orphan);
+
+    for (const auto& p : sched_.allPs()) {
+      const Seen& seen = seen_[p->id];
+      if (seen.m == nullptr) continue;
+      Lanes lanes = p->lanesWithWork();
+      if (p->timers.next() <= now_) {
+        lanes |= bit(policy_.wokenLane());
+      } else {
+        lookBy(p->timers.next());
+      }
+      const bool takesGlobal = unserved > 0 && (lanes & bit(kWoken)) == 0;
+      const Pressure pressure{.woken = takesGlobal || (lanes & bit(kWoken)) != 0,
+                              .other = ((lanes | global) & below(kWoken)) != 0,
+                              .stopping = sched_.stopping,
+                              .heldGs = sched_.heldGs > 0,
+                              .convoy = now_ < sched_.convoyUntil};
+      const Verdict verdict = judge(seen.sample, pressure, policy_);
+      if (takesGlobal && (verdict.ask || verdict.retake)) --unserved;
+      act(*p, seen, verdict);
+      schedule(seen.sample, verdict);
+    }
+  }
+
+  void schedule(const PSample& p, const Verdict& verdict) noexcept {
+    const bool young = p.lane <= kOrdinary && p.ran < policy_.firstSlice;
+    if (p.mode == Mode::kRuntime || young || verdict.retake) plan_.ticking = true;
+    if (verdict.again == kNever || verdict.retake) return;
+    if (young && p.mode != Mode::kSyscall && now_ >= waryUntil_) return;
+    lookBy(now_ + verdict.again);
+  }
+
+  void act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
+    M& m = *seen.m;
+    // A pure region does not sleep, and asking costs more than the signal.
+    const bool probe =
+        (verdict.signal && !seen.sample.pure) || (verdict.relieve && !verdict.signal);
+    const bool asleep = probe && probe_.isAsleep(m);
+    if (verdict.retake || (asleep && verdict.relieve)) {
+      takeP(m, seen);
+    } else if (verdict.ask) {
+      p.preemptAfter = seen.sample.ran;
+      p.preemptTick = seen.tick;
+      fullFence();  // whoever sees the flag sees the tick
+      m.preempt = true;
+      if (verdict.signal && !asleep && signalM(m, seen.ownership)) ++sched_.signals;
+    }
+  }
+
+  void takeP(M& m, const Seen& seen) noexcept {
+    plan_.ticking = true;  // the P's next M may begin before this look ends
+    {
+      SchedLock lock(sched_);
+      if (!retake(lock, m, seen.ownership) || seen.sample.mode != Mode::kUser) return;
+      if (sched_.heldGs > 0) sched_.convoyUntil = now_ + kConvoyFor;
+    }
+    lost_.add(m);
+    lostNews_ = now_;
+  }
+
+  // With every P idle, a lost G takes the core from nobody.
+  void watchLostMs() noexcept {
+    if (lost_.empty() || !policy_.preempts || (busy_ == 0 && !sched_.stopping)) return;
+    if (now_ >= lostCheckAt_) {
+      if (lost_.check(sched_, probe_)) lostNews_ = now_;
+      const Nanos pause = std::max((now_ - lostNews_) / 4, policy_.probation);
+      lostCheckAt_ = now_ + std::min(pause, policy_.timeSlice);
+    }
+    insistOn(lostCheckAt_);
+  }
+
+  Sched& sched_;
+  const Policy& policy_;
+  ThreadProbe probe_;
+  LostWatch lost_;
+  Nanos lostNews_ = 0;
+  Nanos lostCheckAt_ = 0;
+  std::uint64_t trouble_ = 0;
+  Nanos waryUntil_ = 0;
+  bool pollerReady_ = false;
+
+  // Of the current look.
+  Nanos now_ = 0;
+  Alarm::Plan plan_;
+  int busy_ = 0;
+  bool anyStalled_ = false;
+  std::array<Seen, kMaxProcs> seen_;
+};
+
+}  // namespace
+
+void sysmon(Sched& sched, const std::atomic<bool>& quit) noexcept {
+  if (sched.options.shortKernelSlice) askForShortKernelSlice();
+  Sysmon monitor(sched);
+  for (;;) {
+    monitor.look();
+    if (quit.load()) return;  // after the look, which resets the alarm that came with it
+    monitor.sleep();
+  }
+}
+
+}  // namespace gort::detail
