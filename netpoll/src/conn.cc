@@ -1,0 +1,194 @@
+// Conn. Each call tries the socket, and parks on EAGAIN.
+//
+// The socket calls never sleep, so they are made inside a Section: a preemption that falls due
+// meanwhile is served by switch, with no signal and no thread.
+#include <gort/internal/sanitizer.h>
+#include <gort/internal/syscall.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <csignal>
+
+#include "poll_desc.h"
+
+namespace gort::net {
+
+using namespace detail;
+using gort::detail::rawSyscall;
+
+namespace {
+
+// Copying this much takes about a first slice, and cannot be preempted.
+constexpr std::size_t kMaxTransfer = std::size_t{256} << 10;
+constexpr std::size_t kMaxParts = 16;
+
+// To TSan, every send happens before every later receive.
+constinit char network = 0;
+
+long receive(PollDesc& desc, std::span<char> into, MayMove mayMove) noexcept {
+  const Section section(mayMove);
+  const std::size_t size = std::min(into.size(), kMaxTransfer);
+  const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, 0, nullptr, nullptr);
+  gort::detail::tellAcquire(&network);
+  desc.setDrained(got == -EAGAIN || (got > 0 && static_cast<std::size_t>(got) < size));
+  return got;
+}
+
+template <class Send>
+Result<std::size_t> sendOrWait(PollDesc& desc, const Deadline& by, Send send) {
+  for (;;) {
+    gort::detail::tellRelease(&network);
+    const long sent = send();
+    if (sent >= 0) return static_cast<std::size_t>(sent);
+    if (sent == -EINTR) continue;
+    if (sent != -EAGAIN) return systemError(sent);
+    if (const Result<> waited = desc.wait(kWrite, by); !waited) return waited.error();
+  }
+}
+
+Result<std::size_t> sendBytes(PollDesc& desc, std::string_view bytes, const Deadline& by,
+                              int flags) {
+  return sendOrWait(desc, by, [&] {
+    const Section section(MayMove::kYes);
+    return rawSyscall(SYS_sendto, desc.fd(), bytes.data(), std::min(bytes.size(), kMaxTransfer),
+                      flags | MSG_NOSIGNAL, nullptr, 0);
+  });
+}
+
+// sendfile has no MSG_NOSIGNAL, and what the program does on SIGPIPE is not ours to change.
+long sendFileQuietly(int socket, int file, std::uint64_t offset, std::size_t count) noexcept {
+  const std::uint64_t pipe = std::uint64_t{1} << (SIGPIPE - 1);
+  std::uint64_t before = 0;
+  rawSyscall(SYS_rt_sigprocmask, SIG_BLOCK, &pipe, &before, sizeof pipe);
+  const long sent = rawSyscall(SYS_sendfile, socket, file, &offset, count);
+  if ((before & pipe) != 0) return sent;
+  if (sent != -EAGAIN && sent != static_cast<long>(count)) {
+    const timespec now{};
+    rawSyscall(SYS_rt_sigtimedwait, &pipe, nullptr, &now, sizeof pipe);
+  }
+  rawSyscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &pipe, nullptr, sizeof pipe);
+  return sent;
+}
+
+}  // namespace
+
+Result<std::size_t> Conn::read(std::span<char> into, const Deadline& by) {
+  const Turn turn(socket_, kRead, by);
+  if (turn.error()) return turn.error();
+  if (into.empty()) return std::errc::invalid_argument;  // 0 would look like the end
+  // After a short read the next one would almost surely fail, so wait first. If that wait ends
+  // badly, bytes may be there all the same.
+  Result<> waited = turn->drained() ? turn->wait(kRead, by) : Result<>();
+  while (!turn->closed()) {
+    const long got = receive(*turn, into, MayMove::kYes);
+    if (got >= 0) return static_cast<std::size_t>(got);
+    if (got != -EAGAIN && got != -EINTR) return systemError(got);
+    if (!waited) return waited.error();
+    if (got == -EAGAIN) waited = turn->wait(kRead, by);
+  }
+  return std::errc::operation_canceled;
+}
+
+Result<> Conn::waitReadable(const Deadline& by) {
+  const Turn turn(socket_, kRead, by);
+  if (turn.error()) return turn.error();
+  if (!turn->drained()) return {};
+  const Result<> waited = turn->wait(kRead, by);
+  if (!waited) {
+    char byte = 0;
+    if (turn->closed() ||
+        rawSyscall(SYS_recvfrom, turn->fd(), &byte, 1, MSG_PEEK, nullptr, nullptr) <= 0) {
+      return waited;
+    }
+  }
+  turn->setDrained(false);
+  return {};
+}
+
+Result<std::size_t> Conn::tryRead(std::span<char> into) {
+  const PollDesc::Use use(socket_);
+  if (!use) return std::errc::operation_canceled;
+  if (into.empty()) return std::errc::invalid_argument;
+  const std::unique_lock turn(use->turn(kRead), std::try_to_lock);
+  if (!turn) return std::errc::operation_would_block;
+  const long got = receive(*use, into, MayMove::kNo);
+  if (got < 0) return systemError(got == -EINTR ? -EAGAIN : got);
+  return static_cast<std::size_t>(got);
+}
+
+Result<> Conn::write(std::string_view bytes, const Deadline& by) {
+  const Turn turn(socket_, kWrite, by);
+  if (turn.error()) return turn.error();
+  while (!bytes.empty()) {
+    const Result<std::size_t> sent = sendBytes(*turn, bytes, by, 0);
+    if (!sent) return sent.error();
+    bytes.remove_prefix(*sent);
+  }
+  return {};
+}
+
+Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, const Deadline& by,
+                                    bool more) {
+  const Turn turn(socket_, kWrite, by);
+  if (turn.error()) return turn.error();
+  iovec pieces[kMaxParts];
+  msghdr message{.msg_iov = pieces};
+  std::size_t room = kMaxTransfer;
+  for (const std::string_view part : parts) {
+    if (room == 0 || message.msg_iovlen == kMaxParts) break;
+    if (part.empty()) continue;
+    const std::size_t size = std::min(part.size(), room);
+    pieces[message.msg_iovlen++] = {const_cast<char*>(part.data()), size};
+    room -= size;
+  }
+  const int flags = more ? MSG_MORE : 0;
+  if (message.msg_iovlen == 0) return std::size_t{0};
+  if (message.msg_iovlen == 1) {
+    return sendBytes(*turn, {static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len}, by, flags);
+  }
+  return sendOrWait(*turn, by, [&] {
+    const Section section(MayMove::kYes);
+    return rawSyscall(SYS_sendmsg, turn->fd(), &message, flags | MSG_NOSIGNAL);
+  });
+}
+
+Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t count,
+                                   const Deadline& by) {
+  const Turn turn(socket_, kWrite, by);
+  if (turn.error()) return turn.error();
+  return sendOrWait(*turn, by, [&] {
+    return blocking([&] { return sendFileQuietly(turn->fd(), file, offset, count); });
+  });
+}
+
+Result<> Conn::shutdownWrite() {
+  const PollDesc::Use use(socket_);
+  if (!use) return std::errc::operation_canceled;
+  gort::detail::tellRelease(&network);
+  const long result = rawSyscall(SYS_shutdown, use->fd(), SHUT_WR);
+  return result < 0 ? systemError(result) : Result<>();
+}
+
+void Conn::close() noexcept {
+  gort::detail::tellRelease(&network);
+  if (socket_) socket_->close();
+}
+
+Address Conn::peerAddress() const noexcept { return socket_ ? socket_->peer : Address(); }
+
+const std::atomic<bool>& Conn::watchPeer(std::optional<char> nextByte) {
+  static constinit const std::atomic<bool> kGone{true};
+  const PollDesc::Use use(socket_);
+  if (!use) return kGone;
+  use->watchPeer(nextByte);
+  return use->peerGone();
+}
+
+bool Conn::unwatchPeer() noexcept { return socket_ && socket_->unwatchPeer(); }
+
+Result<> Conn::waitPeerGone(const Deadline& by) {
+  const Turn turn(socket_, kRead, by);
+  return turn.error() ? turn.error() : turn->waitPeerGone(by);
+}
+
+}  // namespace gort::net

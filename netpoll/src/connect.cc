@@ -1,0 +1,156 @@
+// How connections come about: listen, accept and dial.
+#include <gort/internal/syscall.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <climits>
+
+#include "poll_desc.h"
+#include "resolve.h"
+
+namespace gort::net {
+
+using namespace detail;
+using gort::detail::rawSyscall;
+
+namespace {
+
+constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+union AnyAddress {
+  sockaddr_in6 widest{};
+  sockaddr any;
+};
+
+void setOption(const Socket& socket, int level, int name, int value) noexcept {
+  rawSyscall(SYS_setsockopt, socket->fd(), level, name, &value, sizeof value);
+}
+
+Result<Socket> openSocket(const Address& address) noexcept {
+  const long fd = rawSyscall(SYS_socket, address.native().sa_family, SOCK_STREAM | kSocketFlags, 0);
+  if (fd < 0) return systemError(fd);
+  Result<Socket> socket = PollDesc::adopt(static_cast<int>(fd));
+  // Accepted connections inherit it from their listener.
+  if (socket) setOption(*socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  return socket;
+}
+
+Address localAddressOf(const Socket& socket) noexcept {
+  const PollDesc::Use use(socket);
+  AnyAddress address;
+  socklen_t size = sizeof address;
+  if (use) rawSyscall(SYS_getsockname, use->fd(), &address, &size);
+  return Address(address.any);
+}
+
+// accept(2) passes on errors that belong to the queued connection, and not to the listener.
+bool isConnectionsOwnFault(long error) noexcept {
+  constexpr int kFaults[] = {ECONNABORTED, EPROTO,       ENETDOWN,    ENOPROTOOPT, EHOSTDOWN,
+                             ENONET,       EHOSTUNREACH, ENETUNREACH, EINTR};
+  return std::ranges::find(kFaults, -error) != std::end(kFaults);
+}
+
+}  // namespace
+
+Address Conn::localAddress() const noexcept { return localAddressOf(socket_); }
+Address Listener::address() const noexcept { return localAddressOf(socket_); }
+
+void Listener::close() noexcept {
+  if (socket_) socket_->close();
+}
+
+Result<Conn> Listener::accept(const Deadline& by) {
+  const Turn turn(socket_, kRead, by);
+  if (turn.error()) return turn.error();
+  for (;;) {
+    AnyAddress peer;
+    socklen_t size = sizeof peer;
+    long fd = 0;
+    {
+      const Section section(MayMove::kYes);
+      fd = rawSyscall(SYS_accept4, turn->fd(), &peer, &size, kSocketFlags);
+    }
+    if (fd >= 0) {
+      Result<Socket> socket = PollDesc::adopt(static_cast<int>(fd));
+      if (!socket) return socket.error();
+      (*socket)->peer = Address(peer.any);
+      return Conn(*std::move(socket));
+    }
+    if (isConnectionsOwnFault(fd)) continue;
+    if (fd != -EAGAIN) return systemError(fd);
+    if (const Result<> waited = turn->wait(kRead, by); !waited) return waited.error();
+  }
+}
+
+Result<Listener> listen(const Address& address) {
+  Result<Socket> socket = openSocket(address);
+  if (!socket) return socket.error();
+  setOption(*socket, SOL_SOCKET, SO_REUSEADDR, 1);
+  if (address.native().sa_family == AF_INET6) setOption(*socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  const int fd = (*socket)->fd();
+  long result = rawSyscall(SYS_bind, fd, &address.native(), address.nativeSize());
+  if (result == 0) result = rawSyscall(SYS_listen, fd, INT_MAX);  // capped by net.core.somaxconn
+  if (result < 0) return systemError(result);
+  return Listener(*std::move(socket));
+}
+
+Result<Listener> listen(std::string_view address) {
+  const Result<HostPort> split = splitHostPort(address);
+  if (!split) return split.error();
+  const auto listenOn = [&](const std::string& host) -> Result<Listener> {
+    const auto found = resolve(host, split->port, {});
+    if (!found) return found.error();
+    // Of a name's addresses, IPv4 is the one that every client can reach.
+    const auto v4 = std::ranges::find(*found, AF_INET,
+                                      [](const Address& each) { return each.native().sa_family; });
+    return listen(v4 != found->end() ? *v4 : found->front());
+  };
+  if (split->host != "") return listenOn(split->host.value_or("127.0.0.1"));
+  Result<Listener> both = listenOn("::");
+  return both.error() == std::errc::address_family_not_supported ? listenOn("0.0.0.0")
+                                                                 : std::move(both);
+}
+
+Result<Conn> dial(const Address& address, const Deadline& by) {
+  if (const std::error_code error = by.error()) return error;
+  Result<Socket> socket = openSocket(address);
+  if (!socket) return socket.error();
+  (*socket)->peer = address;
+  {
+    const Turn turn(*socket, kWrite, by);
+    // Asking again tells how the attempt stands, whatever woke us.
+    for (;;) {
+      const long result =
+          rawSyscall(SYS_connect, turn->fd(), &address.native(), address.nativeSize());
+      if (result == 0 || result == -EISCONN) break;
+      if (result != -EINPROGRESS && result != -EALREADY && result != -EINTR) {
+        return systemError(result);
+      }
+      if (const Result<> waited = turn->wait(kWrite, by); !waited) return waited.error();
+    }
+  }
+  return Conn(*std::move(socket));
+}
+
+Result<Conn> dial(std::string_view address, const Deadline& by) {
+  const Result<HostPort> split = splitHostPort(address);
+  if (!split) return split.error();
+  const std::string host = split->host.value_or("");
+  const auto found = resolve(host.empty() ? "127.0.0.1" : host, split->port, by);
+  if (!found) return found.error();
+
+  std::error_code first;
+  for (auto left = std::ssize(*found); const Address& each : *found) {
+    // An address that never answers must leave time for the others.
+    Clock::time_point until = by.at();
+    if (until != Clock::time_point::max()) until -= (until - Clock::now()) / left * (left - 1);
+    --left;
+    Result<Conn> conn = dial(each, {until, by.stopToken()});
+    if (conn) return conn;
+    if (const std::error_code error = by.error()) return error;
+    if (!first) first = conn.error();
+  }
+  return first;
+}
+
+}  // namespace gort::net

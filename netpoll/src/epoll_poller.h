@@ -1,0 +1,42 @@
+// The netpoller: one edge-triggered epoll set for the process. It outlives any run(), as sockets
+// may. Go counterpart: netpoll_epoll.go.
+#pragma once
+
+#include <gort/internal/poller.h>
+
+#include <atomic>
+#include <system_error>
+
+namespace gort::net::detail {
+
+class EpollPoller final : public gort::detail::Poller {
+ public:
+  static EpollPoller& instance() noexcept;
+
+  /// In a Section. Opens its descriptors, unless they are open.
+  std::error_code open() noexcept;
+
+  /// Events, and hang-ups, go to PollDesc::onEvent with `key`.
+  std::error_code watch(int fd, std::uint32_t events, std::uint64_t key, bool first) const noexcept;
+
+  gort::detail::GList poll(gort::detail::Nanos until) noexcept override;
+  void interrupt() noexcept override;
+  int readinessFd() const noexcept override { return epoll_; }
+
+ private:
+  long waitForEvents(void* events, gort::detail::Nanos until) noexcept;
+  void ring() const noexcept;
+
+  std::atomic<bool> lock_{false};
+  std::atomic<bool> open_{false};
+  int epoll_ = -1;
+  int bell_ = -1;  // an eventfd that is never read: each write is an edge
+
+  // [interrupt-or-see] The waiter sets the first and reads the second; interrupt() does the
+  // reverse.
+  std::atomic<bool> waiting_{false};
+  std::atomic<bool> interrupted_{false};
+  bool hasPwait2_ = true;  // the waiter's
+};
+
+}  // namespace gort::net::detail
