@@ -1,0 +1,25 @@
+include(${PROJECT_SOURCE_DIR}/deploy/cmake/llhttp.cmake)
+
+add_library(gort_http STATIC
+  src/block_pool.cc
+  src/burst_clock.cc
+  src/connection.cc
+  src/exchange.cc
+  src/head_rules.cc
+  src/output.cc
+  src/reply_writer.cc
+  src/request.cc
+  src/request_parser.cc
+  src/response.cc
+  src/roster.cc
+  src/router.cc
+  src/server.cc
+  src/status.cc
+  src/text.cc)
+add_library(gort::http ALIAS gort_http)
+set_target_properties(gort_http PROPERTIES EXPORT_NAME http)
+gort_target(gort_http)
+target_include_directories(gort_http PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(gort_http
+  PUBLIC gort::netpoll gort::runtime
+  PRIVATE gort::llhttp $<BUILD_INTERFACE:gort::runtime_internal>)

@@ -1,0 +1,215 @@
+// An HTTP/1.1 server. Each connection is a goroutine that reads a request, calls your handler and
+// writes the reply, so a handler may wait or compute for as long as it likes.
+#pragma once
+
+#include <gort/net.h>
+#include <gort/runtime.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace gort::http {
+
+namespace detail {
+class Exchange;
+class ReplyWriter;
+struct Message;
+struct ServerState;
+}  // namespace detail
+
+struct Header {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// A whole request, body included. It and every view from it are valid until the handler returns.
+class Request {
+ public:
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  std::string_view method() const noexcept;
+  /// As in the request line, with any byte beyond ASCII percent-encoded.
+  std::string_view target() const noexcept;
+  /// Percent-decoded once and not normalised: it starts with a slash and may hold any byte.
+  std::string_view path() const noexcept;
+  /// What follows the question mark, not decoded.
+  std::string_view query() const noexcept;
+  /// The decoded value of the first query parameter of that name.
+  /// Throws: Error 400 if the value has a broken percent escape.
+  std::optional<std::string> param(std::string_view name) const;
+
+  /// In the order and letter case that they came in. Trailers are dropped.
+  std::span<const Header> headers() const noexcept;
+  /// The first value under that name, in any letter case.
+  std::optional<std::string_view> header(std::string_view name) const noexcept;
+
+  /// The request line and the headers as text, up to and including the empty line.
+  std::string_view head() const noexcept;
+  /// Without chunk framing.
+  std::string_view body() const noexcept;
+
+  net::Address peer() const noexcept;
+
+ private:
+  friend class detail::Exchange;
+  Request(const detail::Message& message, const net::Conn& conn) noexcept
+      : message_(message), conn_(conn) {}
+
+  const detail::Message& message_;
+  const net::Conn& conn_;
+};
+
+/// The reply to one request: status and headers first, then one send(), one sendFile() or any
+/// number of write()s. A handler that calls none of those replies with an empty body. The body is
+/// left out for HEAD, 204 and 304. One goroutine at a time may use it, until the handler returns.
+///
+/// Calls out of that order throw std::logic_error.
+class Response {
+ public:
+  Response(const Response&) = delete;
+  Response& operator=(const Response&) = delete;
+
+  /// 200 unless set. Throws: std::invalid_argument outside 200 to 599.
+  Response& status(int code);
+
+  /// Adds a header, copying both parts.
+  /// Throws: std::invalid_argument if the name is no token, if the value holds a control character
+  /// such as CR or LF, or for the server's own: Connection, Content-Length, Date and
+  /// Transfer-Encoding.
+  Response& header(std::string_view name, std::string_view value);
+
+  /// Ends the connection after this reply.
+  Response& closeConnection();
+
+  /// Sends the whole reply. `body` is not used after the call. Waits.
+  void send(std::string_view body);
+
+  /// Sends `count` bytes of an open file as the whole reply, in constant memory. The file stays
+  /// yours to close. If it ends early, so does the connection. Waits.
+  void sendFile(int file, std::uint64_t offset, std::uint64_t count);
+
+  /// Sends the next part of a streamed reply at once; the reply ends when the handler returns.
+  /// Returns false when more would be wasted: the client is lost, or the reply has no body. Waits.
+  bool write(std::string_view part);
+
+  /// Returns a flag that is set when the client has gone, whether or not any goroutine gets to
+  /// run, so that even a call-free loop can poll it. A client that has only finished sending has
+  /// not gone. The watch ends at the next send(), sendFile() or write(). Waits.
+  const std::atomic<bool>& watchClient();
+
+ private:
+  friend class detail::Exchange;
+  explicit Response(detail::ReplyWriter& writer) noexcept : writer_(writer) {}
+
+  detail::ReplyWriter& writer_;
+};
+
+/// Throw this from a handler to reply with a status and a line of text. Any other exception gives
+/// a 500. Once part of a reply has been sent, both cut the connection instead.
+class Error : public std::runtime_error {
+ public:
+  /// A status outside 400 to 599 counts as 500.
+  Error(int status, const std::string& message)
+      : std::runtime_error(message), status_(status >= 400 && status <= 599 ? status : 500) {}
+  int status() const noexcept { return status_; }
+
+ private:
+  int status_;
+};
+
+/// Called by many goroutines at once.
+using Handler = std::function<void(const Request&, Response&)>;
+
+struct RouteOptions {
+  /// Your word that the handler neither waits nor computes for long. Replies to pipelined requests
+  /// then share one write; otherwise the earlier ones are sent before the handler starts.
+  bool quick = false;
+};
+
+/// Something that the operator may want in a log.
+struct Problem {
+  enum class Source {
+    kClient,   ///< A request was refused before it reached a handler.
+    kHandler,  ///< A handler threw something other than Error.
+    kSystem,   ///< Descriptors or memory ran out.
+  };
+  Source source = Source::kSystem;
+  /// One line without control characters, valid during the call.
+  std::string_view message;
+};
+
+struct ServerOptions {
+  /// Bytes in the request line and headers. Beyond it: 431, or 414 within the request line.
+  std::size_t maxHeader = std::size_t{64} << 10;
+  /// Bytes in a request's body, which is held in memory. Beyond it: 413.
+  std::size_t maxBody = std::size_t{64} << 20;
+  /// Open connections. Beyond it, clients wait in the listen queue.
+  std::size_t maxConnections = 1'000'000;
+  /// For a request's whole head: from its first byte, or from the accept for the first request.
+  std::chrono::nanoseconds headerTimeout = std::chrono::seconds(10);
+  /// Between requests.
+  std::chrono::nanoseconds idleTimeout = std::chrono::seconds(75);
+  /// Without progress on a body or a reply.
+  std::chrono::nanoseconds ioTimeout = std::chrono::seconds(60);
+  /// Gives each connection a plain thread instead of a goroutine, so that the server needs no P
+  /// and no run(). For a few connections that must be answered while the scheduler is starved.
+  bool plainThreads = false;
+  /// Called by many goroutines at once; it may wait but not throw. If empty, every problem but a
+  /// client's goes to standard error.
+  std::function<void(const Problem&)> onProblem;
+};
+
+struct ServerStats {
+  std::uint64_t openConnections = 0;
+  std::uint64_t acceptedConnections = 0;
+  /// Replies by the first digit of their status: replies[2] counts 200 to 299.
+  std::array<std::uint64_t, 6> replies{};
+};
+
+/// Destroy it only when serve() is not running.
+class Server {
+ public:
+  /// Throws: std::invalid_argument for a timeout, maxHeader or maxConnections that is not positive.
+  explicit Server(ServerOptions options = {});
+  ~Server();
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  /// Adds a route, before serve(). `/a` matches that path, `/a/` every path that starts so, and
+  /// `GET /a` one method (GET covers HEAD). The longest path wins, and answers 405 if it lacks the
+  /// method. With no match the reply is 404.
+  /// Throws: std::invalid_argument for a malformed or repeated pattern; std::logic_error after
+  /// serve().
+  void route(std::string_view pattern, Handler handler, RouteOptions options = {});
+
+  /// Serves until shutdown() has been called and the last connection has ended. Call it once:
+  /// inside run(), or anywhere with plainThreads. Waits.
+  /// Throws: std::logic_error on a second call.
+  void serve(net::Listener listener);
+
+  /// Stops accepting and closes idle connections. Requests in flight finish, with
+  /// `Connection: close`. Does not wait, and needs no P: any goroutine or thread may call it.
+  void shutdown() noexcept;
+
+  /// Whether shutdown() has been called. Works from any thread.
+  bool draining() const noexcept;
+
+  /// Works from any thread.
+  ServerStats stats() const noexcept;
+
+ private:
+  std::unique_ptr<detail::ServerState> state_;
+};
+
+}  // namespace gort::http

@@ -1,0 +1,126 @@
+#include "block_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <limits>
+#include <new>
+
+#include "spin_guard.h"
+
+namespace gort::http::detail {
+namespace {
+
+constexpr std::size_t classOf(std::size_t size) { return std::countr_zero(size / kSmallestBlock); }
+
+constexpr std::size_t kClasses = classOf(kLargestCachedBlock) + 1;
+constexpr std::size_t kShards = 16;
+constexpr std::size_t kSmallBlocksPerShard = kSmallCacheBytes / kShards / kSmallestBlock;
+
+struct FreeBlock {
+  FreeBlock* next;
+};
+
+struct alignas(64) Shard {
+  std::atomic<bool> lock{false};
+  std::size_t smallBlocks = 0;
+  std::array<FreeBlock*, kClasses> free{};
+};
+
+constinit std::array<Shard, kShards> shards;
+// Only large blocks share a budget: every burst takes a small one, and must stay on its own line.
+constinit std::atomic<std::size_t> largeBytes{0};
+
+Shard& localShard() noexcept { return shards[gort::detail::procHint() % kShards]; }
+
+void* pop(Shard& shard, std::size_t size) noexcept {
+  const SpinGuard guard(shard.lock);
+  FreeBlock*& head = shard.free[classOf(size)];
+  FreeBlock* block = head;
+  if (block == nullptr) return nullptr;
+  head = block->next;
+  if (size == kSmallestBlock) {
+    --shard.smallBlocks;
+  } else {
+    largeBytes.fetch_sub(size, std::memory_order_relaxed);
+  }
+  return block;
+}
+
+bool reserveLarge(std::size_t size) noexcept {
+  std::size_t cached = largeBytes.load(std::memory_order_relaxed);
+  do {
+    if (cached + size > kLargeCacheBytes) return false;
+  } while (!largeBytes.compare_exchange_weak(cached, cached + size, std::memory_order_relaxed));
+  return true;
+}
+
+bool push(Shard& shard, void* data, std::size_t size) noexcept {
+  auto* block = new (data) FreeBlock{};  // may fault, so not under the lock
+  const SpinGuard guard(shard.lock);
+  if (size == kSmallestBlock) {
+    if (shard.smallBlocks == kSmallBlocksPerShard) return false;
+    ++shard.smallBlocks;
+  } else if (!reserveLarge(size)) {
+    return false;
+  }
+  block->next = std::exchange(shard.free[classOf(size)], block);
+  return true;
+}
+
+// Without this, sizes that were once popular would keep the budget for ever.
+void evictOtherThan(std::size_t wanted) noexcept {
+  for (std::size_t size = kLargestCachedBlock; size > kSmallestBlock; size /= 2) {
+    if (size == wanted) continue;
+    for (Shard& shard : shards) {
+      if (void* block = pop(shard, size)) {
+        ::munmap(block, size);
+        return;
+      }
+    }
+  }
+}
+
+void* map(std::size_t size) {
+  void* data = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  ::madvise(data, size, MADV_NOHUGEPAGE);  // or one byte could commit two megabytes
+  return data;
+}
+
+std::size_t roundUp(std::size_t size) {
+  if (size > std::numeric_limits<std::size_t>::max() / 2) throw std::bad_alloc();
+  if (size <= kLargestCachedBlock) return std::bit_ceil(std::max(size, kSmallestBlock));
+  return (size + kSmallestBlock - 1) / kSmallestBlock * kSmallestBlock;
+}
+
+}  // namespace
+
+Block::Block(std::size_t size) : size_(roundUp(size)) {
+  void* cached = size_ <= kLargestCachedBlock ? pop(localShard(), size_) : nullptr;
+  data_ = static_cast<char*>(cached != nullptr ? cached : map(size_));
+}
+
+Block::~Block() {
+  if (data_ == nullptr) return;
+  if (size_ <= kLargestCachedBlock) {
+    if (push(localShard(), data_, size_)) return;
+    if (size_ > kSmallestBlock) evictOtherThan(size_);
+  }
+  ::munmap(data_, size_);
+}
+
+std::size_t cachedBytes() noexcept {
+  std::size_t bytes = largeBytes.load(std::memory_order_relaxed);
+  for (Shard& shard : shards) {
+    const SpinGuard guard(shard.lock);
+    bytes += shard.smallBlocks * kSmallestBlock;
+  }
+  return bytes;
+}
+
+}  // namespace gort::http::detail

@@ -1,0 +1,162 @@
+#include "exchange.h"
+
+#include <algorithm>
+#include <exception>
+#include <new>
+#include <string>
+
+namespace gort::http::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Step = RequestParser::Step;
+
+/// How long a closing connection keeps reading: in all, and without a byte.
+struct Patience {
+  Clock::duration total;
+  Clock::duration silence;
+};
+constexpr Patience kLinger{30s, 2s};
+constexpr Patience kLingerWhileDraining{1s, 100ms};
+
+}  // namespace
+
+Exchange::Exchange(ServerState& server, net::Conn& conn) noexcept
+    : server_(server),
+      conn_(conn),
+      output_(conn, clock_, server.counters, server.options.ioTimeout),
+      writer_(output_, clock_, server.roster.draining()),
+      parser_(server.options.maxHeader, server.options.maxBody) {}
+
+Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
+  const auto size = conn_.tryRead(parser_.space());
+  if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
+  if (!size || *size == 0) return Outcome::kClosed;
+  parser_.commit(*size);
+  clock_.refresh();
+  headBy_ = firstHeadBy;
+  try {
+    return serveRequests();
+  } catch (const std::bad_alloc&) {
+    // Answered below: the reply waits, which is cheaper outside a catch block.
+  }
+  refuse({503, "out of memory"}, Problem::Source::kSystem);
+  return Outcome::kClosed;
+}
+
+Exchange::Outcome Exchange::serveRequests() {
+  for (Outcome outcome = Outcome::kNothing;;) {
+    switch (const Step step = parser_.advance()) {
+      case Step::kComplete:
+        handle();
+        if (!writer_.keepAlive()) {
+          output_.flush();
+          // A client that asked for the close sends nothing more, so it cannot cause a reset.
+          if (parser_.message().keepAlive || parser_.hasSurplus()) linger();
+          return Outcome::kClosed;
+        }
+        parser_.next();
+        headBy_.reset();
+        outcome = Outcome::kServed;
+        break;
+      case Step::kIdle:
+        output_.flush();
+        return output_.failed() ? Outcome::kClosed : outcome;
+      case Step::kNeedHead:
+      case Step::kNeedBody:
+        if (!readMore(step)) return Outcome::kClosed;
+        break;
+      case Step::kRefused:
+        refuse(parser_.refusal());
+        return Outcome::kClosed;
+    }
+  }
+}
+
+bool Exchange::readMore(Step step) {
+  if (parser_.takeContinue()) output_.append("HTTP/1.1 100 Continue\r\n\r\n");
+  output_.flush();
+  if (output_.failed()) return false;
+
+  const bool inHead = step == Step::kNeedHead;
+  if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
+  const auto size =
+      conn_.read(parser_.space(), inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
+  clock_.refresh();
+  if (size && *size > 0) {
+    parser_.commit(*size);
+    return true;
+  }
+  if (size) {
+    refuse({400, inHead ? "the request ended within its head" : "the request's body ended early"});
+  } else if (size.error() == std::errc::timed_out) {
+    refuse({408, inHead ? "timed out waiting for the request's head"
+                        : "timed out waiting for the request's body"});
+  }
+  return false;
+}
+
+void Exchange::handle() {
+  const Message& message = parser_.message();
+  const Route& route = server_.router.find(message.method, message.path);
+  const bool quick = route.options.quick;
+  writer_.begin({parser_.isHead(), message.http10, message.keepAlive, quick});
+  if (!quick) {
+    output_.flush();
+    if (output_.failed()) return;
+  }
+  callHandler(route);
+  writer_.end();
+  if (!quick) clock_.refresh();
+}
+
+void Exchange::callHandler(const Route& route) {
+  const Request request(parser_.message(), conn_);
+  Response response(writer_);
+  int status = 0;
+  std::string what;
+  try {
+    route.handler(request, response);
+    return;
+  } catch (const Error& error) {
+    status = error.status();
+    what = error.what();
+  } catch (const std::exception& error) {
+    what = error.what();
+  } catch (...) {
+    what = "an exception that is no std::exception";
+  }
+  if (status != 0) {
+    writer_.fail(status, what);
+    return;
+  }
+  constexpr std::size_t kLongestLoggedPath = 200;
+  server_.report(Problem::Source::kHandler,
+                 "the handler of " + std::string(request.method()) + ' ' +
+                     std::string(request.path().substr(0, kLongestLoggedPath)) + " threw: " + what);
+  writer_.fail(500, "the handler failed; the server's log has the cause");
+}
+
+void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
+  server_.report(source, "refused " + conn_.peerAddress().toString() + " with " +
+                             std::to_string(refusal.status) + ": " + refusal.cause);
+  writer_.begin({.head = parser_.isHead()});
+  writer_.fail(refusal.status, refusal.cause);
+  linger();
+}
+
+// Closing with unread input sends a reset, which can destroy the reply before it has been read.
+void Exchange::linger() {
+  if (output_.failed() || !conn_.shutdownWrite()) return;
+  const std::span<char> sink = parser_.discard();
+  const auto start = Clock::now();
+  for (;;) {
+    const Patience& patience = server_.roster.draining() ? kLingerWhileDraining : kLinger;
+    const auto now = Clock::now();
+    if (now - start >= patience.total) return;
+    const auto size = conn_.read(sink, now + patience.silence);
+    if (!size || *size == 0) return;
+  }
+}
+
+}  // namespace gort::http::detail

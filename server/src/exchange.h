@@ -1,0 +1,52 @@
+// The busy part of a connection's life: read, handle and write until no request is pending.
+//
+// An Exchange holds all the buffers. It lives in a pooled block, and only while there is work.
+#pragma once
+
+#include <gort/http.h>
+
+#include <optional>
+
+#include "burst_clock.h"
+#include "output.h"
+#include "reply_writer.h"
+#include "request_parser.h"
+#include "server_state.h"
+
+namespace gort::http::detail {
+
+class Exchange {
+ public:
+  enum class Outcome {
+    kNothing,  ///< The wake-up brought no request.
+    kServed,   ///< Every request has its reply, and more may follow.
+    kClosed,
+  };
+
+  Exchange(ServerState& server, net::Conn& conn) noexcept;
+
+  /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
+  /// request's head. Waits.
+  Outcome run(std::optional<Clock::time_point> firstHeadBy);
+
+  /// When run() last looked at the clock.
+  Clock::time_point now() const noexcept { return clock_.now(); }
+
+ private:
+  Outcome serveRequests();
+  bool readMore(RequestParser::Step step);
+  void handle();
+  void callHandler(const Route& route);
+  void refuse(const Refusal& refusal, Problem::Source source = Problem::Source::kClient);
+  void linger();
+
+  ServerState& server_;
+  net::Conn& conn_;
+  std::optional<Clock::time_point> headBy_;
+  BurstClock clock_;
+  Output output_;
+  ReplyWriter writer_;
+  RequestParser parser_;
+};
+
+}  // namespace gort::http::detail

@@ -1,0 +1,36 @@
+// The rules of RFC 9112 that llhttp leaves to its user.
+#pragma once
+
+#include <string_view>
+
+#include "message.h"
+
+namespace gort::http::detail {
+
+/// A broken rule; status 0 if there is none.
+struct Fault {
+  int status = 0;
+  std::string_view cause;
+  explicit operator bool() const noexcept { return status != 0; }
+};
+
+struct HeadFacts {
+  Fault fault;
+  bool expectsContinue = false;
+};
+
+/// Checks the method, the form of the target, Host, Transfer-Encoding and Expect.
+HeadFacts judgeHead(const Message& message) noexcept;
+
+/// For a request line, without its line end, whose method llhttp does not know.
+Fault judgeUnknownMethod(std::string_view line) noexcept;
+
+struct TargetParts {
+  std::string_view path;  ///< Not decoded.
+  std::string_view query;
+};
+
+/// Splits a target that judgeHead() has passed.
+TargetParts splitTarget(std::string_view target) noexcept;
+
+}  // namespace gort::http::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gort/http.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gort::http::detail {
+
+/// A parsed request. The views point into its parser.
+struct Message {
+  std::string_view method;
+  std::string_view target;
+  std::string_view path;  ///< Decoded; `*` for OPTIONS *.
+  std::string_view query;
+  std::string_view head;
+  std::string_view body;
+  std::span<const Header> headers;
+  bool http10 = false;
+  bool keepAlive = false;
+};
+
+/// Why a request gets no handler. The connection closes after it.
+struct Refusal {
+  int status = 0;
+  std::string cause;
+};
+
+}  // namespace gort::http::detail

@@ -1,0 +1,72 @@
+#include "output.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace gort::http::detail {
+namespace {
+
+// Bounds one stay in the kernel.
+constexpr std::uint64_t kFileStep = std::uint64_t{2} << 20;
+
+}  // namespace
+
+void Output::appendNumber(std::uint64_t number, int base) {
+  char digits[20];
+  append({digits, std::to_chars(std::begin(digits), std::end(digits), number, base).ptr});
+}
+
+void Output::transmit(std::string_view tail, bool more) {
+  counters_.addReplies(std::exchange(uncounted_, {}));
+  unwatchPeer();
+  std::array<std::string_view, 2> parts{std::string_view(buffer_.data(), buffer_.size()), tail};
+  buffer_.resize(0);
+  std::size_t sent = std::exchange(firstByteSent_, false) ? 1 : 0;
+
+  // The first try has a deadline in the past. If it is enough, the clock is known to be fresh.
+  for (bool first = true; !failed_; first = false) {
+    for (std::string_view& part : parts) {
+      const std::size_t done = std::min(sent, part.size());
+      part.remove_prefix(done);
+      sent -= done;
+    }
+    if (parts[0].empty()) std::swap(parts[0], parts[1]);
+    if (parts[0].empty()) return;
+    const std::span pending(parts.data(), parts[1].empty() ? 1 : 2);
+    const auto by = first ? Clock::time_point() : Clock::now() + ioTimeout_;
+    if (const auto result = conn_.writeSome(pending, by, more)) {
+      sent = *result;
+    } else {
+      failed_ = !first || result.error() != std::errc::timed_out;
+    }
+    if (!first) clock_.refresh();
+  }
+}
+
+void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
+  transmit({}, count > 0);
+  while (count > 0 && !failed_) {
+    const auto sent =
+        conn_.sendFile(file, offset, std::min(count, kFileStep), clock_.now() + ioTimeout_);
+    clock_.refresh();
+    failed_ = !sent || *sent == 0;  // 0: the file has shrunk
+    if (failed_) return;
+    offset += *sent;
+    count -= *sent;
+  }
+}
+
+const std::atomic<bool>& Output::watchPeer(std::optional<char> nextByte) {
+  static constinit const std::atomic<bool> kGone{true};
+  flush();
+  if (failed_) return kGone;
+  if (peerGone_ == nullptr) peerGone_ = &conn_.watchPeer(nextByte);
+  return *peerGone_;
+}
+
+void Output::unwatchPeer() noexcept {
+  if (std::exchange(peerGone_, nullptr) != nullptr) firstByteSent_ = conn_.unwatchPeer();
+}
+
+}  // namespace gort::http::detail

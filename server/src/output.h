@@ -1,0 +1,70 @@
+// A connection's outgoing bytes: small pieces wait in a buffer, large ones leave without a copy.
+// Every write to the socket passes through here.
+#pragma once
+
+#include <gort/net.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "buffer.h"
+#include "burst_clock.h"
+#include "counters.h"
+
+namespace gort::http::detail {
+
+/// After a failure every call does nothing, so a caller checks failed() once, at the end.
+class Output {
+ public:
+  Output(net::Conn& conn, BurstClock& clock, Counters& counters,
+         std::chrono::nanoseconds ioTimeout) noexcept
+      : conn_(conn), clock_(clock), counters_(counters), ioTimeout_(ioTimeout) {}
+
+  /// Waits, if the bytes do not fit.
+  void append(std::string_view bytes) {
+    if (bytes.size() > buffer_.room()) {
+      transmit(bytes, false);
+      return;
+    }
+    std::copy(bytes.begin(), bytes.end(), buffer_.end());
+    buffer_.resize(buffer_.size() + bytes.size());
+  }
+  void appendNumber(std::uint64_t number, int base = 10);
+
+  /// Waits.
+  void flush() {
+    if (!buffer_.empty()) transmit({}, false);
+  }
+
+  /// Sends what is buffered, then part of a file. Waits.
+  void sendFile(int file, std::uint64_t offset, std::uint64_t count);
+
+  /// Flushes, then watches the peer until the next write. See net::Conn::watchPeer. Waits.
+  const std::atomic<bool>& watchPeer(std::optional<char> nextByte);
+  /// Ends the watch, if any, when there may be no further write to end it.
+  void unwatchPeer() noexcept;
+
+  /// Counts a reply. The server's counters see it just before the client can.
+  void countReply(int status) noexcept { ++uncounted_[status / 100]; }
+
+  bool failed() const noexcept { return failed_; }
+
+ private:
+  void transmit(std::string_view tail, bool more);
+
+  net::Conn& conn_;
+  BurstClock& clock_;
+  Counters& counters_;
+  const std::chrono::nanoseconds ioTimeout_;
+  const std::atomic<bool>* peerGone_ = nullptr;  // while watching
+  bool firstByteSent_ = false;
+  bool failed_ = false;
+  Counters::Replies uncounted_{};
+  Buffer<char, std::size_t{24} << 10> buffer_;  // never grows
+};
+
+}  // namespace gort::http::detail

@@ -1,0 +1,153 @@
+#include "reply_writer.h"
+
+#include <stdexcept>
+#include <string>
+
+#include "status.h"
+#include "text.h"
+
+namespace gort::http::detail {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool isServersOwn(std::string_view name) noexcept {
+  return equalsIgnoreCase(name, "connection") || equalsIgnoreCase(name, "content-length") ||
+         equalsIgnoreCase(name, "date") || equalsIgnoreCase(name, "transfer-encoding");
+}
+
+bool isFieldValue(std::string_view value) noexcept {
+  return std::none_of(value.begin(), value.end(), [](char c) { return isControl(c) && c != '\t'; });
+}
+
+[[noreturn]] void rejectHeader(std::string_view name, std::string_view why) {
+  throw std::invalid_argument("Response::header: \"" + printable(name) + "\" " + std::string(why));
+}
+
+}  // namespace
+
+void ReplyWriter::begin(Terms terms) noexcept {
+  terms_ = terms;
+  state_ = State::kOpen;
+  status_ = 200;
+  fields_.resize(0);
+}
+
+void ReplyWriter::end() {
+  if (state_ == State::kOpen) send({});
+  if (state_ == State::kStreaming && sendsBody() && !terms_.http10) output_.append("0\r\n\r\n");
+  state_ = State::kDone;
+  output_.unwatchPeer();
+}
+
+void ReplyWriter::fail(int status, std::string_view message) {
+  if (state_ == State::kStreaming) {
+    state_ = State::kDone;
+    closeConnection();
+  }
+  if (state_ == State::kDone) return;
+  fields_.resize(0);
+  setStatus(status);
+  addHeader("Content-Type", "text/plain; charset=utf-8");
+  addHeader("X-Content-Type-Options", "nosniff");
+  send(printable(message) + '\n');
+}
+
+void ReplyWriter::requireOpen(const char* call) const {
+  if (state_ != State::kOpen) {
+    throw std::logic_error(std::string("Response::") + call + ": the reply has already begun");
+  }
+}
+
+void ReplyWriter::setStatus(int status) {
+  requireOpen("status");
+  if (status < 200 || status > 599) {
+    throw std::invalid_argument("Response::status: " + std::to_string(status) +
+                                " is not from 200 to 599");
+  }
+  status_ = status;
+}
+
+void ReplyWriter::addHeader(std::string_view name, std::string_view value) {
+  requireOpen("header");
+  if (!isToken(name)) rejectHeader(name, "is not a header name");
+  if (isServersOwn(name)) rejectHeader(name, "is set by the server");
+  if (!isFieldValue(value)) rejectHeader(name, "has a control character in its value");
+  fields_.makeRoom(name.size() + value.size() + 4);  // all of the line, or none
+  fields_.append(name);
+  fields_.append(": "sv);
+  fields_.append(value);
+  fields_.append("\r\n"sv);
+}
+
+void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
+  if (!terms_.quick) clock_.refresh();
+  const bool endsAtClose = !length && terms_.http10 && sendsBody();
+  if (endsAtClose || draining_.load(std::memory_order_relaxed)) closeConnection();
+  output_.countReply(status_);
+
+  if (status_ == 200) {
+    output_.append("HTTP/1.1 200 OK\r\nDate: ");
+  } else {
+    output_.append("HTTP/1.1 ");
+    output_.appendNumber(status_);
+    output_.append(" ");
+    output_.append(reasonPhrase(status_));
+    output_.append("\r\nDate: ");
+  }
+  output_.append(clock_.date());
+  if (statusHasBody() && length) {
+    output_.append("\r\nContent-Length: ");
+    output_.appendNumber(*length);
+  } else if (statusHasBody() && !terms_.http10) {
+    output_.append("\r\nTransfer-Encoding: chunked");
+  }
+  if (!terms_.keepAlive) {
+    output_.append("\r\nConnection: close");
+  } else if (terms_.http10) {
+    output_.append("\r\nConnection: keep-alive");
+  }
+  output_.append("\r\n");
+  output_.append({fields_.data(), fields_.size()});
+  output_.append("\r\n");
+}
+
+void ReplyWriter::send(std::string_view body) {
+  requireOpen("send");
+  state_ = State::kDone;
+  writeHead(body.size());
+  if (sendsBody()) output_.append(body);
+  if (!terms_.quick) output_.flush();
+}
+
+void ReplyWriter::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
+  requireOpen("sendFile");
+  state_ = State::kDone;
+  writeHead(count);
+  output_.sendFile(file, offset, sendsBody() ? count : 0);
+}
+
+bool ReplyWriter::write(std::string_view part) {
+  if (state_ != State::kStreaming) {
+    requireOpen("write");
+    state_ = State::kStreaming;
+    writeHead(std::nullopt);
+  }
+  if (sendsBody() && terms_.http10) {
+    output_.append(part);
+  } else if (sendsBody() && !part.empty()) {  // an empty chunk would end the body
+    output_.appendNumber(part.size(), 16);
+    output_.append("\r\n");
+    output_.append(part);
+    output_.append("\r\n");
+  }
+  output_.flush();
+  return sendsBody() && !output_.failed();
+}
+
+const std::atomic<bool>& ReplyWriter::watchClient() {
+  // Whatever its status will be, a reply starts with the H of HTTP.
+  return output_.watchPeer(state_ == State::kOpen ? std::optional('H') : std::nullopt);
+}
+
+}  // namespace gort::http::detail

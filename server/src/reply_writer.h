@@ -1,0 +1,63 @@
+// Frames one reply after another. This is what a Response does; gort/http.h has the contracts.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "buffer.h"
+#include "burst_clock.h"
+#include "output.h"
+
+namespace gort::http::detail {
+
+class ReplyWriter {
+ public:
+  /// What the request and its route ask of the reply.
+  struct Terms {
+    bool head = false;
+    bool http10 = false;
+    bool keepAlive = false;
+    bool quick = false;  ///< The clock is fresh, and the reply may wait for others in the buffer.
+  };
+
+  ReplyWriter(Output& output, BurstClock& clock, const std::atomic<bool>& draining) noexcept
+      : output_(output), clock_(clock), draining_(draining) {}
+
+  void begin(Terms terms) noexcept;
+  /// Completes whatever the handler has left open. Waits.
+  void end();
+  /// Replies with a line of text in place of what has been set. If it is too late for that, leaves
+  /// the reply visibly cut short. Waits.
+  void fail(int status, std::string_view message);
+  /// Whether another request may follow the reply.
+  bool keepAlive() const noexcept { return terms_.keepAlive && !output_.failed(); }
+
+  void setStatus(int status);
+  void addHeader(std::string_view name, std::string_view value);
+  void closeConnection() noexcept { terms_.keepAlive = false; }
+  void send(std::string_view body);
+  void sendFile(int file, std::uint64_t offset, std::uint64_t count);
+  bool write(std::string_view part);
+  const std::atomic<bool>& watchClient();
+
+ private:
+  enum class State { kOpen, kStreaming, kDone };
+
+  void requireOpen(const char* call) const;
+  /// With no length, the body is streamed.
+  void writeHead(std::optional<std::uint64_t> length);
+  bool statusHasBody() const noexcept { return status_ != 204 && status_ != 304; }
+  bool sendsBody() const noexcept { return statusHasBody() && !terms_.head; }
+
+  Output& output_;
+  BurstClock& clock_;
+  const std::atomic<bool>& draining_;
+  Terms terms_;
+  State state_ = State::kDone;
+  int status_ = 200;
+  Buffer<char, 768> fields_;
+};
+
+}  // namespace gort::http::detail

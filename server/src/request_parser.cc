@@ -1,0 +1,342 @@
+#include "request_parser.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <string>
+
+#include "text.h"
+
+namespace gort::http::detail {
+namespace {
+
+// Caps the input beyond the current request, and with it the cost of moving that input.
+constexpr std::size_t kReadAhead = std::size_t{64} << 10;
+constexpr char kTlsHandshake = 0x16;
+
+// llhttp reports a span in pieces when the input is cut, and the pieces are adjacent.
+void extend(std::string_view& view, const char* piece, std::size_t size) noexcept {
+  const char* from = view.empty() ? piece : view.data();
+  view = {from, static_cast<std::size_t>(piece + size - from)};
+}
+
+}  // namespace
+
+// No exception may cross llhttp's C frames: a callback leaves a note and returns an error.
+struct RequestParser::Callbacks {
+  static RequestParser& self(llhttp_t* llhttp) noexcept {
+    return *static_cast<RequestParser*>(llhttp->data);
+  }
+
+  static int onMethod(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    extend(self(llhttp).message_.method, piece, size);
+    return HPE_OK;
+  }
+
+  static int onTarget(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    RequestParser& parser = self(llhttp);
+    extend(parser.message_.target, piece, size);
+    // An HTTP/0.9 client sends nothing after this line, while llhttp would wait for headers.
+    const char* after = piece + size;
+    if (after == parser.at(parser.headEndLimit()) || !isLineEnd(*after)) return HPE_OK;
+    parser.fault_ = {505, "the request line has no HTTP version; use HTTP/1.1"};
+    return HPE_USER;
+  }
+
+  static int onVersionEnd(llhttp_t* llhttp) noexcept {
+    RequestParser& parser = self(llhttp);
+    const char* protocol = parser.message_.target.data() + parser.message_.target.size();
+    while (*protocol == ' ') ++protocol;
+    if (*protocol != 'H') {
+      parser.fault_ = {400, "the protocol is not HTTP"};  // llhttp also takes RTSP and ICE
+    } else if (llhttp->http_major != 1 || llhttp->http_minor > 1) {
+      parser.fault_ = {505, "only HTTP/1.1 and HTTP/1.0 are supported"};
+    }
+    parser.lineDone_ = true;
+    return parser.fault_ ? -1 : HPE_OK;
+  }
+
+  static int onName(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    auto& headers = self(llhttp).headers_;
+    if (!headers.empty() && headers.back().name.data() + headers.back().name.size() == piece) {
+      extend(headers.back().name, piece, size);
+      return HPE_OK;
+    }
+    try {
+      headers.push({{piece, size}, {}});
+    } catch (const std::bad_alloc&) {
+      self(llhttp).fault_ = {503, "out of memory for the request's headers"};
+      return HPE_USER;
+    }
+    return HPE_OK;
+  }
+
+  static int onValue(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    extend(self(llhttp).headers_.back().value, piece, size);
+    return HPE_OK;
+  }
+
+  static int pause(llhttp_t* /*llhttp*/) noexcept { return HPE_PAUSED; }
+
+  static int onChunkHeader(llhttp_t* llhttp) noexcept {
+    const RequestParser& parser = self(llhttp);
+    return llhttp->content_length <= parser.maxBody_ - parser.bodySize_ ? HPE_OK : -1;
+  }
+
+  static int onChunkData(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    RequestParser& parser = self(llhttp);
+    parser.framing_ += parser.offsetOf(piece) - parser.parsed_;
+    parser.parsed_ = parser.offsetOf(piece);
+    if (parser.framing_ > parser.maxHeader_) return HPE_USER;
+    if (size == 0) return HPE_OK;
+    std::memmove(parser.at(parser.begin_ + parser.message_.head.size() + parser.bodySize_), piece,
+                 size);
+    parser.bodySize_ += size;
+    parser.parsed_ += size;
+    parser.framing_ = 0;
+    return HPE_OK;
+  }
+
+  static constexpr llhttp_settings_t kHead = {
+      .on_url = onTarget,
+      .on_method = onMethod,
+      .on_header_field = onName,
+      .on_header_value = onValue,
+      .on_headers_complete = pause,
+      .on_version_complete = onVersionEnd,
+  };
+  // Without the header callbacks, so that trailers are checked and dropped.
+  static constexpr llhttp_settings_t kChunks = {
+      .on_body = onChunkData,
+      .on_message_complete = pause,
+      .on_chunk_header = onChunkHeader,
+  };
+};
+
+std::span<char> RequestParser::space() {
+  const auto oldBegin = reinterpret_cast<std::uintptr_t>(at(begin_));
+  if (begin_ > 0) {
+    std::memmove(at(0), at(begin_), input_.size() - begin_);
+    input_.resize(input_.size() - begin_);
+    parsed_ -= std::exchange(begin_, 0);
+  }
+  const std::size_t missing =
+      phase_ == Phase::kSizedBody ? message_.head.size() + bodySize_ - input_.size() : 1;
+  // Only when full, so that a declared length alone takes nothing from the pool.
+  if (input_.room() == 0) input_.makeRoom(missing);
+  if (phase_ != Phase::kStart) rebase(oldBegin);
+  return {input_.end(), std::min(input_.room(), std::max(missing, kReadAhead))};
+}
+
+void RequestParser::rebase(std::uintptr_t oldBegin) noexcept {
+  if (oldBegin == reinterpret_cast<std::uintptr_t>(at(begin_))) return;
+  const auto follow = [&](std::string_view& view) {
+    if (view.empty()) return;
+    view = {at(begin_) + (reinterpret_cast<std::uintptr_t>(view.data()) - oldBegin), view.size()};
+  };
+  follow(message_.method);
+  follow(message_.target);
+  follow(message_.head);
+  for (Header& header : headers_) {
+    follow(header.name);
+    follow(header.value);
+  }
+}
+
+std::span<char> RequestParser::discard() noexcept {
+  input_.resize(0);
+  begin_ = parsed_ = 0;
+  return {input_.data(), input_.room()};
+}
+
+RequestParser::Step RequestParser::advance() {
+  switch (phase_) {
+    case Phase::kStart:
+      // Some clients send an empty line after a body.
+      while (begin_ < input_.size() && isLineEnd(*at(begin_))) ++begin_;
+      parsed_ = begin_;
+      if (begin_ == input_.size()) return Step::kIdle;
+      startHead();
+      return parseHead();
+    case Phase::kHead:
+      return parseHead();
+    case Phase::kOddLine:
+      return parseOddLine();
+    case Phase::kSizedBody:
+      return parseSizedBody();
+    case Phase::kChunks:
+      return parseChunks();
+  }
+  return Step::kRefused;
+}
+
+void RequestParser::next() noexcept {
+  begin_ = parsed_;
+  phase_ = Phase::kStart;
+  expectsContinue_ = false;
+}
+
+// A fresh llhttp for each request also forgets its wish to stop at an Upgrade.
+void RequestParser::startHead() noexcept {
+  llhttp_init(&llhttp_, HTTP_REQUEST, &Callbacks::kHead);
+  llhttp_set_lenient_version(&llhttp_, 1);  // onVersionEnd() is stricter
+  llhttp_.data = this;
+  message_.method = message_.target = message_.head = {};
+  headers_.resize(0);
+  lineDone_ = false;
+  parsed_ = begin_;
+  phase_ = Phase::kHead;
+}
+
+RequestParser::Step RequestParser::parseHead() {
+  const std::size_t end = headEndLimit();
+  const llhttp_errno_t result = llhttp_execute(&llhttp_, at(parsed_), end - parsed_);
+  if (result == HPE_PAUSED) {
+    parsed_ = offsetOf(llhttp_.error_pos);
+    return finishHead();
+  }
+  if (result != HPE_OK) return explainHeadError();
+  parsed_ = end;
+  if (end - begin_ < maxHeader_) return Step::kNeedHead;
+  return lineDone_ ? refuseOverLimit(431, "the request's head", maxHeader_)
+                   : refuseOverLimit(414, "the request line", maxHeader_);
+}
+
+RequestParser::Step RequestParser::explainHeadError() {
+  if (fault_) return refuse(fault_);
+  if (*at(begin_) == kTlsHandshake) {
+    return refuse({400, "this is a TLS handshake, but the port speaks plain HTTP"});
+  }
+  const std::size_t where = offsetOf(llhttp_.error_pos);
+  if (!lineDone_) {
+    unknownMethod_ = llhttp_.error == HPE_INVALID_METHOD ||
+                     std::string_view(llhttp_.reason).starts_with("Invalid method");
+    if (unknownMethod_ || (where < input_.size() && !isAscii(*at(where)))) {
+      phase_ = Phase::kOddLine;
+      parsed_ = begin_;
+      return parseOddLine();
+    }
+  }
+  const std::string_view seen(at(begin_), std::min(where + 1, input_.size()) - begin_);
+  if (seen.find("\n ") != std::string_view::npos || seen.find("\n\t") != std::string_view::npos) {
+    return refuse({400, "a header line is folded, or starts with white space"});
+  }
+  refusal_ = {400, std::string("malformed request: ") + llhttp_.reason};
+  return Step::kRefused;
+}
+
+RequestParser::Step RequestParser::parseOddLine() {
+  const std::size_t end = headEndLimit();
+  parsed_ = offsetOf(std::find_if(at(parsed_), at(end), isControl));
+  if (parsed_ == end) {
+    if (end - begin_ < maxHeader_) return Step::kNeedHead;
+    return refuseOverLimit(414, "the request line", maxHeader_);
+  }
+  if (unknownMethod_) return refuse(judgeUnknownMethod({at(begin_), parsed_ - begin_}));
+  encodeRawBytes(parsed_);
+  startHead();
+  return parseHead();
+}
+
+// curl sends a query's UTF-8 as it is, which llhttp refuses.
+void RequestParser::encodeRawBytes(std::size_t lineEnd) {
+  const auto raw = std::count_if(at(begin_), at(lineEnd), [](char c) { return !isAscii(c); });
+  const std::size_t extra = 2 * static_cast<std::size_t>(raw);
+  message_.method = message_.target = {};
+  input_.makeRoom(extra);
+  std::memmove(at(lineEnd + extra), at(lineEnd), input_.size() - lineEnd);
+  input_.resize(input_.size() + extra);
+  char* out = at(lineEnd + extra);
+  for (const char* in = at(lineEnd); in != out;) {
+    const char c = *--in;
+    if (isAscii(c)) {
+      *--out = c;
+    } else {
+      const auto digits = hexDigits(c);
+      *--out = digits[1];
+      *--out = digits[0];
+      *--out = '%';
+    }
+  }
+}
+
+RequestParser::Step RequestParser::finishHead() {
+  for (Header& header : headers_) {
+    while (!header.value.empty() && isBlank(header.value.back())) header.value.remove_suffix(1);
+  }
+  message_.head = {at(begin_), parsed_ - begin_};
+  message_.headers = {headers_.data(), headers_.size()};
+  message_.http10 = llhttp_.http_minor == 0;
+  message_.keepAlive = (llhttp_.flags & F_CONNECTION_CLOSE) == 0 &&
+                       (!message_.http10 || (llhttp_.flags & F_CONNECTION_KEEP_ALIVE) != 0);
+  const HeadFacts facts = judgeHead(message_);
+  if (facts.fault) return refuse(facts.fault);
+  expectsContinue_ = facts.expectsContinue;
+
+  if ((llhttp_.flags & F_TRANSFER_ENCODING) != 0) {
+    llhttp_.settings = const_cast<llhttp_settings_t*>(&Callbacks::kChunks);
+    llhttp_resume(&llhttp_);
+    bodySize_ = framing_ = 0;
+    phase_ = Phase::kChunks;
+    return parseChunks();
+  }
+  if (llhttp_.content_length > maxBody_) return refuseOverLimit(413, "the body", maxBody_);
+  bodySize_ = llhttp_.content_length;
+  phase_ = Phase::kSizedBody;
+  return parseSizedBody();
+}
+
+RequestParser::Step RequestParser::parseSizedBody() {
+  if (input_.size() - parsed_ < bodySize_) return Step::kNeedBody;
+  parsed_ += bodySize_;
+  return complete();
+}
+
+RequestParser::Step RequestParser::parseChunks() {
+  const llhttp_errno_t result = llhttp_execute(&llhttp_, at(parsed_), input_.size() - parsed_);
+  const std::size_t end = result == HPE_OK ? input_.size() : offsetOf(llhttp_.error_pos);
+  framing_ += end - std::min(parsed_, end);
+  if (framing_ > maxHeader_) {
+    return refuseOverLimit(431, "a chunk's header or the trailer", maxHeader_);
+  }
+  if (result == HPE_PAUSED) {
+    parsed_ = end;
+    return complete();
+  }
+  if (result == HPE_CB_CHUNK_HEADER) return refuseOverLimit(413, "the body", maxBody_);
+  if (result != HPE_OK) {
+    refusal_ = {400, std::string("malformed chunked body: ") + llhttp_.reason};
+    return Step::kRefused;
+  }
+  parsed_ = begin_ + message_.head.size() + bodySize_;
+  input_.resize(parsed_);  // the framing has been read, and its room is free again
+  return Step::kNeedBody;
+}
+
+RequestParser::Step RequestParser::complete() {
+  message_.body = {at(begin_ + message_.head.size()), bodySize_};
+  const auto [path, query] = splitTarget(message_.target);
+  message_.path = path;
+  message_.query = query;
+  if (path.find('%') != std::string_view::npos) {
+    decodedPath_.makeRoom(path.size());
+    const auto size = percentDecode(path, Plus::kStays, decodedPath_.data());
+    if (!size) return refuse({400, "the path has a broken percent escape"});
+    message_.path = {decodedPath_.data(), *size};
+  }
+  return Step::kComplete;
+}
+
+RequestParser::Step RequestParser::refuse(Fault fault) {
+  refusal_ = {fault.status, std::string(fault.cause)};
+  return Step::kRefused;
+}
+
+RequestParser::Step RequestParser::refuseOverLimit(int status, std::string_view what,
+                                                   std::size_t limit) {
+  refusal_ = {status,
+              std::string(what) + " is over the limit of " + std::to_string(limit) + " bytes"};
+  return Step::kRefused;
+}
+
+}  // namespace gort::http::detail

@@ -1,0 +1,105 @@
+// Turns a connection's bytes into requests, one at a time. It never sees a socket or a clock.
+//
+// Invariant: the current request lies in one piece in the input buffer, so a Message is only views.
+// Chunks are joined in place. The outcome does not depend on where the input was cut.
+#pragma once
+
+#include <llhttp.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "buffer.h"
+#include "head_rules.h"
+#include "message.h"
+
+namespace gort::http::detail {
+
+/// Any call that is not noexcept may throw std::bad_alloc.
+class RequestParser {
+ public:
+  enum class Step {
+    kIdle,      ///< No byte of a request has come.
+    kNeedHead,  ///< Part of a head has.
+    kNeedBody,
+    kComplete,  ///< See message(), then call next().
+    kRefused,   ///< See refusal(). This is final.
+  };
+
+  RequestParser(std::size_t maxHeader, std::size_t maxBody) noexcept
+      : maxHeader_(maxHeader), maxBody_(maxBody) {}
+
+  /// Where to put more input; never empty. Not while a message is complete.
+  std::span<char> space();
+  void commit(std::size_t size) noexcept { input_.resize(input_.size() + size); }
+
+  /// Parses as far as the input allows, and no further than the end of a request.
+  Step advance();
+  /// Drops the complete message.
+  void next() noexcept;
+
+  const Message& message() const noexcept { return message_; }
+  const Refusal& refusal() const noexcept { return refusal_; }
+  /// Whether the current request, complete or not, has the method HEAD.
+  bool isHead() const noexcept { return message_.method == "HEAD"; }
+  /// True once for a request whose client waits for 100 Continue.
+  bool takeContinue() noexcept { return std::exchange(expectsContinue_, false); }
+  /// Whether input has come beyond the current message.
+  bool hasSurplus() const noexcept { return parsed_ < input_.size(); }
+  /// Forgets all input, and returns memory to read unwanted bytes into. Parsing cannot go on.
+  std::span<char> discard() noexcept;
+
+ private:
+  enum class Phase {
+    kStart,
+    kHead,
+    kOddLine,  ///< llhttp gave up on the request line; we need all of it to decide.
+    kSizedBody,
+    kChunks,
+  };
+  struct Callbacks;
+
+  void startHead() noexcept;
+  Step parseHead();
+  Step explainHeadError();
+  Step parseOddLine();
+  void encodeRawBytes(std::size_t lineEnd);
+  Step finishHead();
+  Step parseSizedBody();
+  Step parseChunks();
+  Step complete();
+
+  Step refuse(Fault fault);
+  Step refuseOverLimit(int status, std::string_view what, std::size_t limit);
+  /// Keeps the views true after the request has moved from `oldBegin`.
+  void rebase(std::uintptr_t oldBegin) noexcept;
+  char* at(std::size_t offset) const noexcept { return input_.data() + offset; }
+  std::size_t offsetOf(const char* byte) const noexcept { return byte - input_.data(); }
+  std::size_t headEndLimit() const noexcept {
+    return begin_ + std::min(input_.size() - begin_, maxHeader_);
+  }
+
+  const std::size_t maxHeader_;
+  const std::size_t maxBody_;
+
+  Phase phase_ = Phase::kStart;
+  std::size_t begin_ = 0;     // of the current request
+  std::size_t parsed_ = 0;    // end of the bytes that have been looked at
+  std::size_t bodySize_ = 0;  // declared, or joined so far
+  std::size_t framing_ = 0;   // bytes of chunk framing since the last byte of data
+  bool lineDone_ = false;
+  bool unknownMethod_ = false;
+  bool expectsContinue_ = false;
+  Fault fault_;  // a callback's note
+
+  llhttp_t llhttp_{};
+  Message message_;
+  Refusal refusal_;
+  Buffer<Header, 48> headers_;
+  Buffer<char, 256> decodedPath_;
+  Buffer<char, std::size_t{32} << 10> input_;
+};
+
+}  // namespace gort::http::detail

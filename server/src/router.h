@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gort/http.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gort::http::detail {
+
+struct Route {
+  std::string method;  ///< Empty for any.
+  Handler handler;
+  RouteOptions options;
+};
+
+/// Chooses a handler by the rules of Server::route.
+class Router {
+ public:
+  Router();
+
+  void add(std::string_view pattern, Handler handler, RouteOptions options);
+
+  /// Always finds one: the router has routes of its own for 404, 405 and OPTIONS *.
+  const Route& find(std::string_view method, std::string_view path) const noexcept;
+
+ private:
+  struct Resource {
+    std::string path;
+    std::vector<Route> routes;
+    Route otherMethods;
+  };
+
+  static const Route& choose(const Resource& resource, std::string_view method) noexcept;
+  Resource& resourceFor(std::string_view path);
+
+  std::vector<Resource> resources_;  // longest path first; a scan beats hashing at this size
+  Route notFound_;
+};
+
+}  // namespace gort::http::detail

@@ -1,0 +1,151 @@
+// Accepts connections and gives each one a goroutine.
+#include <gort/http.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <limits>
+#include <new>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "connection.h"
+#include "server_state.h"
+#include "text.h"
+
+namespace gort::http {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::ServerState;
+
+constexpr Clock::duration kFirstPause = 1ms;
+constexpr Clock::duration kLongestPause = 100ms;
+constexpr Clock::duration kReportInterval = 10s;
+
+ServerOptions checked(ServerOptions options) {
+  const auto require = [](bool positive, const char* name) {
+    if (positive) return;
+    throw std::invalid_argument(std::string("ServerOptions::") + name + " must be positive");
+  };
+  require(options.maxHeader > 0, "maxHeader");
+  require(options.maxConnections > 0, "maxConnections");
+  require(options.headerTimeout > 0s, "headerTimeout");
+  require(options.idleTimeout > 0s, "idleTimeout");
+  require(options.ioTimeout > 0s, "ioTimeout");
+
+  // A caller may write max() for "no limit", and our sums must not overflow.
+  for (auto* timeout : {&options.headerTimeout, &options.idleTimeout, &options.ioTimeout}) {
+    *timeout = std::min<Clock::duration>(*timeout, std::chrono::years(100));
+  }
+  for (auto* limit : {&options.maxHeader, &options.maxBody, &options.maxConnections}) {
+    *limit = std::min(*limit, std::numeric_limits<std::size_t>::max() / 8);
+  }
+  return options;
+}
+
+void release(ServerState& server) noexcept {
+  server.counters.connectionClosed();
+  server.freeSlots.release();
+}
+
+/// Takes over the caller's slot, unless it fails.
+Result<> startConnection(ServerState& server, net::Conn conn) {
+  auto life = [&server, conn = std::move(conn)]() mutable {
+    detail::serveConnection(server, std::move(conn));
+    release(server);
+    server.connections.done();  // last: the server may be destroyed now
+  };
+  server.counters.connectionOpened();
+  server.connections.add(1);
+  std::error_code failure;
+  try {
+    if (server.options.plainThreads) {
+      std::thread(std::move(life)).detach();
+    } else {
+      go(std::move(life));
+    }
+    return {};
+  } catch (const std::system_error& error) {
+    failure = error.code();
+  } catch (const std::bad_alloc&) {
+    failure = std::make_error_code(std::errc::not_enough_memory);
+  }
+  server.counters.connectionClosed();
+  server.connections.done();
+  return failure;
+}
+
+void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
+  const std::stop_token stop = server.stop.get_token();
+  Clock::duration pause = kFirstPause;
+  Clock::time_point quietUntil;
+  while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
+    auto conn = listener.accept();
+    const auto started = conn ? startConnection(server, std::move(*conn)) : conn.error();
+    if (started) {
+      pause = kFirstPause;
+      continue;
+    }
+    server.freeSlots.release();
+    if (started.error() == std::errc::operation_canceled) return;
+
+    // The client stays in the listen queue, so trying again at once would spin.
+    if (const auto now = Clock::now(); now >= quietUntil) {
+      quietUntil = now + kReportInterval;
+      server.report(Problem::Source::kSystem,
+                    "cannot take a connection: " + started.error().message() + "; will try again");
+    }
+    if (!sleep({pause, stop})) return;
+    pause = std::min(2 * pause, kLongestPause);
+  }
+}
+
+}  // namespace
+
+ServerState::ServerState(ServerOptions serverOptions)
+    : options(checked(std::move(serverOptions))),
+      freeSlots(static_cast<std::int64_t>(options.maxConnections)) {}
+
+void ServerState::report(Problem::Source source, std::string_view message) const noexcept {
+  try {
+    const std::string line = printable(message);
+    if (options.onProblem) {
+      options.onProblem({source, line});
+    } else if (source != Problem::Source::kClient) {
+      blocking([&] { std::fprintf(stderr, "gort::http: %s\n", line.c_str()); });
+    }
+  } catch (const std::bad_alloc&) {
+    // Losing a line is better than losing the server.
+  }
+}
+
+Server::Server(ServerOptions options) : state_(std::make_unique<ServerState>(std::move(options))) {}
+
+Server::~Server() = default;
+
+void Server::route(std::string_view pattern, Handler handler, RouteOptions options) {
+  if (state_->started) throw std::logic_error("Server::route: called after serve()");
+  state_->router.add(pattern, std::move(handler), options);
+}
+
+void Server::serve(net::Listener listener) {
+  if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
+  {
+    // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved.
+    const std::stop_callback closer(state_->stop.get_token(), [&] { listener.close(); });
+    acceptUntilShutdown(*state_, listener);
+  }
+  state_->connections.wait();
+}
+
+void Server::shutdown() noexcept {
+  state_->roster.drain();
+  state_->stop.request_stop();
+}
+
+bool Server::draining() const noexcept { return state_->roster.draining(); }
+
+ServerStats Server::stats() const noexcept { return state_->counters.read(); }
+
+}  // namespace gort::http
