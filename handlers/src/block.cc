@@ -1,0 +1,33 @@
+#include <ctime>
+
+#include "handlers.h"
+#include "json.h"
+#include "params.h"
+
+namespace gort::handlers {
+namespace {
+
+/// Sleeps in the kernel, to the end, and returns how often a signal interrupted it.
+std::uint64_t sleepThread(double ms) noexcept {
+  const auto nanoseconds = static_cast<std::int64_t>(ms * 1e6);
+  timespec left{.tv_sec = nanoseconds / 1'000'000'000, .tv_nsec = nanoseconds % 1'000'000'000};
+  std::uint64_t interruptions = 0;
+  while (::nanosleep(&left, &left) != 0 && errno == EINTR) ++interruptions;
+  return interruptions;
+}
+
+}  // namespace
+
+void block(const http::Request& request, http::Response& response) {
+  const double ms = millisecondsParam(request);
+  const bool announce = switchParam(request, "announce", true);
+  const auto start = Clock::now();
+  const std::uint64_t interruptions =
+      announce ? blocking([ms] { return sleepThread(ms); }) : sleepThread(ms);
+  sendJson(response, {{"ms", ms},
+                      {"announce", announce},
+                      {"wall_ms", Clock::now() - start},
+                      {"eintr", interruptions}});
+}
+
+}  // namespace gort::handlers

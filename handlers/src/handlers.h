@@ -1,0 +1,24 @@
+// Each handler lives in the file of its name; routes.cc gives them their paths.
+#pragma once
+
+#include <gort/http.h>
+
+#include <string>
+
+namespace gort::handlers {
+
+void echoBody(const http::Request& request, http::Response& response);
+void echoBodyOrHead(const http::Request& request, http::Response& response);
+
+void block(const http::Request& request, http::Response& response);
+
+http::Handler cpuHandler();
+http::Handler diskHandler(std::string scratch);
+
+inline constexpr std::string_view kFilesPrefix = "/files/";
+/// Throws: std::runtime_error if the root cannot be opened, or the kernel cannot confine to it.
+http::Handler filesHandler(const std::string& root);
+
+http::Handler metricsHandler(const http::Server& observed);
+
+}  // namespace gort::handlers
