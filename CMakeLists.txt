@@ -15,6 +15,7 @@ add_subdirectory(server)
 
 if(GORT_BUILD_APPS)
   add_subdirectory(handlers)
+  add_subdirectory(server/app)
   add_subdirectory(loadtest)
 endif()
 

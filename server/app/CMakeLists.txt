@@ -1,0 +1,18 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+# All but main(), so that tests can link it.
+add_library(gort_app STATIC app.cc descriptors.cc flags.cc log.cc log_queue.cc signals.cc)
+gort_target(gort_app)
+target_include_directories(gort_app PUBLIC .)
+set_source_files_properties(flags.cc PROPERTIES
+  COMPILE_DEFINITIONS GORT_VERSION="${PROJECT_VERSION}"
+  COMPILE_OPTIONS "-O0")  # runs once, and CLI11 is slow to optimise
+target_link_libraries(gort_app
+  PUBLIC gort_handlers
+  PRIVATE CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json)
+
+add_executable(gort-echo main.cc)
+gort_target(gort-echo)
+target_link_libraries(gort-echo PRIVATE gort_app)

@@ -1,0 +1,139 @@
+// Puts gort-echo together. The main server runs on goroutines; the admin server, the signal watcher
+// and the log run on plain threads.
+#include "app.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "descriptors.h"
+#include "signals.h"
+
+namespace gort::app {
+namespace {
+
+constexpr std::size_t kAdminConnections = 64;
+
+net::Listener listenOn(const char* flag, const std::string& address) {
+  auto listener = net::listen(address);
+  if (listener) return std::move(*listener);
+  const std::string cause = listener.error() == std::errc::invalid_argument
+                                ? "expected HOST:PORT, [IPv6]:PORT, :PORT or PORT, up to 65535"
+                                : listener.error().message();
+  throw std::runtime_error("cannot listen on " + address + " (" + flag + "): " + cause);
+}
+
+std::optional<net::Listener> listenForAdmin(const std::optional<std::string>& address) {
+  if (address == "off") return std::nullopt;
+  if (address) return listenOn("--admin", *address);
+  if (auto usual = net::listen(kDefaultAdmin)) return std::move(*usual);
+  return listenOn("--admin", "127.0.0.1:0");
+}
+
+class App {
+ public:
+  App(const Config& config, std::size_t descriptorLimit)
+      : config_(config),
+        descriptorLimit_(descriptorLimit),
+        log_(STDERR_FILENO, config.logLevel, config.logFormat),
+        server_(mainOptions()),
+        admin_(adminOptions()),
+        listener_(listenOn("--listen", config.listen)),
+        adminListener_(listenForAdmin(config.admin)) {
+    handlers::addRoutes(server_, config.handlers);
+    handlers::addAdminRoutes(admin_, server_);
+  }
+
+  [[noreturn]] void run() noexcept {
+    try {
+      gort::run(config_.runtime, [this] { serve(); });
+    } catch (const std::exception& error) {
+      printFatal(error.what());
+      exitNow(EXIT_FAILURE);
+    }
+    log_.write(LogLevel::kInfo, "stopped");
+    exitNow(EXIT_SUCCESS);
+  }
+
+ private:
+  http::ServerOptions mainOptions() {
+    http::ServerOptions options = config_.server;
+    options.maxConnections = config_.maxConnections.value_or(connectionsWithin(descriptorLimit_));
+    options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
+    return options;
+  }
+
+  http::ServerOptions adminOptions() {
+    return {.maxBody = std::size_t{64} << 10,
+            .maxConnections = kAdminConnections,
+            .plainThreads = true,
+            .onProblem = [this](const http::Problem& problem) { logProblem(problem); }};
+  }
+
+  void logProblem(const http::Problem& problem) {
+    const bool ours = problem.source != http::Problem::Source::kClient;
+    log_.write(ours ? LogLevel::kError : LogLevel::kInfo, problem.message);
+  }
+
+  /// The first goroutine. The admin port opens here, so that it never reports an empty runtime.
+  void serve() {
+    std::thread([this] { stopOnSignal(); }).detach();
+    log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
+                                     std::to_string(descriptorLimit_));
+    log_.write(LogLevel::kInfo, "listening on " + listener_.address().toString());
+    if (adminListener_) {
+      log_.write(LogLevel::kInfo, "admin on " + adminListener_->address().toString());
+      std::thread([this] { admin_.serve(std::move(*adminListener_)); }).detach();
+    }
+    server_.serve(std::move(listener_));
+  }
+
+  /// Returns to nobody: if the drain ends first, run() ends the process.
+  [[noreturn]] void stopOnSignal() {
+    const std::string first(awaitStopSignal().value_or("an error"));
+    const auto drainBy = Clock::now() + config_.drainTimeout;
+    log_.write(LogLevel::kInfo, first + ": draining; a second signal exits at once");
+    server_.shutdown();
+
+    const auto second = awaitStopSignal(drainBy);
+    const std::uint64_t open = server_.stats().openConnections;
+    log_.write(LogLevel::kWarn, std::string(second.value_or("--drain-timeout is over")) +
+                                    ": exiting; connections cut: " + std::to_string(open));
+    exitNow(open == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+  }
+
+  // No destructors and no exit handlers: other threads still use this object, and OpenSSL.
+  [[noreturn]] void exitNow(int status) noexcept {
+    log_.flush();
+    std::_Exit(status);
+  }
+
+  const Config& config_;
+  const std::size_t descriptorLimit_;
+  Log log_;
+  http::Server server_;
+  http::Server admin_;
+  net::Listener listener_;
+  std::optional<net::Listener> adminListener_;
+};
+
+}  // namespace
+
+void serve(const Config& config) {
+  prepareSignals();
+  App(config, prepareDescriptors()).run();
+}
+
+void printFatal(std::string_view message) {
+  std::string line(message);
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  std::fprintf(stderr, "gort-echo: %s\n", line.c_str());
+}
+
+}  // namespace gort::app

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <gort/handlers/routes.h>
+#include <gort/http.h>
+#include <gort/run.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "log.h"
+
+namespace gort::app {
+
+inline constexpr const char* kDefaultAdmin = "127.0.0.1:6060";
+
+/// Everything that the flags and the environment say.
+struct Config {
+  std::string listen = "127.0.0.1:8080";
+  /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
+  std::optional<std::string> admin;
+  Options runtime;
+  http::ServerOptions server;
+  /// If unset, it follows from the descriptor limit.
+  std::optional<std::size_t> maxConnections;
+  std::chrono::nanoseconds drainTimeout = std::chrono::seconds(25);
+  handlers::Settings handlers;
+  LogLevel logLevel = LogLevel::kInfo;
+  LogFormat logFormat = LogFormat::kText;
+};
+
+}  // namespace gort::app

@@ -1,0 +1,255 @@
+#include "flags.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace gort::app {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::nanoseconds;
+
+constexpr std::uint64_t kKiB = 1024;
+constexpr std::uint64_t kMiB = 1024 * kKiB;
+constexpr std::uint64_t kGiB = 1024 * kMiB;
+
+constexpr const char* kFooter = R"(
+Durations read as 250ms, 1.5s or 2m; sizes as 512, 64k or 16MiB.
+Each flag is also an environment variable: --max-body is GORT_MAX_BODY.
+PORT=N stands for --listen :N, and GOMAXPROCS=N for --procs N.
+
+Examples:
+  gort-echo                             then: curl -d hello localhost:8080/echo
+  gort-echo --listen :80 --root ./www   every address; files under /files/
+  gort-echo --procs 1 --preempt off     then: curl 'localhost:8080/cpu?ms=5000'
+                                        and see /echo wait for it)";
+
+/// Stores a flag's value, and returns false if it is not acceptable.
+struct Reader {
+  std::string type;
+  std::string expected;
+  std::function<bool(const std::string&)> read;
+};
+
+template <class Number>
+std::optional<Number> parseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return number;
+}
+
+/// The number that is left once CLI11 has multiplied out the unit.
+template <class Number>
+std::optional<Number> parseWithUnit(std::string text, const CLI::Validator& units) {
+  if (text.empty() || text[0] < '.' || text[0] > '9' || !units(text).empty()) return std::nullopt;
+  return parseNumber<Number>(text);
+}
+
+template <class Target>
+Reader text(Target& target, const char* type) {
+  return {type, "a value", [&target](const std::string& value) {
+            target = value;
+            return !value.empty();
+          }};
+}
+
+template <class Number, class Target>
+Reader count(Target& target, Number max) {
+  return {"N", "a whole number from 1 to " + std::to_string(max),
+          [&target, max](const std::string& value) {
+            const auto number = parseNumber<Number>(value);
+            if (number) target = *number;
+            return number && *number >= 1 && *number <= max;
+          }};
+}
+
+Reader size(std::size_t& target, std::uint64_t min, std::uint64_t max, const std::string& range) {
+  return {"SIZE", "a size from " + range + ", such as 64k",
+          [&target, min, max](const std::string& value) {
+            const auto bytes = parseWithUnit<std::uint64_t>(value, CLI::AsSizeValue(false));
+            target = bytes.value_or(0);
+            return bytes && *bytes >= min && *bytes <= max;
+          }};
+}
+
+Reader duration(nanoseconds& target, std::chrono::milliseconds min = 1ms) {
+  return {"TIME", "a duration from " + std::to_string(min.count()) + "ms to 8760h, such as 1.5s",
+          [&target, min](const std::string& value) {
+            const std::map<std::string, double> inMs = {
+                {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+            const CLI::AsNumberWithUnit units(inMs, CLI::AsNumberWithUnit::UNIT_REQUIRED);
+            const auto ms = parseWithUnit<double>(value == "0" ? "0s" : value, units);
+            const std::chrono::duration<double, std::milli> time(ms.value_or(-1));
+            if (!(time >= min && time <= 8760h)) return false;
+            target = std::chrono::round<nanoseconds>(time);
+            return true;
+          }};
+}
+
+template <class Value>
+Reader choice(Value& target, std::vector<std::pair<std::string, Value>> choices) {
+  std::string names;
+  for (const auto& entry : choices) names += (names.empty() ? "" : "|") + entry.first;
+  return {names, "one of " + names, [&target, choices](const std::string& value) {
+            const auto found = std::find_if(choices.begin(), choices.end(), [&](const auto& entry) {
+              return entry.first == value;
+            });
+            if (found != choices.end()) target = found->second;
+            return found != choices.end();
+          }};
+}
+
+Reader onOff(bool& target) { return choice(target, {{"on", true}, {"off", false}}); }
+
+Reader directory(std::string& target) {
+  return {"DIR", "a directory", [&target](const std::string& value) {
+            target = value;
+            return CLI::ExistingDirectory(value).empty();
+          }};
+}
+
+void apply(const std::string& source, const Reader& reader, const std::string& value) {
+  if (reader.read(value)) return;
+  throw UsageError(source + " takes " + reader.expected + ", not \"" + value + '"');
+}
+
+std::string environment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): no threads yet
+  return value != nullptr ? value : "";
+}
+
+/// Declares flags under one heading of --help.
+class Section {
+ public:
+  Section(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+
+  CLI::Option* add(const std::string& flag, const Reader& reader, const std::string& help) {
+    std::string variable = "GORT_";
+    for (const char c : flag.substr(2)) {
+      variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
+    }
+    const auto read = [=](const std::string& value) {
+      apply(environment(variable) == value && !value.empty() ? variable : flag, reader, value);
+    };
+    return app_.add_option_function<std::string>(flag, read, help)
+        ->envname(variable)
+        ->type_name(reader.type)
+        ->group(heading_)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+
+ private:
+  CLI::App& app_;
+  std::string heading_;
+};
+
+void declareServing(CLI::App& app, Config& config) {
+  Section section(app, "Serving");
+  section.add("--listen", text(config.listen, "ADDR"),
+              "HOST:PORT, PORT, or :PORT for every address [127.0.0.1:8080]");
+  section.add("--admin", text(config.admin, "ADDR|off"),
+              "Metrics and scheduler state [127.0.0.1:6060, or a free port]");
+  section.add("--root", directory(config.handlers.root), "Serve DIR under /files/");
+  section.add("--scratch", directory(config.handlers.scratch), "Where /disk works [/var/tmp]");
+  section.add("--log-level",
+              choice(config.logLevel, {{"debug", LogLevel::kDebug},
+                                       {"info", LogLevel::kInfo},
+                                       {"warn", LogLevel::kWarn},
+                                       {"error", LogLevel::kError},
+                                       {"off", LogLevel::kOff}}),
+              "The least that is logged [info]");
+  section.add("--log-format",
+              choice(config.logFormat, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}}),
+              "Of the log on standard error [text]");
+}
+
+void declareScheduler(CLI::App& app, Options& options) {
+  Section section(app, "Scheduler");
+  section.add("--procs", count(options.procs, kMaxProcs),
+              "Number of Ps [the cores, capped by the cgroup]");
+  section.add("--preempt",
+              choice(options.preempt, {{"off", Preempt::kOff},
+                                       {"cooperative", Preempt::kCooperative},
+                                       {"go", Preempt::kGo},
+                                       {"demand", Preempt::kDemand}}),
+              "How a busy goroutine is made to give way [demand]");
+  section.add("--handoff", onOff(options.handoff), "Take the P from a blocked thread [on]");
+  section.add("--kernel-slice", onOff(options.shortKernelSlice),
+              "Ask Linux 6.12+ to run sysmon ahead of busy threads [on]");
+  section.add("--stack-size", size(options.stackSize, 64 * kKiB, kGiB, "64KiB to 1GiB"),
+              "Address space for each goroutine's stack [256KiB]");
+}
+
+void declareLimits(CLI::App& app, Config& config) {
+  Section section(app, "Limits");
+  http::ServerOptions& server = config.server;
+  section.add("--max-header", size(server.maxHeader, 64, 64 * kMiB, "64 to 64MiB"),
+              "Of a request's head; beyond it 431 or 414 [64KiB]");
+  section.add("--max-body", size(server.maxBody, 0, 1024 * kGiB, "0 to 1TiB"),
+              "Of a request's body; beyond it 413 [64MiB]");
+  section.add("--max-conns", count(config.maxConnections, std::size_t{100'000'000}),
+              "Beyond it clients wait [from the descriptor limit]");
+  section.add("--header-timeout", duration(server.headerTimeout), "For a request's head [10s]");
+  section.add("--idle-timeout", duration(server.idleTimeout), "Between requests [75s]");
+  section.add("--io-timeout", duration(server.ioTimeout),
+              "Without progress on a body or a reply [60s]");
+  section.add("--drain-timeout", duration(config.drainTimeout, 0ms),
+              "For requests in flight at shutdown [25s]");
+}
+
+/// The variables that hosting platforms and Go users set. Ours win over them.
+void applyConventions(const CLI::App& app, Config& config) {
+  if (const std::string port = environment("PORT"); !port.empty() && app.count("--listen") == 0) {
+    const auto isPort = [](const std::string& value) {
+      return parseNumber<std::uint16_t>(value).has_value();
+    };
+    apply("PORT", {"", "a whole number from 0 to 65535", isPort}, port);
+    config.listen = ':' + port;
+  }
+  if (const std::string procs = environment("GOMAXPROCS");
+      !procs.empty() && app.count("--procs") == 0) {
+    apply("GOMAXPROCS", count(config.runtime.procs, kMaxProcs), procs);
+  }
+}
+
+/// Leaves each flag's variable out of --help, whose footer gives the rule.
+class Help : public CLI::Formatter {
+ public:
+  Help() { column_width(28); }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_size() == 0 ? "" : ' ' + option->get_type_name();
+  }
+};
+
+}  // namespace
+
+std::variant<Config, std::string> parseFlags(int argc, const char* const* argv) {
+  Config config;
+  CLI::App app("An HTTP echo server on gort, Go's G/M/P scheduler for C++.", "gort-echo");
+  app.formatter(std::make_shared<Help>());
+  app.footer(kFooter);
+  app.set_version_flag("--version", "gort-echo " GORT_VERSION);
+  declareServing(app, config);
+  declareScheduler(app, config.runtime);
+  declareLimits(app, config);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return app.help();
+  } catch (const CLI::CallForVersion& version) {
+    return std::string(version.what()) + '\n';
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + " (see --help)");
+  }
+  applyConventions(app, config);
+  return config;
+}
+
+}  // namespace gort::app
