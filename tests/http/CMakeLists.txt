@@ -1,0 +1,19 @@
+add_library(gort_http_harness STATIC harness.cc)
+gort_target(gort_http_harness)
+target_include_directories(gort_http_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest)
+
+gort_test(http_test LABEL http
+  SOURCES block_pool_test.cc burst_clock_test.cc connection_test.cc handler_api_test.cc
+          request_parser_test.cc
+  LIBRARIES gort_http_harness gort::llhttp)
+target_include_directories(http_test PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
+
+# The sanitizers bring their own operator new.
+if(NOT GORT_SANITIZE)
+  gort_test(http_allocation_test LABEL http SOURCES allocation_test.cc LIBRARIES gort_http_harness)
+endif()
+
+if(GORT_BUILD_APPS)
+  gort_test(app_test LABEL http SOURCES app/flags_test.cc app/log_test.cc LIBRARIES gort_app)
+endif()

@@ -1,0 +1,114 @@
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <fstream>
+
+#include "handlers/fixture.h"
+
+namespace gort::handlers::test {
+namespace {
+
+using namespace http::test;
+namespace fs = std::filesystem;
+
+class Files : public RoutesTest {
+ protected:
+  void put(const std::string& name, const std::string& content) {
+    fs::create_directories((root() / name).parent_path());
+    std::ofstream(root() / name, std::ios::binary) << content;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(At, Files, testing::Values(1, 2, 8), procsName);
+
+TEST_P(Files, ServesBytesAndTypeAndTheSameLengthToHead) {
+  const std::string content = noise(5 << 20);
+  put("a.b/Photo.JPG", content);
+  put("a.b/empty", "");
+  Client client(port());
+  const Reply head =
+      client.send("HEAD /files/a.b/Photo.JPG HTTP/1.1\r\nHost: h\r\n\r\n").replyHead();
+  const Reply reply = client.get("/files/a.b/Photo.JPG");
+  EXPECT_TRUE(reply.body == content);
+  EXPECT_EQ(reply.header("Content-Type"), "image/jpeg");
+  EXPECT_EQ(head.header("Content-Length"), reply.header("Content-Length"));
+  EXPECT_EQ(client.get("/files/a.b/empty").header("Content-Type"), "application/octet-stream");
+  EXPECT_EQ(client.send(post("/files/a.b/empty", "x")).reply().status, 405);
+}
+
+TEST_P(Files, DecodesANameOnce) {
+  Client client(port());
+  for (const auto& [name, encoded] :
+       {std::pair("a b.txt", "a%20b.txt"), std::pair("a+b.txt", "a+b.txt"),
+        std::pair("100%.txt", "100%25.txt"), std::pair("%41.txt", "%2541.txt"),
+        std::pair("café.txt", "caf%C3%A9.txt")}) {
+    put(name, name);
+    EXPECT_EQ(client.get(std::string("/files/") + encoded).body, name);
+  }
+}
+
+TEST_P(Files, ServesADirectoryByItsIndex) {
+  put("index.html", "top");
+  put("a\r\nb/index.html", "inner");
+  put("bare/file", "");
+  Client client(port());
+  EXPECT_EQ(client.get("/files").header("Location"), "/files/");
+  EXPECT_EQ(client.get("/files/").body, "top");
+  EXPECT_EQ(client.get("http://other/files/a%0D%0Ab?q").header("Location"), "/files/a%0D%0Ab/?q");
+  EXPECT_EQ(client.get("/files/a%0D%0Ab/").header("Content-Type"), "text/html; charset=utf-8");
+  EXPECT_EQ(client.get("/files/bare/").status, 404);
+}
+
+TEST_P(Files, StaysUnderTheRoot) {
+  put("../secret", "secret");
+  put(".env", "secret");
+  put("dir/.git/config", "secret");
+  put("dir/public", "public");
+  fs::create_symlink("../secret", root() / "up");
+  fs::create_symlink(root().parent_path(), root() / "absolute");
+  fs::create_symlink("loop", root() / "loop");
+  fs::create_symlink("../dir/public", root() / "dir/inside");
+  ASSERT_EQ(::mkfifo((root() / "fifo").c_str(), 0600), 0);
+
+  Client client(port());
+  EXPECT_EQ(client.get("/files/dir/inside").body, "public");
+  const std::pair<std::string, int> cases[] = {
+      {"../secret", 404},
+      {"%2e%2e%2Fsecret", 404},
+      {"dir/../../secret", 404},
+      {"%252e%252e/secret", 404},
+      {"..\\secret", 404},
+      {".env", 404},
+      {"dir/%2Egit/config", 404},
+      {"dir/public/", 404},
+      {std::string(5000, 'a'), 404},
+      {"dir/public%00.txt", 400},
+      {"up", 403},
+      {"absolute/secret", 403},
+      {"/secret", 403},
+      {"loop", 403},
+      {"fifo", 403},
+  };
+  for (const auto& [path, status] : cases) {
+    EXPECT_EQ(client.get("/files/" + path).status, status) << path;
+  }
+}
+
+TEST_P(Files, ClosesTheConnectionIfAFileShrinks) {
+  constexpr std::uintmax_t kSize = std::uintmax_t{5} << 30;
+  put("sparse", "");
+  fs::resize_file(root() / "sparse", kSize);
+  Client client(port());
+  EXPECT_EQ(client.send(get("/files/sparse")).replyHead().header("Content-Length"),
+            std::to_string(kSize));
+  fs::resize_file(root() / "sparse", 0);
+  EXPECT_LT(client.rest().size(), kSize);
+}
+
+TEST(FilesSetUp, NamesARootThatCannotBeOpened) {
+  http::Server server;
+  EXPECT_THAT([&] { addRoutes(server, {.root = "/dev/null"}); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("--root /dev/null")));
+}
+
+}  // namespace
+}  // namespace gort::handlers::test

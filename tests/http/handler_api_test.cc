@@ -1,0 +1,240 @@
+// The contracts of gort/http.h, as a handler meets them.
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "http/harness.h"
+
+namespace gort::http::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class HandlerApi : public ServerTest {};
+INSTANTIATE_TEST_SUITE_P(At, HandlerApi, testing::Values(0, 1, 2, 8), procsName);
+
+Handler says(std::string text) {
+  return [text = std::move(text)](const Request&, Response& response) { response.send(text); };
+}
+
+std::string request(const std::string& method, const std::string& target) {
+  return method + ' ' + target + " HTTP/1.1\r\nHost: h\r\n\r\n";
+}
+
+TEST_P(HandlerApi, RoutesByLongestPathThenMethod) {
+  make().route("/a/", says("tree"));
+  server().route("/a/b", says("any"));
+  server().route("GET /a/b", says("the get"));
+  server().route("GET /a/c/", says("get"));
+  server().route("PUT /a/c/", says("put"));
+  start();
+  Client client(port());
+  EXPECT_EQ(client.get("/a/bb").body, "tree");
+  EXPECT_EQ(client.get("/a/%62?x").body, "the get");
+  EXPECT_EQ(client.get("http://elsewhere/a/b").body, "the get");
+  EXPECT_EQ(client.send(request("HEAD", "/a/b")).replyHead().header("Content-Length"), "7");
+  EXPECT_EQ(client.send(request("PUT", "/a/b")).reply().body, "any");
+  EXPECT_EQ(client.send(request("PUT", "/a/c/d")).reply().body, "put");
+  const Reply refused = client.send(request("POST", "/a/c/d")).reply();
+  EXPECT_EQ(refused.status, 405);
+  EXPECT_EQ(refused.header("Allow"), "GET, HEAD, PUT");
+  EXPECT_EQ(client.get("/a").status, 404);
+  EXPECT_EQ(client.send(request("OPTIONS", "*")).reply().status, 200);
+  EXPECT_THROW(server().route("/late", says("")), std::logic_error);
+}
+
+TEST(ServerSetUp, RejectsBadPatternsAndOptions) {
+  Server server;
+  server.route("GET /a", says(""));
+  for (const char* pattern : {"", "a", "*", "GET", "GET a", "GET  /a", " /a", "GET /a"}) {
+    EXPECT_THROW(server.route(pattern, says("")), std::invalid_argument) << pattern;
+  }
+  EXPECT_THROW(server.route("/b", nullptr), std::invalid_argument);
+  EXPECT_THROW(Server({.maxConnections = 0}), std::invalid_argument);
+  EXPECT_THROW(Server({.ioTimeout = -1s}), std::invalid_argument);
+}
+
+TEST_P(HandlerApi, TakesTheLargestValuesAsNoLimit) {
+  constexpr auto kNever = std::chrono::nanoseconds::max();
+  make({SIZE_MAX, SIZE_MAX, SIZE_MAX, kNever, kNever, kNever});
+  start();
+  const std::string body = noise(1 << 20);
+  EXPECT_TRUE(Client(port()).send(post("/echo", body)).reply().body == body);
+}
+
+TEST_P(HandlerApi, ShowsParametersHeadersAndPeer) {
+  make().route("/", [](const Request& in, Response& out) {
+    out.send(in.param("a b").value_or("none") + '|' + std::string(in.header("x-y").value_or("-")) +
+             '|' + in.peer().host());
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.send(get("/?%=1&a+b=1%2B+%26=&a+b=2", "X-Y: p\r\nx-y: q\r\n")).reply().body,
+            "1+ &=|p|127.0.0.1");
+  EXPECT_EQ(client.get("/?a%20b").body, "|-|127.0.0.1");
+  EXPECT_EQ(client.get("/?a=b").body, "none|-|127.0.0.1");
+  EXPECT_EQ(client.get("/?a+b=%4").status, 400);
+}
+
+TEST_P(HandlerApi, SendsNoBodyFor204And304) {
+  make().route("/", [](const Request& in, Response& out) {
+    out.status(std::stoi(*in.param("status")));
+    in.param("stream") ? static_cast<void>(out.write("body")) : out.send("body");
+  });
+  start();
+  Client client(port());
+  for (const char* query : {"status=204", "status=304", "status=204&stream"}) {
+    const Reply reply = client.send(get(std::string("/?") + query)).replyHead();
+    EXPECT_EQ(reply.header("Content-Length"), std::nullopt);
+    EXPECT_EQ(reply.header("Transfer-Encoding"), std::nullopt);
+  }
+  EXPECT_EQ(client.send(request("HEAD", "/?status=200&stream")).replyHead().status, 200);
+  EXPECT_EQ(client.get("/?status=599").body, "body");
+}
+
+TEST_P(HandlerApi, StreamsEachPartAtOnceAndNeverChunksHttp10) {
+  const auto gate = std::make_shared<Semaphore>(0);
+  make().route("/", [gate](const Request&, Response& out) {
+    out.write("first");
+    out.write("");
+    gate->acquire(30s).value();
+    out.write(noise(100'000));
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.send(get("/")).replyHead().header("Transfer-Encoding"), "chunked");
+  EXPECT_EQ(client.read(10), "5\r\nfirst\r\n");
+  gate->release(2);
+  const std::string tail = "186a0\r\n" + noise(100'000) + "\r\n0\r\n\r\n";
+  EXPECT_TRUE(client.read(tail.size()) == tail);
+
+  const Reply old = client.send("GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n").reply();
+  EXPECT_EQ(old.header("Connection"), "close");
+  EXPECT_TRUE(old.body == "first" + noise(100'000));
+}
+
+TEST_P(HandlerApi, EndsAnEndlessStreamWhenTheClientGoes) {
+  make().route("/", [](const Request&, Response& out) {
+    while (out.write("more")) yield();
+  });
+  start();
+  EXPECT_EQ(Client(port()).send(get("/")).replyHead().status, 200);
+  await([&] { return server().stats().openConnections == 0; });
+}
+
+TEST_P(HandlerApi, TurnsExceptionsIntoRepliesAndGoesOn) {
+  make().route("/error", [](const Request&, Response& out) {
+    out.header("Dropped", "yes");
+    throw Error(418, "a\r\nteapot");
+  });
+  server().route("/bug/", [](const Request&, Response&) { throw std::runtime_error("secret"); });
+  server().route("/late", [](const Request&, Response& out) {
+    out.write("part");
+    throw Error(400, "too late");
+  });
+  start();
+  Client client(port());
+  const Reply error = client.get("/error");
+  EXPECT_EQ(error.status, 418);
+  EXPECT_EQ(error.body, "a\\x0D\\x0Ateapot\n");
+  EXPECT_EQ(error.header("Dropped"), std::nullopt);
+  EXPECT_THAT(problems(), IsEmpty());
+
+  const Reply bug = client.get("/bug/%0A%1B%C2%9B");
+  EXPECT_EQ(bug.status, 500);
+  EXPECT_THAT(bug.body, Not(HasSubstr("secret")));
+  EXPECT_THAT(problems(), ElementsAre(HasSubstr("GET /bug/\\x0A\\x1B\\xC2\\x9B threw: secret")));
+
+  EXPECT_EQ(client.send(get("/late")).replyHead().status, 200);
+  EXPECT_EQ(client.rest(), "4\r\npart\r\n");
+}
+
+TEST_P(HandlerApi, RejectsHeadersThatWouldBreakTheReply) {
+  make().route("/", [](const Request& in, Response& out) {
+    out.header(*in.param("name"), *in.param("value"));
+  });
+  start();
+  Client client(port());
+  for (const char* query : {"name=A&value=b%0D%0AC:d", "name=A&value=%00", "name=A:&value=b",
+                            "name=&value=b", "name=content-length&value=1"}) {
+    EXPECT_EQ(client.get(std::string("/?") + query).status, 500) << query;
+  }
+  const std::string large(40'000, 'v');
+  EXPECT_EQ(client.get("/?name=A&value=" + large).header("A"), large);
+}
+
+TEST_P(HandlerApi, ReportsASecondSendAndKeepsTheFirst) {
+  make().route("/", [](const Request&, Response& out) {
+    out.send("one");
+    out.send("two");
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.get("/").body, "one");
+  EXPECT_EQ(client.send(post("/echo", "next")).reply().body, "next");
+  EXPECT_THAT(problems(), ElementsAre(HasSubstr("already begun")));
+}
+
+TEST_P(HandlerApi, SendsPartOfAFileAndClosesIfItEndsEarly) {
+  const std::string content = noise(5 << 20);
+  const int file = ::memfd_create("content", 0);
+  ASSERT_EQ(::write(file, content.data(), content.size()), std::ssize(content));
+  make().route("/", [file](const Request& in, Response& out) {
+    out.sendFile(file, 3, std::stoull(*in.param("count")));
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.get("/?count=0").body, "");
+  EXPECT_TRUE(client.get("/?count=5000000").body == content.substr(3, 5'000'000));
+  EXPECT_EQ(client.send(get("/?count=6000000")).replyHead().status, 200);
+  EXPECT_TRUE(client.rest() == content.substr(3));
+  ::close(file);
+}
+
+class Watch : public ServerTest {};
+INSTANTIATE_TEST_SUITE_P(At, Watch, testing::Values(1, 2, 8), procsName);
+
+TEST_P(Watch, ACallFreeLoopSeesItsClientGo) {
+  const auto started = std::make_shared<Semaphore>(0);
+  make().route("/", [started](const Request&, Response& out) {
+    const std::atomic<bool>& gone = out.watchClient();
+    started->release();
+    pure([&] {
+      while (!gone.load()) {
+      }
+    });
+  });
+  start();
+  Client client(port());
+  client.send(get("/"));
+  ASSERT_TRUE(started->acquire(30s));
+  EXPECT_EQ(server().stats().openConnections, 1U);
+  client.close();
+  await([&] { return server().stats().openConnections == 0; });
+}
+
+TEST_P(Watch, AHalfClosedClientGetsItsWholeReply) {
+  const auto gate = std::make_shared<Semaphore>(0);
+  make().route("/", [gate](const Request&, Response& out) {
+    const std::atomic<bool>& gone = out.watchClient();
+    gate->acquire(30s).value();
+    out.status(201).send(gone ? "gone" : "here");
+  });
+  start();
+  Client client(port());
+  client.send(get("/") + get("/")).finishSending();
+  for (int i = 0; i < 2; ++i) {
+    await([&] { return client.readable(); });  // the byte that was sent early
+    gate->release();
+    const Reply reply = client.reply();
+    EXPECT_EQ(reply.status, 201);
+    EXPECT_EQ(reply.body, "here");
+  }
+  EXPECT_EQ(client.rest(), "");
+}
+
+}  // namespace
+}  // namespace gort::http::test

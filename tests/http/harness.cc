@@ -1,0 +1,201 @@
+#include "http/harness.h"
+
+#include <arpa/inet.h>
+#include <linux/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+namespace gort::http::test {
+namespace {
+
+constexpr std::chrono::seconds kPatience{30};
+
+template <class T>
+T checked(T result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return result;
+}
+
+}  // namespace
+
+std::optional<std::string> Reply::header(std::string_view name) const {
+  const std::string prefix = "\r\n" + std::string(name) + ": ";
+  const std::size_t at = head.find(prefix);
+  if (at == std::string::npos) return std::nullopt;
+  const std::size_t from = at + prefix.size();
+  return head.substr(from, head.find("\r\n", from) - from);
+}
+
+Client::Client(std::uint16_t port) : socket_(checked(::socket(AF_INET, SOCK_STREAM, 0), "socket")) {
+  const timeval patience{.tv_sec = kPatience.count()};
+  const int on = 1;
+  ::setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  ::setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  ::setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+  if (::connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    const int error = errno;
+    close();
+    throw std::system_error(error, std::generic_category(), "connect");
+  }
+}
+
+Client& Client::send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    bytes.remove_prefix(checked(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL), "send"));
+  }
+  return *this;
+}
+
+Client& Client::finishSending() {
+  checked(::shutdown(socket_, SHUT_WR), "shutdown");
+  return *this;
+}
+
+void Client::close() noexcept {
+  if (socket_ >= 0) ::close(std::exchange(socket_, -1));
+}
+
+bool Client::fill() {
+  std::array<char, 65536> bytes;
+  const ssize_t size = checked(::recv(socket_, bytes.data(), bytes.size(), 0), "recv");
+  pending_.append(bytes.data(), size);
+  return size > 0;
+}
+
+std::string Client::read(std::size_t size) {
+  while (pending_.size() < size) {
+    if (!fill()) throw std::runtime_error("closed early, after: " + pending_.substr(0, 200));
+  }
+  std::string bytes = pending_.substr(0, size);
+  pending_.erase(0, size);
+  return bytes;
+}
+
+std::string Client::readThrough(std::string_view end) {
+  while (pending_.find(end) == std::string::npos) {
+    if (!fill()) throw std::runtime_error("closed early, after: " + pending_.substr(0, 200));
+  }
+  return read(pending_.find(end) + end.size());
+}
+
+std::string Client::rest() {
+  while (fill()) {
+  }
+  return std::exchange(pending_, {});
+}
+
+bool Client::readable() const {
+  pollfd entry{.fd = socket_, .events = POLLIN};
+  return !pending_.empty() || checked(::poll(&entry, 1, 0), "poll") > 0;
+}
+
+std::uint32_t Client::segmentsReceived() const {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  checked(::getsockopt(socket_, IPPROTO_TCP, TCP_INFO, &info, &size), "getsockopt");
+  return info.tcpi_data_segs_in;
+}
+
+Reply Client::replyHead() {
+  Reply reply{.head = readThrough("\r\n\r\n")};
+  if (!reply.head.starts_with("HTTP/1.1 ")) throw std::runtime_error("no reply: " + reply.head);
+  reply.status = std::stoi(reply.head.substr(9, 3));
+  return reply;
+}
+
+Reply Client::reply() {
+  Reply reply = replyHead();
+  if (const auto length = reply.header("Content-Length")) {
+    reply.body = read(std::stoull(*length));
+  } else if (reply.header("Transfer-Encoding") == "chunked") {
+    for (std::size_t size = 1; size > 0;) {
+      size = std::stoull(readThrough("\r\n"), nullptr, 16);
+      reply.body += read(size);
+      if (read(2) != "\r\n") throw std::runtime_error("a chunk does not end in CRLF");
+    }
+  } else {
+    reply.body = rest();
+  }
+  return reply;
+}
+
+Reply Client::get(const std::string& target) { return send(test::get(target)).reply(); }
+
+std::string get(const std::string& target, const std::string& headerLines) {
+  return "GET " + target + " HTTP/1.1\r\nHost: test\r\n" + headerLines + "\r\n";
+}
+
+std::string post(const std::string& target, const std::string& body,
+                 const std::string& headerLines) {
+  return "POST " + target + " HTTP/1.1\r\nHost: test\r\n" + headerLines +
+         "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
+}
+
+std::string noise(std::size_t size) {
+  std::string bytes(size, '\0');
+  std::uint64_t state = size;
+  for (char& byte : bytes) {
+    state = state * 6364136223846793005 + 1442695040888963407;
+    byte = static_cast<char>(state >> 56);
+  }
+  return bytes;
+}
+
+void await(const std::function<bool()>& condition) {
+  const auto giveUp = Clock::now() + kPatience;
+  while (!condition()) {
+    if (Clock::now() > giveUp) throw std::runtime_error("the awaited condition never held");
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+Server& ServerTest::makeEmpty(ServerOptions options) {
+  options.plainThreads = GetParam() == 0;
+  options.onProblem = [this](const Problem& problem) {
+    const std::lock_guard held(problemsLock_);
+    problems_.emplace_back(problem.message);
+  };
+  server_ = std::make_unique<Server>(std::move(options));
+  return *server_;
+}
+
+Server& ServerTest::make(ServerOptions options) {
+  makeEmpty(std::move(options));
+  server_->route("/echo",
+                 [](const Request& request, Response& response) { response.send(request.body()); },
+                 {.quick = true});
+  return *server_;
+}
+
+void ServerTest::start() {
+  if (!server_) make();
+  net::Listener listener = net::listen("127.0.0.1:0").value();
+  port_ = listener.address().port();
+  thread_ = std::thread([this, listener = std::move(listener), count = GetParam()]() mutable {
+    const auto serve = [&] { server_->serve(std::move(listener)); };
+    count == 0 ? serve() : run({.procs = count}, serve);
+  });
+}
+
+void ServerTest::join() { thread_.join(); }
+
+void ServerTest::TearDown() {
+  if (!server_) return;
+  server_->shutdown();
+  if (thread_.joinable()) join();
+  EXPECT_EQ(server_->stats().openConnections, 0U);
+}
+
+std::vector<std::string> ServerTest::problems() {
+  const std::lock_guard held(problemsLock_);
+  return problems_;
+}
+
+}  // namespace gort::http::test
