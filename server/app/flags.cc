@@ -48,7 +48,12 @@ std::optional<Number> parseNumber(std::string_view text) {
 /// The number that is left once CLI11 has multiplied out the unit.
 template <class Number>
 std::optional<Number> parseWithUnit(std::string text, const CLI::Validator& units) {
-  if (text.empty() || text[0] < '.' || text[0] > '9' || !units(text).empty()) return std::nullopt;
+  if (text.empty() || text[0] < '.' || text[0] > '9') return std::nullopt;
+  try {
+    if (!units(text).empty()) return std::nullopt;
+  } catch (const CLI::ValidationError&) {
+    return std::nullopt;  // its message names neither the flag nor the value
+  }
   return parseNumber<Number>(text);
 }
 
