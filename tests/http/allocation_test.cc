@@ -1,19 +1,28 @@
 // The echo path takes no allocator lock. This program replaces operator new to count its calls.
+#include <sys/prctl.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <string_view>
 
 #include "http/harness.h"
 
 namespace {
 
 std::atomic<std::uint64_t> serverAllocations{0};
-thread_local bool isClientThread = false;
+
+// Not the client's thread, nor the one that makes spare Ms, for which nobody waits.
+bool runsGoroutines() {
+  char name[16] = {};
+  ::prctl(PR_GET_NAME, name);
+  return std::string_view(name) == "gort-m";
+}
 
 }  // namespace
 
 [[gnu::noinline]] void* operator new(std::size_t size) {
-  if (!isClientThread) ++serverAllocations;
+  if (runsGoroutines()) ++serverAllocations;
   if (void* memory = std::malloc(size)) return memory;
   throw std::bad_alloc();
 }
@@ -27,7 +36,6 @@ class Allocation : public ServerTest {};
 INSTANTIATE_TEST_SUITE_P(At, Allocation, testing::Values(1, 2, 8), procsName);
 
 TEST_P(Allocation, NoneFromAcceptToClose) {
-  isClientThread = true;
   make().route("/control", [](const Request& in, Response& out) { out.send(*in.param("a")); });
   start();
   EXPECT_EQ(Client(port()).get("/echo").status, 200);
