@@ -14,6 +14,8 @@ add_subdirectory(netpoll)
 add_subdirectory(server)
 
 if(GORT_BUILD_APPS)
+  add_subdirectory(netpoll/examples)
+  add_subdirectory(server/examples)
   add_subdirectory(handlers)
   add_subdirectory(server/app)
   add_subdirectory(loadtest)

@@ -1,4 +1,4 @@
-"""Starts the real gort-echo, named by $GORT_ECHO, on loopback, and talks to it."""
+"""Starts the real gort-echo, from the folder $GORT_BIN, on loopback, and talks to it."""
 
 import http.client
 import json
@@ -12,7 +12,8 @@ import time
 import unittest
 from pathlib import Path
 
-BINARY = os.environ["GORT_ECHO"]
+PROGRAMS = Path(os.environ["GORT_BIN"])
+BINARY = PROGRAMS / "gort-echo"
 PATIENCE = 60  # seconds; only a hang should reach it
 FOREVER = 600_000  # milliseconds of /cpu or /block that no test waits for
 
@@ -51,9 +52,13 @@ class Client:
         poller.register(self.socket, select.POLLIN)
         return bool(poller.poll(0))
 
-    def reply(self):
+    def reply_head(self):
         response = http.client.HTTPResponse(self.socket)
         response.begin()
+        return response
+
+    def reply(self):
+        response = self.reply_head()
         response.body = response.read()
         return response
 

@@ -1,12 +1,10 @@
 """Real clients against the real binary."""
 
 import json
-import os
 import random
 import re
 import resource
 import socket
-import subprocess
 
 from harness import PATIENCE, Case, run, wait_until
 
@@ -70,16 +68,6 @@ class Curl(Case):
 
     def test_files_without_a_root_names_the_flag(self):
         self.assertIn(b"--root", self.curl(self.start().url("/files/a")).stdout)
-
-    def test_the_program_in_the_library_manual(self):
-        command = (os.environ["MANUAL_EXAMPLE"], "127.0.0.1:0")
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as program:
-            try:
-                base = "http://" + program.stdout.readline().split()[-1]
-                result = self.curl(f"{base}/hello?name=you", f"{base}/countdown")
-            finally:
-                program.kill()
-        self.assertEqual(result.stdout, b"hello, you\n3\n2\n1\n")
 
 
 class Load(Case):

@@ -1,0 +1,3 @@
+add_executable(example-hello hello.cc)
+gort_target(example-hello)
+target_link_libraries(example-hello PRIVATE gort::http)
