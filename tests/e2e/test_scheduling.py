@@ -1,11 +1,14 @@
 """What the scheduler's modes do to an echo. Order and counters, never speed."""
 
+import itertools
 import json
 import resource
 import socket
+import struct
+import subprocess
 import time
 
-from harness import FOREVER, Case, wait_until
+from harness import FOREVER, PATIENCE, Case, wait_until
 
 KINDS = ("loop", "calls", "hash", "alloc")
 
@@ -63,13 +66,6 @@ class Preemption(Case):
                     self.assertFalse(hog.answered())
                     hog.close()
 
-    def test_a_half_closing_client_gets_its_answer(self):
-        server = self.start("--procs", 1)
-        for target in ("/cpu?ms=100", "/block?ms=50", "/disk?kb=256"):
-            client = server.connect().ask(target)
-            client.socket.shutdown(socket.SHUT_WR)
-            self.assertIn("wall_ms", json.loads(client.reply().body))
-
     def test_a_thousand_loops_need_no_threads_and_end_with_their_clients(self):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
@@ -84,6 +80,69 @@ class Preemption(Case):
         for hog in hogs:
             hog.close()
         wait_until(lambda: server.metric("gort_http_open_connections") == 0, "the hogs to end")
+
+
+class LostClients(Case):
+    def assert_work_ends(self, server):
+        """Counted in the server's CPU time, which a loaded host does not stretch."""
+        before = server.cpu_seconds()
+        wait_until(lambda: server.metric("gort_http_open_connections") == 0, "the hogs to end")
+        self.assertLess(server.cpu_seconds() - before, 1)
+
+    def test_a_hog_ends_after_a_close_or_a_reset(self):
+        for mode in ("demand", "off"):
+            server = self.start("--procs", 1, "--preempt", mode)
+            for kind, reset in itertools.product(KINDS, (False, True)):
+                with self.subTest(mode=mode, kind=kind, reset=reset):
+                    hog = server.start_hog(kind)
+                    hog.socket.setsockopt(
+                        socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0)
+                    )
+                    hog.close()
+                    self.assert_work_ends(server)
+
+    def test_a_hog_outlives_a_half_close_but_not_the_close_after_it(self):
+        server = self.start("--procs", 1)
+        hog = server.start_hog()
+        hog.socket.shutdown(socket.SHUT_WR)
+        server.await_cpu(0.2)
+        self.assertEqual(server.metric("gort_http_open_connections"), 1)
+        hog.close()
+        self.assert_work_ends(server)
+
+    def test_hogs_that_had_not_begun_when_their_clients_left_end_too(self):
+        server = self.start("--procs", 1, "--preempt", "off")
+        first = server.start_hog()
+        for kind in KINDS:
+            server.connect().ask(f"/cpu?ms={FOREVER}&kind={kind}").ask("/cpu?ms=5000").close()
+        first.close()
+        wait_until(lambda: server.metric("gort_http_connections_total") == 5, "the accepts")
+        self.assert_work_ends(server)
+
+    def test_the_hogs_of_a_stopped_wrk_end(self):
+        server = self.start("--procs", 1)
+        for kind in KINDS:
+            with self.subTest(kind=kind):
+                goal = server.metric("gort_http_connections_total") + 32
+                url = server.url(f"/cpu?ms={FOREVER}&kind={kind}")
+                command = ("wrk", "-t1", "-c32", f"-d{PATIENCE}s", f"--timeout={PATIENCE}s", url)
+                with subprocess.Popen(command, stdout=subprocess.DEVNULL) as wrk:
+                    try:
+                        wait_until(
+                            lambda n=goal: server.metric("gort_http_connections_total") >= n, "wrk"
+                        )
+                        server.await_cpu(0.2)
+                    finally:
+                        wrk.kill()
+                self.assert_work_ends(server)
+
+    def test_a_half_closing_client_gets_its_answer(self):
+        hogs = (f"/cpu?ms=50&kind={kind}" for kind in KINDS)
+        server = self.start("--procs", 1)
+        for target in (*hogs, "/block?ms=50", "/disk?kb=256"):
+            client = server.connect().ask(target)
+            client.socket.shutdown(socket.SHUT_WR)
+            self.assertIn("wall_ms", json.loads(client.reply().body))
 
 
 class Handoff(Case):
@@ -101,6 +160,15 @@ class Handoff(Case):
         self.assertEqual(server.get("/echo").status, 200)
         self.assertFalse(blocked.answered())
         self.assertGreater(server.metric("gort_handoffs_total"), before)
+
+    def test_many_blocking_calls_are_in_progress_at_once_on_one_p(self):
+        server = self.start("--procs", 1)
+        self.assertEqual(server.get("/echo").status, 200)
+        goal = server.metric("gort_blocking_calls_total") + 64
+        blocked = [server.connect().ask(f"/block?ms={FOREVER}") for _ in range(64)]
+        wait_until(lambda: server.metric("gort_blocking_calls_total") == goal, "every call")
+        self.assertEqual(server.get("/echo").status, 200)
+        self.assertFalse(any(client.answered() for client in blocked))
 
     def test_echo_overtakes_an_unannounced_call(self):
         server = self.start("--procs", 1)
