@@ -16,9 +16,9 @@ _JOB_MS = 60_000  # so that no job ends by itself
 _STEP_SECONDS = 0.05
 _QUIET_SHARE = 0.1
 _LIMIT_SECONDS = 10
-_QUIET = Column("quiet_after_us", "quiet after", duration_us, max)
-_LEGEND = (f"quiet after: from the end of wrk to the first {_STEP_SECONDS * 1000:g} ms in which "
-           f"the server uses under {_QUIET_SHARE:.0%} of a core; the longest of the rounds.")
+_QUIET = Column("quiet_within_us", "quiet within", duration_us, max)
+_LEGEND = (f"quiet within: from the end of wrk to the end of the first {_STEP_SECONDS * 1000:g} ms "
+           f"in which the server uses under {_QUIET_SHARE:.0%} of a core; the worst round.")
 
 
 def _is_quiet(server: Server) -> bool:
@@ -33,9 +33,9 @@ def _measure(bench: Bench, load: wrk.Load, server: Server) -> Figures:
         if hogs.window(seconds).cpu_seconds < _QUIET_SHARE * seconds:
             raise MeasurementError("the hogs did not keep the server busy")
     gone = time.monotonic()
-    while (waited := time.monotonic() - gone) < _LIMIT_SECONDS:
+    while time.monotonic() - gone < _LIMIT_SECONDS:
         if _is_quiet(server):
-            return {"quiet_after_us": waited * 1e6}
+            return {"quiet_within_us": (time.monotonic() - gone) * 1e6}
     raise MeasurementError(f"the hogs still ran {_LIMIT_SECONDS} s after their client had gone")
 
 

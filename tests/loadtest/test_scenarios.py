@@ -123,7 +123,7 @@ class Gort(Harness):
 
     def test_abandon(self):
         (row,) = self.rows("abandon", "--hogs", "2", "--duration", "0.5").values()
-        self.assertIsNotNone(row["quiet_after_us"])
+        self.assertGreaterEqual(row["quiet_within_us"], 50_000)  # one step
 
     def test_a_server_that_will_not_start_is_quoted_and_the_rest_go_on(self):
         report = self.run_harness("echo", "--gort-flags=--no-such-flag", status=1)
