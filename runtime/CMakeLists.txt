@@ -11,22 +11,29 @@ add_library(gort_runtime STATIC
   ${arch}/async_preempt.cc ${arch}/async_preempt.S
   src/base/check.cc src/base/futex.cc
   src/life/cpu_limit.cc src/life/run.cc src/life/stats.cc src/life/steward.cc src/life/thread.cc
-  src/life/world.cc
+  src/life/dump.cc src/life/stuck.cc src/life/world.cc
   src/preempt/hold.cc src/preempt/preempt.cc src/preempt/prologue.cc src/preempt/safe_point.cc
   src/preempt/signal.cc
   src/sched/find_runnable.cc src/sched/g.cc src/sched/idle.cc src/sched/lanes.cc src/sched/park.cc
   src/sched/sched.cc src/sched/schedule.cc src/sched/section.cc src/sched/spawn.cc
-  src/sched/syscall.cc
+  src/sched/lock_thread.cc src/sched/syscall.cc
   src/stack/overflow.cc src/stack/stack_pool.cc
+  src/sync/channel.cc src/sync/cond.cc src/sync/rw_mutex.cc src/sync/select.cc
   src/sync/mutex.cc src/sync/semaphore.cc src/sync/wait_group.cc src/sync/waiter.cc
   src/sysmon/alarm.cc src/sysmon/lost_watch.cc src/sysmon/probe.cc src/sysmon/sysmon.cc
-  src/time/sleep.cc src/time/timers.cc)
+  src/time/chan_timer.cc src/time/sleep.cc src/time/timers.cc)
 add_library(gort::runtime ALIAS gort_runtime)
 gort_target(gort_runtime)
 target_include_directories(gort_runtime
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src internal ${arch})
-target_link_libraries(gort_runtime PUBLIC Threads::Threads PRIVATE Boost::context)
+target_link_libraries(gort_runtime PUBLIC Threads::Threads PRIVATE Boost::context backtrace)
+
+# libbacktrace names the frames of a dump. It comes with GCC, whose headers Clang does not search.
+list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES APPEND /include OUTPUT_VARIABLE gcc_includes)
+find_path(GORT_BACKTRACE_INCLUDE backtrace.h HINTS ${gcc_includes} REQUIRED)
+set_property(SOURCE src/life/dump.cc APPEND PROPERTY COMPILE_OPTIONS
+             "-idirafter${GORT_BACKTRACE_INCLUDE}")
 # Link-time optimisation hides the calls that prologue checks make, and glibc has an empty stand-in.
 target_link_options(gort_runtime INTERFACE LINKER:--undefined=__cyg_profile_func_enter)
 

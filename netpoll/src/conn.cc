@@ -27,6 +27,7 @@ constinit char network = 0;
 
 long receive(PollDesc& desc, std::span<char> into, MayMove mayMove) noexcept {
   const Section section(mayMove);
+  noteIo(section);
   const std::size_t size = std::min(into.size(), kMaxTransfer);
   const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, 0, nullptr, nullptr);
   gort::detail::tellAcquire(&network);
@@ -50,6 +51,7 @@ Result<std::size_t> sendBytes(PollDesc& desc, std::string_view bytes, const Dead
                               int flags) {
   return sendOrWait(desc, by, [&] {
     const Section section(MayMove::kYes);
+    noteIo(section);
     return rawSyscall(SYS_sendto, desc.fd(), bytes.data(), std::min(bytes.size(), kMaxTransfer),
                       flags | MSG_NOSIGNAL, nullptr, 0);
   });
@@ -148,6 +150,7 @@ Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, con
   }
   return sendOrWait(*turn, by, [&] {
     const Section section(MayMove::kYes);
+    noteIo(section);
     return rawSyscall(SYS_sendmsg, turn->fd(), &message, flags | MSG_NOSIGNAL);
   });
 }
@@ -157,6 +160,7 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
   const Turn turn(socket_, kWrite, by);
   if (turn.error()) return turn.error();
   return sendOrWait(*turn, by, [&] {
+    noteIo(Section(MayMove::kYes));
     return blocking([&] { return sendFileQuietly(turn->fd(), file, offset, count); });
   });
 }

@@ -68,6 +68,7 @@ Result<Conn> Listener::accept(const Deadline& by) {
     long fd = 0;
     {
       const Section section(MayMove::kYes);
+      noteIo(section);
       fd = rawSyscall(SYS_accept4, turn->fd(), &peer, &size, kSocketFlags);
     }
     if (fd >= 0) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <gort/internal/park.h>
+#include <gort/internal/poller.h>
 #include <gort/internal/timer.h>
 #include <gort/net.h>
 #include <gort/sync.h>
@@ -21,6 +22,7 @@ using gort::detail::G;
 using gort::detail::GList;
 using gort::detail::MayMove;
 using gort::detail::Nanos;
+using gort::detail::noteIo;
 using gort::detail::Section;
 
 inline std::error_code systemError(long negated) noexcept {

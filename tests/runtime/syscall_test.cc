@@ -2,6 +2,7 @@
 #include <poll.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "support/runtime_test.h"
 
@@ -17,6 +18,7 @@ class Pipe {
   void put(int count = 1) const {
     EXPECT_EQ(::write(ends_[1], std::string(count, 'x').data(), count), count);
   }
+  int readEnd() const { return ends_[0]; }
   void take() const {
     char byte = 0;
     EXPECT_EQ(::read(ends_[0], &byte, 1), 1);
@@ -161,14 +163,34 @@ TEST_P(Syscall, NoSignalOfOursReachesBlocking) {
   EXPECT_EQ(interrupted, 0);
 }
 
-TEST(Bare, ALongSleepIsNotSignalled) {
+// poll fails with EINTR on any signal, SA_RESTART or not.
+TEST(Bare, ASleepingThreadIsNotSignalled) {
   for (const bool handoff : {true, false}) {
-    // So long a first slice that the goroutine is asleep by its end, even on a loaded machine.
-    runToEnd({.procs = 1, .handoff = handoff, .timeSlice = 200ms, .firstSlice = 200ms}, [] {
-      go([] {});
-      EXPECT_EQ(::poll(nullptr, 0, 300), 0);
+    runToEnd({.procs = 1, .handoff = handoff, .timeSlice = 1ms}, [] {
+      const Pipe pipe;
+      const std::string state = "/proc/self/task/" + std::to_string(threadId()) + "/stat";
+      std::jthread thread([&] {
+        for (std::string word; word != "S";) std::ifstream(state) >> word >> word >> word;
+        const std::uint64_t signals = stats().signals;
+        go([] {});  // so that the sleeper is in the way
+        std::this_thread::sleep_for(20ms);
+        EXPECT_EQ(stats().signals, signals);
+        pipe.put();
+      });
+      pollfd file{pipe.readEnd(), POLLIN, 0};
+      EXPECT_EQ(::poll(&file, 1, -1), 1);
+      blocking([&] { thread.join(); });
     });
   }
+}
+
+TEST(Blocking, ALoopOfQuickCallsStillGivesWay) {
+  runToEnd({.procs = 1}, [] {
+    auto looper = async([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) blocking(::getppid);
+    });
+    for (int i = 0; i < 20; ++i) EXPECT_TRUE(sleep(100us));
+  });
 }
 
 TEST(Bare, ALostGoroutineThatComputesAgainIsStopped) {

@@ -45,4 +45,9 @@ decltype(auto) pure(F&& f) {
   return detail::callOutOfLine(std::forward<F>(f));
 }
 
+/// Gives the calling goroutine its thread for itself, across waits too, for a library that keeps
+/// its state there. Calls nest. If the goroutine ends while locked, the thread ends with it.
+void lockOsThread() noexcept;
+void unlockOsThread() noexcept;
+
 }  // namespace gort

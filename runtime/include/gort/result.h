@@ -6,13 +6,22 @@
 
 namespace gort {
 
+namespace detail {
+struct Failure {};
+}  // namespace detail
+
 /// A value, or the reason why there is none. Test it like a pointer.
 template <class T = void>
 class [[nodiscard]] Result {
  public:
   Result(T value) : value_(std::move(value)) {}
-  Result(std::error_code error) noexcept : error_(error) {}
-  Result(std::errc error) noexcept : error_(std::make_error_code(error)) {}
+  Result(std::error_code error) noexcept requires(!std::is_same_v<T, std::error_code>)
+      : error_(error) {}
+  Result(std::errc error) noexcept requires(!std::is_same_v<T, std::errc>)
+      : error_(std::make_error_code(error)) {}
+  // For generic code, where T may itself be an error.
+  Result(std::in_place_t, T&& value) : value_(std::in_place, std::move(value)) {}
+  Result(detail::Failure, std::error_code error) noexcept : error_(error) {}
 
   explicit operator bool() const noexcept { return value_.has_value(); }
   /// Zero when there is a value.

@@ -22,7 +22,8 @@ struct Options {
   Preempt preempt = Preempt::kDemand;
   /// Whether a goroutine that blocks its thread loses its P to the others.
   bool handoff = true;
-  /// Address space for each goroutine's stack, from 32 KiB to 1 GiB. Only touched pages cost memory.
+  /// Address space for each goroutine's stack, from 32 KiB to 1 GiB. Only touched pages cost
+  /// memory.
   std::size_t stackSize = std::size_t{256} << 10;
   /// Cap on Ms. At the cap, handoffs and holds wait for a free thread.
   int maxThreads = 10'000;
@@ -56,5 +57,10 @@ int procs();
 /// Changes the number of Ps and returns the old one. 0 goes back to following the machine.
 /// Waits: stops the world. Throws: std::invalid_argument outside 0 to kMaxProcs.
 int setProcs(int count);
+
+/// Calls `f` while no goroutine has a P. Those inside blocking(), or blocked without it, count as
+/// stopped. A stopped goroutine may own any lock, malloc's too, so `f` must take none. Under
+/// Preempt::kOff and kCooperative, a goroutine that never gives way holds this up. Waits.
+void stopTheWorld(const std::function<void()>& f);
 
 }  // namespace gort

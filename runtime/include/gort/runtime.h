@@ -5,9 +5,13 @@
 // thread_local may span one.
 #pragma once
 
+#include <gort/chan.h>
 #include <gort/deadline.h>
 #include <gort/go.h>
 #include <gort/result.h>
 #include <gort/run.h>
+#include <gort/select.h>
 #include <gort/stats.h>
 #include <gort/sync.h>
+#include <gort/task.h>
+#include <gort/timer.h>

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -58,6 +59,10 @@ struct Snapshot {
 };
 
 Snapshot snapshot();
+
+/// Each goroutine's state or wait reason, and its stack, as SIGQUIT prints them. Stops the world
+/// for a moment. Empty outside run(). Waits.
+std::string dumpGoroutines();
 
 /// Measures what the calling goroutine uses while the meter lives, across threads. Create, read
 /// and destroy it in that goroutine.

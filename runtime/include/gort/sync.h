@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 
 namespace gort {
 
@@ -40,6 +41,91 @@ class Mutex {
 
   std::atomic<std::uint32_t> state_{0};
   detail::WaitQueue waiters_;
+};
+
+/// Many readers or one writer, in order of arrival: a waiting writer keeps new readers out.
+/// Works with std::unique_lock and std::shared_lock. Not recursive.
+class RwMutex {
+ public:
+  constexpr RwMutex() noexcept = default;
+
+  /// Waits.
+  void lock() { (void)lock({}); }
+  /// Waits. Fails: as the deadline says.
+  Result<> lock(const Deadline& by) { return enter(true, &by); }
+  bool try_lock() noexcept { return static_cast<bool>(enter(true, nullptr)); }
+  void unlock() noexcept { leave(true); }
+
+  /// The same for a reader.
+  void lock_shared() { (void)lock_shared({}); }
+  Result<> lock_shared(const Deadline& by) { return enter(false, &by); }
+  bool try_lock_shared() noexcept { return static_cast<bool>(enter(false, nullptr)); }
+  void unlock_shared() noexcept { leave(false); }
+
+ private:
+  Result<> enter(bool writer, const Deadline* by) noexcept;
+  void leave(bool writer) noexcept;
+
+  std::int64_t holders_ = 0;  // guarded by waiters_.lock
+  detail::WaitQueue waiters_;
+};
+
+/// A condition variable for a Mutex. Waiters wake in order of arrival, and never without cause.
+class Cond {
+ public:
+  constexpr Cond() noexcept = default;
+
+  /// Releases the Mutex until notified, and has it again on return. Waits.
+  void wait(std::unique_lock<Mutex>& held) { (void)wait(held, Deadline()); }
+  /// The same. Fails: as the deadline says, still with the Mutex.
+  Result<> wait(std::unique_lock<Mutex>& held, const Deadline& by);
+
+  /// The same, until `ready()` is true.
+  void wait(std::unique_lock<Mutex>& held, std::predicate auto ready) {
+    while (!ready()) wait(held);
+  }
+  Result<> wait(std::unique_lock<Mutex>& held, const Deadline& by, std::predicate auto ready) {
+    while (!ready()) {
+      if (const Result<> waited = wait(held, by); !waited) return ready() ? Result<>() : waited;
+    }
+    return {};
+  }
+
+  void notifyOne() noexcept { notify(1); }
+  void notifyAll() noexcept { notify(INT64_MAX); }
+
+ private:
+  void notify(std::int64_t most) noexcept;
+
+  detail::WaitQueue waiters_;
+};
+
+/// Calls a function once. Unlike std::call_once or a static initialiser, the function may wait.
+class Once {
+ public:
+  constexpr Once() noexcept = default;
+
+  /// Calls `f` if this is the first call, and otherwise waits for that one to end. As in Go, a call
+  /// that throws counts. Waits.
+  void call(std::invocable auto&& f) { (void)call(f, {}); }
+  /// The same. Fails: as the deadline says, while another's call is under way.
+  Result<> call(std::invocable auto&& f, const Deadline& by) {
+    if (done_.load(std::memory_order_acquire)) return {};
+    if (const Result<> locked = calling_.lock(by); !locked) return locked;
+    const struct Finish {
+      Once& once;
+      ~Finish() {
+        once.done_.store(true, std::memory_order_release);
+        once.calling_.unlock();
+      }
+    } finish{*this};
+    if (!done_.load(std::memory_order_relaxed)) f();
+    return {};
+  }
+
+ private:
+  std::atomic<bool> done_{false};
+  Mutex calling_;
 };
 
 /// A count of permits, handed out in order of arrival.

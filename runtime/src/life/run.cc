@@ -6,8 +6,10 @@
 #include <stdexcept>
 
 #include "life/cpu_limit.h"
+#include "life/dump.h"
 #include "life/stats.h"
 #include "life/steward.h"
+#include "life/stuck.h"
 #include "life/thread.h"
 #include "life/world.h"
 #include "preempt/safe_point.h"
@@ -112,6 +114,7 @@ class Run {
   Steward steward_;
   const SignalHandler onPreempt_ = handlePreemptSignal();
   const SignalHandler onOverflow_ = handleStackOverflow();
+  const QuitSignal onQuit_;
   // The kernel gives a stray SIGURG to the main thread if it can, and so not to a goroutine.
   const sigset_t callersMask_ = unblockSignal(SIGURG);
   pthread_t sysmon_{};
@@ -149,6 +152,22 @@ int setProcs(int count) {
     GORT_CHECK(visit.sched() != nullptr, "setProcs was called outside gort::run");
     visit.sched()->followsMachine = count == 0;
     return resize(*visit.sched(), target);
+  });
+}
+
+void stopTheWorld(const std::function<void()>& f) {
+  blocking([&f] {
+    const Visit visit;
+    GORT_CHECK(visit.sched() != nullptr, "stopTheWorld was called outside gort::run");
+    const StoppedWorld world(*visit.sched());
+    f();
+  });
+}
+
+std::string dumpGoroutines() {
+  return blocking([] {
+    const Visit visit;
+    return visit.sched() != nullptr ? dump(*visit.sched()) : std::string();
   });
 }
 

@@ -1,6 +1,7 @@
 #include "life/steward.h"
 
 #include "life/cpu_limit.h"
+#include "life/stuck.h"
 #include "life/thread.h"
 #include "life/world.h"
 #include "sched/idle.h"
@@ -99,6 +100,7 @@ void Steward::tidy(Nanos now) noexcept {
   const StackPool::Trimmed trimmed = sched_.stacks.trim();
   sched_.stacksTrimmed = sched_.stacksTrimmed + trimmed.stacks;
   followMachine(now);
+  dieIfDeadlocked(sched_);
   tidyAt_ = nanotime() + std::clamp<Nanos>(sched_.options.idleGrace.count() / 2, kMilli, kSecond);
   if (trimmed.moreToCome || before != dispatches_ || sched_.idlePs < sched_.procs) return;
 
@@ -110,6 +112,7 @@ void Steward::tidy(Nanos now) noexcept {
 
 void Steward::serve() noexcept {
   for (Nanos now = nanotime(); !drained(now); now = nanotime()) {
+    dieIfQuitting(sched_);
     joinGoneMs();
     bool refused = now < retryAt_;
     if (!refused && startMs() != 0) {

@@ -4,22 +4,17 @@
 #include <vector>
 
 #include "sched/idle.h"
+#include "sched/lanes.h"
 
 namespace gort::detail {
 namespace {
 
-// Ps that are given up keep their timers, which the others fire as they would an idle P's.
-void moveWorkToGlobal(SchedLock& lock, P& p) noexcept {
-  if (G* g = p.runnext.exchange(nullptr)) lock->global.pushBack(kOrdinary, *g);
-  for (const Lane lane : {kWoken, kOrdinary}) {
-    while (G* g = p.ring(lane).pop()) lock->global.pushBack(lane, *g);
-  }
-  lock->stacks.put(p.freeGs);
-}
+constinit thread_local bool stoppedByThisThread = false;
 
 }  // namespace
 
 StoppedWorld::StoppedWorld(Sched& sched, Nanos giveUpAt) noexcept : sched_(sched) {
+  GORT_CHECK(!std::exchange(stoppedByThisThread, true), "the world was stopped twice over");
   while (!mine_) {
     {
       const SchedLock lock(sched);
@@ -40,6 +35,7 @@ StoppedWorld::StoppedWorld(Sched& sched, Nanos giveUpAt) noexcept : sched_(sched
 }
 
 StoppedWorld::~StoppedWorld() {
+  stoppedByThisThread = false;
   if (!mine_) return;
   {
     SchedLock lock(sched_);
@@ -64,7 +60,11 @@ int resize(Sched& sched, int count, Nanos giveUpAt) {
     sched.madePs.store(id + 1, std::memory_order_release);
   }
   const int before = sched.procs;
-  for (int id = count; id < before; ++id) moveWorkToGlobal(lock, *sched.ps[id]);
+  // Ps that are given up keep their timers, which others fire as they would an idle P's.
+  for (int id = count; id < before; ++id) {
+    moveWorkToGlobal(lock, *sched.ps[id]);
+    sched.stacks.put(sched.ps[id]->freeGs);
+  }
   sched.idleP = nullptr;
   for (int id = count - 1; id >= 0; --id) {
     sched.ps[id]->link = std::exchange(sched.idleP, sched.ps[id].get());

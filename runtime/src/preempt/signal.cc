@@ -23,7 +23,10 @@ void onSignal(int number, siginfo_t* info, void* context) {
     g->sections = 1;
     arch::injectAsyncPreempt(interrupted);
   } else {
+    M& m = *g->m;
+    m.interrupted = arch::registersOf(interrupted);
     servePreempt(*g, MayMove::kNo);
+    m.interrupted = {};
   }
 }
 

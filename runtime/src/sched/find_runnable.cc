@@ -90,8 +90,7 @@ bool stealFromPeers(M& m) noexcept {
   }
   for (int pass = 1; pass <= kStealPasses; ++pass) {
     const bool last = pass == kStealPasses;
-    m.random = m.random * 1'664'525 + 1'013'904'223;
-    const std::size_t first = m.random >> 16;
+    const std::size_t first = randomBelow(all.size(), m.random);
     for (std::size_t i = 0; i < all.size(); ++i) {
       P& victim = *all[(first + i) % all.size()];
       if (&victim == &p) continue;

@@ -62,8 +62,9 @@ struct alignas(kCacheLine) G {
   Relaxed<std::uint32_t> sections;  ///< Open Sections. Its thread's signal handler reads this.
   Relaxed<std::uint32_t> pure;      ///< Open pure regions.
   int savedErrno = 0;
-  std::uint32_t meters = 0;  ///< Live UsageMeters.
+  std::uint16_t meters = 0;  ///< Live UsageMeters.
   std::uint32_t threadLocks = 0;
+  bool didIo = false;  ///< Since it was last preempted.
 
   ExceptionState exceptions;
   Relaxed<std::uint64_t> id;

@@ -34,17 +34,17 @@ bool takeHandedP(M& m) noexcept {
 }
 
 // The last resort when no thread is free. The held G may own the lock that pthread_create needs.
-bool resumeHeldG(SchedLock& lock) noexcept {
-  if (lock->heldGs == 0) return false;
+void resumeHeldG(SchedLock& lock) noexcept {
+  if (lock->heldGs == 0) return;
   for (const Lane lane : {kWoken, kOrdinary, kNewlyLong, kLong}) {
     G* g = lock->global.extract(lane, [](const G& queued) { return queued.held; });
     if (g == nullptr) continue;
     P& p = *takeIdleP(lock);
+    p.m = g->boundM;  // before the alarm is set, or sysmon might find nothing to watch
     beginSlice(lock.sched(), p, *g, lane, nanotime());
     giveP(lock, p, *g->boundM);
-    return true;
+    return;
   }
-  return false;
 }
 
 void waitInPoller(M& m) noexcept {
@@ -95,6 +95,7 @@ void releaseP(SchedLock& lock, M& m) noexcept {
   m.p = nullptr;
   m.oldP = &p;
   p.m = nullptr;
+  p.inherited = kMaxInherited;  // its next M must begin a slice, which sets the alarm
   p.link = std::exchange(lock->idleP, &p);
   ++lock->idlePs;
   if (lock->idlePs < lock->procs) return;
@@ -160,9 +161,11 @@ void startM(SchedLock& lock) noexcept {
   // That M clears pollUntil before it takes the lock, so it will find the P.
   if (lock->pollUntil.load() != 0) {
     lock.interruptPoller();
-  } else {
-    resumeHeldG(lock);
+    return;
   }
+  // At the thread cap this may last, and the Ms that run may never be out of work and steal.
+  for (P* p = lock->idleP; p != nullptr; p = p->link) moveWorkToGlobal(lock, *p);
+  resumeHeldG(lock);
 }
 
 void wakePSlow(Sched& sched) noexcept {

@@ -1,5 +1,7 @@
 #include "sched/lanes.h"
 
+#include <utility>
+
 #include "sched/idle.h"
 #include "sched/netpoll.h"
 
@@ -8,9 +10,6 @@ namespace {
 
 // A prime, so that it does not fall in step with a pattern in the work.
 constexpr std::uint64_t kGlobalQueuePeriod = 61;
-
-// Ends a chain of Gs that wake each other, with no help from a clock or from preemption.
-constexpr std::uint32_t kMaxInherited = 64;
 
 // Stopping a long-running G takes about this long, and is no part of the share that it is owed.
 constexpr Nanos kPreemptionCost = 30 * kMicro;
@@ -136,6 +135,13 @@ void queueFromOutside(Sched& sched, GList list) noexcept {
   sched.alarm.notify();
 }
 
+void moveWorkToGlobal(SchedLock& lock, P& p) noexcept {
+  if (G* g = takeRunnext(p)) lock->global.pushBack(kOrdinary, *g);
+  for (const Lane lane : {kWoken, kOrdinary}) {
+    while (G* g = p.ring(lane).pop()) lock->global.pushBack(lane, *g);
+  }
+}
+
 void queueLast(SchedLock& lock, G& g) noexcept {
   g.sliceLeft = lock->policy.timeSlice;
   lock->global.pushBack(lock->policy.demand ? kLong : kOrdinary, g);
@@ -146,14 +152,17 @@ void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
   if (!policy.demand) return queueLast(lock, g);
   const Nanos ran = p.slice.start != 0 ? nanotime() - p.slice.start : p.preemptAfter.get();
   const Lane lane = p.slice.lane;
-  if (lane <= kOrdinary) {
-    if (ran >= policy.probation) return queueLast(lock, g);
-    g.sliceLeft = policy.probation;
-    return lock->global.pushBack(kNewlyLong, g);
+  if (lane > kOrdinary) g.sliceLeft -= ran;
+  const bool interrupted = lane > kOrdinary && g.sliceLeft >= policy.firstSlice / 2;
+  if (interrupted && (lane == kNewlyLong || !g.didIo)) {
+    return lock->global.pushFront(lane, g);  // it keeps the rest of its turn
   }
-  g.sliceLeft -= ran;
-  if (g.sliceLeft < policy.firstSlice / 2) return queueLast(lock, g);
-  lock->global.pushFront(lane, g);  // it was interrupted, and keeps the rest of its turn
+  // A G that keeps serving a socket, such as a listener in a rush, is busy but no hog.
+  if (!std::exchange(g.didIo, false) && (lane > kOrdinary || ran >= policy.probation)) {
+    return queueLast(lock, g);
+  }
+  g.sliceLeft = policy.probation;
+  lock->global.pushBack(kNewlyLong, g);
 }
 
 G* pick(Sched& sched, P& p, Nanos now) noexcept {

@@ -9,6 +9,9 @@
 
 namespace gort::detail {
 
+/// Ends a chain of Gs that wake each other, with no help from a clock or from preemption.
+inline constexpr std::uint32_t kMaxInherited = 64;
+
 /// Queues a runnable G at the back of one of the P's rings. A full ring spills to the global queue.
 void queueLocal(Sched& sched, P& p, Lane lane, G& g) noexcept;
 
@@ -23,6 +26,9 @@ void queueFromOutside(Sched& sched, GList list) noexcept;
 
 /// Queues a G that has been preempted on `p`, according to how long it has run.
 void queuePreempted(SchedLock& lock, P& p, G& g) noexcept;
+
+/// Empties an idle P's queues.
+void moveWorkToGlobal(SchedLock& lock, P& p) noexcept;
 
 /// Queues a G for a whole turn, behind all that are long-running.
 void queueLast(SchedLock& lock, G& g) noexcept;

@@ -79,6 +79,11 @@ struct Handback {
   void* argument = nullptr;
 };
 
+inline std::size_t randomBelow(std::size_t bound, std::uint32_t& state) noexcept {
+  state = state * 1'664'525 + 1'013'904'223;
+  return state * bound >> 32;  // the high bits are the good ones
+}
+
 struct alignas(kCacheLine) M {
   M(Sched& owner, int number) noexcept : sched(owner), id(number), random(number * 2 + 1) {}
 
@@ -98,6 +103,7 @@ struct alignas(kCacheLine) M {
   ExceptionState* exceptions = nullptr;
   Handback handback;
   G* lockedG = nullptr;
+  arch::Registers interrupted;  ///< For dumps: set while its G is held in the signal handler.
   std::uint32_t random;
   sigset_t signalMask{};
   void* sanitizerState = nullptr;

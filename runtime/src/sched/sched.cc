@@ -60,6 +60,10 @@ void usePoller(G& self, Poller& poller) noexcept {
   sched.alarm.ringNow();
 }
 
+void noteIo(const Section& section) noexcept {
+  if (G* g = section.g()) g->didIo = true;
+}
+
 Visit::Visit() noexcept {
   visitors.fetch_add(1);
   sched_ = current.load();

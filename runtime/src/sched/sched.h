@@ -42,6 +42,7 @@ struct Sched {
   // Read on every dispatch, and rarely written.
   const Policy policy;
   Relaxed<int> procs;      ///< Changes while the world is stopped.
+  Relaxed<bool> over;      ///< Under the lock. No P will be given out again.
   Relaxed<bool> stopping;  ///< Under the lock. No idle P may be taken.
   std::atomic<Poller*> poller{nullptr};
   std::atomic<std::size_t> madePs{0};
@@ -72,7 +73,6 @@ struct Sched {
   int lostMs = 0;
   Counter handoffs;
   bool draining = false;  ///< run()'s function has returned.
-  Relaxed<bool> over;     ///< No P will be given out again.
   Note worldStopped;
 
   Note steward;

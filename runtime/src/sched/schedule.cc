@@ -2,6 +2,8 @@
 // Go counterpart: schedule, execute, park_m, goschedImpl, goexit0, stoplockedm.
 #include "sched/schedule.h"
 
+#include <utility>
+
 #include "sched/context.h"
 #include "sched/find_runnable.h"
 #include "sched/idle.h"
@@ -85,6 +87,8 @@ G* awaitLockedG(M& m) noexcept {
     if (m.p != nullptr) handoffP(lock, m);
     // A G that ends while locked may have changed its thread, so the thread ends with it.
     if (lock->over || m.g == nullptr) {
+      m.p = std::exchange(m.nextP, nullptr);  // it may have been handed one just before the end
+      if (m.p != nullptr) releaseP(lock, m);
       --lock->lockedMs;
       return nullptr;
     }

@@ -58,17 +58,18 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.sections = 1;
   g.savedErrno = 0;
   g.preemptions = 0;
+  g.didIo = false;
   g.frame = nullptr;
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();
   if (p == nullptr) {
-    g.id = sched.nextGId.fetch_add(kIdBatch) + 1;
+    g.id = sched.nextGId.fetch_add(1) + 1;
     sched.outsideSpawns.fetch_add(1);
     GList one;
     one.pushBack(g);
     return queueFromOutside(sched, one);
   }
-  if (p->nextGId % kIdBatch == 0) p->nextGId = sched.nextGId.fetch_add(kIdBatch);
+  if (p->counters.spawns % kIdBatch == 0) p->nextGId = sched.nextGId.fetch_add(kIdBatch);
   g.id = ++p->nextGId;
   ++p->counters.spawns;
   queueNext(sched, *p, g);

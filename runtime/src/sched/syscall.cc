@@ -31,7 +31,7 @@ void queue(SchedLock& lock, G& g, bool longRunning) noexcept {
   }
 }
 
-void enterSyscall(G& g, const BlockingSite& site) noexcept {
+void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   GORT_CHECK(g.sections == 0, "blocking() was called inside the runtime");
   enterRuntime(g, MayMove::kYes);
   M& m = *g.m;
@@ -41,7 +41,7 @@ void enterSyscall(G& g, const BlockingSite& site) noexcept {
   const Nanos now = nanotime();
   m.syscallStart = now;
   ++m.p->counters.syscalls;
-  g.frame = __builtin_frame_address(0);
+  g.frame = frame;
 
   Mode mode = Mode::kSyscall;
   if (site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict &&
@@ -52,7 +52,9 @@ void enterSyscall(G& g, const BlockingSite& site) noexcept {
     handoffP(lock, m);
     mode = Mode::kLost;
   } else {
-    sched.alarm.keepWithin(now, kSyscallGrace);
+    const Slice& slice = m.p->slice;
+    const bool young = now - slice.start < std::min<Nanos>(slice.guard, sched.policy.firstSlice);
+    sched.alarm.keepWithin(now, kSyscallGrace, /*mayPostpone=*/young);
   }
   m.ownership.leaveRuntime(mode);
 }
@@ -124,8 +126,11 @@ void queueWithoutP(M& m, G& g, bool longRunning) noexcept {
   m.sched.alarm.notify();
 }
 
-BlockingRegion::BlockingRegion(BlockingSite& site) noexcept : site_(site), g_(currentG()) {
-  if (g_ != nullptr) enterSyscall(*g_, site);
+[[gnu::noinline]] BlockingRegion::BlockingRegion(BlockingSite& site) noexcept
+    : site_(site), g_(currentG()) {
+  if (g_ == nullptr) return;
+  // Our caller's frame, since ours is gone before the call blocks.
+  enterSyscall(*g_, site, *static_cast<void**>(__builtin_frame_address(0)));
 }
 
 BlockingRegion::~BlockingRegion() {

@@ -1,6 +1,6 @@
 #include "sync/waiter.h"
 
-#include "sched/g.h"
+#include "sched/sched.h"
 
 namespace gort::detail {
 
@@ -46,7 +46,6 @@ WaitList claimUpTo(WaitList& list, std::int64_t& most) noexcept {
     WaitNode* node = claimFront(list);
     if (node == nullptr) break;
     pushBack(claimed, *node);
-    node->queued = false;  // as far as its waiter is concerned
   }
   return claimed;
 }
@@ -92,6 +91,8 @@ bool Waiter::claimAs(Claim claim) noexcept {
 }
 
 bool Waiter::claim(WaitNode& through) noexcept {
+  if (g_ != nullptr && g_->sched->over)
+    return false;  // abandoned: it must not take a lock or value
   if (contested_ && !claimAs(kWaker)) return false;
   through_ = &through;
   return true;
@@ -131,7 +132,7 @@ void Waiter::sleepAsThread() noexcept {
   }
 }
 
-std::error_code Waiter::wait(WaitReason reason, std::atomic<bool>* lock) noexcept {
+std::errc Waiter::wait(WaitReason reason, std::atomic<bool>* lock) noexcept {
   if (g_ != nullptr && !contested_) {
     const Commit commit = [](G&, void* taken) noexcept {
       spinUnlock(*static_cast<std::atomic<bool>*>(taken));
@@ -148,9 +149,9 @@ std::error_code Waiter::wait(WaitReason reason, std::atomic<bool>* lock) noexcep
   }
   switch (claim_.load(std::memory_order_relaxed)) {
     case kTimeout:
-      return std::make_error_code(std::errc::timed_out);
+      return std::errc::timed_out;
     case kStop:
-      return std::make_error_code(std::errc::operation_canceled);
+      return std::errc::operation_canceled;
     default:
       return {};
   }
@@ -158,13 +159,12 @@ std::error_code Waiter::wait(WaitReason reason, std::atomic<bool>* lock) noexcep
 
 std::error_code waitIn(WaitQueue& queue, WaitNode& node, WaitReason reason) noexcept {
   if (!node.queued) pushBack(queue.list, node);
-  const std::error_code error = node.waiter->wait(reason, &queue.lock);
-  if (error) {
-    spinLock(queue.lock);
-    unlink(queue.list, node);
-    spinUnlock(queue.lock);
-  }
-  return error;
+  const std::errc error = node.waiter->wait(reason, &queue.lock);
+  if (error == std::errc()) return {};
+  spinLock(queue.lock);
+  unlink(queue.list, node);
+  spinUnlock(queue.lock);
+  return std::make_error_code(error);
 }
 
 }  // namespace gort::detail

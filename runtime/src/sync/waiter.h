@@ -17,21 +17,6 @@
 
 namespace gort::detail {
 
-class Waiter;
-
-/// A waiter's place in one queue. It lives on the waiter's stack.
-struct WaitNode {
-  Waiter* waiter = nullptr;
-  WaitNode* next = nullptr;
-  WaitNode* previous = nullptr;
-  bool queued = false;
-
-  /// What the queue's owner and the waiter tell each other.
-  void* slot = nullptr;
-  Nanos since = 0;
-  bool granted = false;
-};
-
 void pushBack(WaitList& list, WaitNode& node) noexcept;
 void pushFront(WaitList& list, WaitNode& node) noexcept;
 /// Does nothing if the node is not queued.
@@ -54,7 +39,7 @@ class Waiter : Timer {
   /// In a Section that may move, with the node queued. Releases `lock`, which only a contested
   /// waiter may omit, and waits.
   /// Returns zero if a waker claimed it; otherwise the caller must unlink the node.
-  std::error_code wait(WaitReason reason, std::atomic<bool>* lock) noexcept;
+  std::errc wait(WaitReason reason, std::atomic<bool>* lock) noexcept;
 
   /// The node through which it was claimed.
   WaitNode* claimedThrough() const noexcept { return through_; }

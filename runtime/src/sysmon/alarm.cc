@@ -49,6 +49,7 @@ void Alarm::notify() noexcept {
 void Alarm::set(Nanos at, bool mayPostpone) noexcept {
   const std::lock_guard held(lock_);
   dozing_ = false;
+  latest_ = std::min<Nanos>(latest_, at + patience_);
   at = std::min<Nanos>(at, latest_);
   if (at < at_ || (mayPostpone && at > at_)) arm(at);
 }
@@ -56,6 +57,7 @@ void Alarm::set(Nanos at, bool mayPostpone) noexcept {
 void Alarm::longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept {
   const std::lock_guard held(lock_);
   Nanos at = std::min(lookAt, watching_ ? kNever : watchAt);
+  latest_ = std::min<Nanos>(latest_, now + patience_);
   at = std::min<Nanos>(at, latest_);
   if (!soleP_) at = std::min({at, now + horizon_, at_.get()});
   dozing_ = soleP_.get();
@@ -79,6 +81,7 @@ void Alarm::endLook(const Plan& plan, Nanos now) noexcept {
   watching_ = plan.watching;
   soleP_ = plan.soleP;
   horizon_ = plan.horizon;
+  patience_ = plan.patience;
   latest_ = std::min<Nanos>(latest_, plan.latest);
   const Nanos at = std::min({at_.get(), plan.at, latest_.get()});
   if (at == armedFor_ && at > now) {

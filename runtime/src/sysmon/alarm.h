@@ -3,6 +3,7 @@
 // Invariant [alarm-or-see]: sysmon declares itself dozing and then samples the Ps; an M enters the
 // runtime and then reads that flag, each across a full barrier. sysmon stays dozing only if every P
 // was idle or outside the runtime, so any later change on a P sets the alarm.
+// On x86-64 each of those barriers is a locked instruction; a weaker CPU needs a fence after it.
 // Not chosen: a fixed tick. On a shared core a look costs 20 µs, a tenth of the 200 µs that it must
 // be good for; moving the timer away costs 4, so a sole P that is making progress does that.
 #pragma once
@@ -35,15 +36,16 @@ class Alarm {
   void attend() noexcept {
     if (dozing_) set(nanotime() + horizon_, false);
   }
-  void shortSliceBegins(Nanos now) noexcept { keepWithin(now, horizon_); }
+  void shortSliceBegins(Nanos now) noexcept { keepWithin(now, horizon_, true); }
   /// sysmon must look by `lookAt`, and be watching the poller by `watchAt`.
   void longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept;
-  /// sysmon must look within `time`, give or take a third.
-  void keepWithin(Nanos now, Nanos time) noexcept {
+  /// sysmon must look within `time`, give or take a third. A sole P whose slice is young may put
+  /// off a look that is about to come.
+  void keepWithin(Nanos now, Nanos time, bool mayPostpone) noexcept {
     const Nanos left = at_ - now;
     if (dozing_ || left > time + time / 3) {
       set(now + time, false);
-    } else if (left < kMargin && soleP_ && at_ < latest_) {
+    } else if (left < kMargin && mayPostpone && soleP_ && at_ < latest_) {
       set(now + time, true);
     }
   }
@@ -54,6 +56,7 @@ class Alarm {
     Nanos at = kNever;      ///< The next look.
     Nanos latest = kNever;  ///< For a duty that a P cannot know of. It may not put that off.
     Nanos horizon = 0;      ///< How soon to look after a change.
+    Nanos patience = 0;     ///< How long a sole P may go on putting a look off.
     bool ticking = false;   ///< `at` is within the horizon, and the Ps need not set the alarm.
     bool watching = false;  ///< It will wake when the poller is ready.
     bool soleP = false;
@@ -76,6 +79,7 @@ class Alarm {
   Relaxed<Nanos> at_{0};
   Relaxed<Nanos> latest_{0};
   Relaxed<Nanos> horizon_{kMilli};
+  Nanos patience_ = 0;
   bool watching_ = false;
   Nanos armedFor_ = kNever;
   Lock lock_;

@@ -56,17 +56,19 @@ class Sysmon {
     ++sched_.sysmonLooks;
     now_ = nanotime();
     const bool wasWatching = plan_.watching;
-    plan_ = {.soleP = sched_.allPs().size() == 1};
+    plan_ = {.patience = policy_.demand ? kMaxPostponement : kPollPeriod,
+             .soleP = sched_.allPs().size() == 1};
     survey();
     plan_.horizon = now_ < waryUntil_ ? policy_.firstSlice : 5 * policy_.firstSlice;
     pollIfNeeded(wasWatching);
+    fireOrphanTimers();
     judgeEveryP();
     watchLostMs();
     if (sched_.stewardAsleep.load() && sched_.stewardAsleep.exchange(false)) sched_.steward.post();
 
     if (plan_.ticking) lookBy(now_ + plan_.horizon);
     if (busy_ == 0) probe_.closeAll();
-    if (plan_.at != kNever) insistOn(now_ + kMaxPostponement);
+    if (plan_.at != kNever) insistOn(now_ + plan_.patience);
     sched_.alarm.endLook(plan_, now_);
   }
 
@@ -114,7 +116,7 @@ class Sysmon {
 
   void survey() noexcept {
     busy_ = 0;
-    anyStalled_ = false;
+    anyStalled_ = anyOverran_ = false;
     std::uint64_t trouble = sched_.handoffs;
     for (const auto& p : sched_.allPs()) {
       Seen& seen = seen_[p->id];
@@ -123,6 +125,7 @@ class Sysmon {
       if (seen.m == nullptr) continue;
       ++busy_;
       anyStalled_ |= judge(seen.sample, {}, policy_).stalled;
+      anyOverran_ |= seen.sample.ran >= policy_.firstSlice;
     }
     if (trouble != trouble_) waryUntil_ = now_ + kWaryFor;
     trouble_ = trouble;
@@ -138,31 +141,33 @@ class Sysmon {
     }
     if (!due) return;
     sched_.lastPoll = now_;
-    GList woken = poll(sched_, 0);
-    if (woken.empty()) return;
-    const SchedLock lock(sched_);
-    sched_.global.splice(policy_.wokenLane(), woken);
+    queue(poll(sched_, 0));
   }
 
   // Returns true if an idle P will take what waits in the global queue.
   bool wakeIdleP() noexcept {
     if (sched_.idlePs == 0 || sched_.stopping) return false;
-    bool needed = sched_.anyWork();
-    if (sched_.pollUntil.load() == 0 && busy_ > 0) {
-      needed |= anyStalled_ || sched_.firstTimer() <= now_ + plan_.horizon;
-    }
-    if (needed) wakeP(sched_);
+    // A busy P that is past its first slice leaves its sockets and timers to an idle one, if it
+    // can.
+    if (sched_.anyWork() || ((anyStalled_ || anyOverran_) && sched_.pollUntil.load() == 0))
+      wakeP(sched_);
     return !sched_.shortOfM;
   }
 
-  // The first timer of the Ps that have no M, unless an M waits in the poller for it.
-  Nanos orphanTimer() const noexcept {
-    Nanos first = kNever;
-    if (sched_.pollUntil.load() != 0) return first;
+  // A P that has no M, being idle or given up, leaves its timers to the M in the poller, if any.
+  void fireOrphanTimers() noexcept {
+    if (busy_ == 0 || sched_.stopping || sched_.pollUntil.load() != 0) return;
     for (const auto& p : sched_.allPs()) {
-      if (seen_[p->id].m == nullptr) first = std::min(first, p->timers.next());
+      if (seen_[p->id].m != nullptr) continue;
+      queue(wakeAll(sched_, p->timers.fire(now_)));
+      insistOn(p->timers.next());
     }
-    return first;
+  }
+
+  void queue(GList woken) noexcept {
+    if (woken.empty()) return;
+    const SchedLock lock(sched_);
+    sched_.global.splice(policy_.wokenLane(), woken);
   }
 
   void judgeEveryP() noexcept {
@@ -170,7 +175,6 @@ class Sysmon {
     const Lanes global = relieved ? 0 : sched_.global.lanesWithWork();
     // One preemption for each woken G is enough.
     std::size_t unserved = relieved ? 0 : sched_.global.size(kWoken);
-    if (const Nanos orphan = orphanTimer(); busy_ > 0 && orphan > now_) insistOn(orphan);
 
     for (const auto& p : sched_.allPs()) {
       const Seen& seen = seen_[p->id];
@@ -256,6 +260,7 @@ class Sysmon {
   Alarm::Plan plan_;
   int busy_ = 0;
   bool anyStalled_ = false;
+  bool anyOverran_ = false;
   std::array<Seen, kMaxProcs> seen_;
 };
 

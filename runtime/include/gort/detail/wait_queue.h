@@ -2,10 +2,24 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 
 namespace gort::detail {
 
-struct WaitNode;
+class Waiter;
+
+/// A waiter's place in one queue. It lives on the waiter's stack.
+struct WaitNode {
+  Waiter* waiter = nullptr;
+  WaitNode* next = nullptr;
+  WaitNode* previous = nullptr;
+  bool queued = false;
+
+  // What the queue's owner and the waiter tell each other.
+  void* slot = nullptr;
+  std::int64_t since = 0;
+  bool granted = false;
+};
 
 struct WaitList {
   WaitNode* head = nullptr;

@@ -10,20 +10,17 @@
 namespace gort::detail {
 
 enum class WaitReason : std::uint8_t {
-  kNone,
   kSleep,
   kSocketRead,
   kSocketWrite,
   kMutex,
   kRwMutex,
   kCond,
-  kOnce,
   kSemaphore,
   kWaitGroup,
   kChanSend,
   kChanRecv,
   kSelect,
-  kTask,
 };
 
 enum class Park : bool { kResume, kSleep };

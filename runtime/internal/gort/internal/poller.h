@@ -3,6 +3,7 @@
 
 #include <gort/internal/g_list.h>
 #include <gort/internal/nanos.h>
+#include <gort/internal/section.h>
 
 namespace gort::detail {
 
@@ -25,5 +26,8 @@ class Poller {
 /// Makes the calling goroutine's scheduler poll `poller`, which must outlive it. Call it in a
 /// Section, before the goroutine relies on an event.
 void usePoller(G& self, Poller& poller) noexcept;
+
+/// Tells the scheduler that the calling goroutine, if it is one, is getting on with a socket.
+void noteIo(const Section& section) noexcept;
 
 }  // namespace gort::detail

@@ -1,0 +1,65 @@
+#include "life/cpu_limit.h"
+
+#include <gort/run.h>
+#include <gtest/gtest.h>
+#include <sched.h>
+
+#include <fstream>
+
+namespace gort::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+class CpuQuota : public testing::Test {
+ protected:
+  ~CpuQuota() override { fs::remove_all(root); }
+
+  void write(const fs::path& file, const std::string& text) const {
+    fs::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text << '\n';
+  }
+
+  const fs::path root = fs::path(testing::TempDir()) / ("cgroup-" + std::to_string(::getpid()));
+};
+
+TEST_F(CpuQuota, V2TakesTheTightestAncestor) {
+  write("proc/self/cgroup", "0::/pods/pod:1/app");
+  write("proc/self/mountinfo",
+        "20 1 0:5 / /proc rw - proc proc rw\n"
+        "30 20 0:26 / /sys/fs/my\\040cgroup rw shared:4 - cgroup2 cgroup2 rw");
+  write("sys/fs/my cgroup/pods/pod:1/app/cpu.max", "max 100000");
+  EXPECT_EQ(cgroupCpuQuota(root), std::nullopt);
+  write("sys/fs/my cgroup/pods/cpu.max", "400000 100000");
+  write("sys/fs/my cgroup/pods/pod:1/cpu.max", "75000 50000");
+  write("sys/fs/my cgroup/other/cpu.max", "1000 100000");
+  EXPECT_EQ(cgroupCpuQuota(root), 1.5);
+}
+
+TEST_F(CpuQuota, V1IsFoundBesideV2AndUnderAContainersMount) {
+  write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n0::/docker/abc");
+  write("proc/self/mountinfo",
+        "29 20 0:25 /docker/abc /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n"
+        "30 20 0:26 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
+        "31 20 0:27 /docker/abc /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu,cpuacct");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1");
+  EXPECT_EQ(cgroupCpuQuota(root), std::nullopt);
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "25000");
+  EXPECT_EQ(cgroupCpuQuota(root), 0.25);
+}
+
+TEST_F(CpuQuota, NoCgroupMeansNoQuota) { EXPECT_EQ(cgroupCpuQuota(root), std::nullopt); }
+
+TEST(Procs, FollowTheAffinityMask) {
+  cpu_set_t before, one;
+  ASSERT_EQ(::sched_getaffinity(0, sizeof before, &before), 0);
+  CPU_ZERO(&one);
+  CPU_SET(::sched_getcpu(), &one);
+  ASSERT_EQ(::sched_setaffinity(0, sizeof one, &one), 0);
+  run([] { EXPECT_EQ(procs(), 1); });
+  ::sched_setaffinity(0, sizeof before, &before);
+}
+
+}  // namespace
+}  // namespace gort::detail
