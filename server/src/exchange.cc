@@ -50,7 +50,7 @@ Exchange::Outcome Exchange::serveRequests() {
       case Step::kComplete:
         handle();
         if (!writer_.keepAlive()) {
-          output_.flush();
+          output_.finish();
           // A client that asked for the close sends nothing more, so it cannot cause a reset.
           if (parser_.message().keepAlive || parser_.hasSurplus()) linger();
           return Outcome::kClosed;
@@ -142,12 +142,13 @@ void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
                              std::to_string(refusal.status) + ": " + refusal.cause);
   writer_.begin({.head = parser_.isHead()});
   writer_.fail(refusal.status, refusal.cause);
+  output_.finish();
   linger();
 }
 
 // Closing with unread input sends a reset, which can destroy the reply before it has been read.
 void Exchange::linger() {
-  if (output_.failed() || !conn_.shutdownWrite()) return;
+  if (output_.failed()) return;
   const std::span<char> sink = parser_.discard();
   const auto start = Clock::now();
   for (;;) {

@@ -1,5 +1,8 @@
 #include "output.h"
 
+#include <gort/go.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <utility>
@@ -44,7 +47,21 @@ void Output::transmit(std::string_view tail, bool more) {
   }
 }
 
+void Output::finish() {
+  if (!buffer_.empty()) transmit({}, true);  // held back, so that the FIN shares its packet
+  failed_ = failed_ || !conn_.shutdownWrite();
+}
+
 void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
+  // For a small file, a copy and one write cost less than a write and a sendfile.
+  if (count > 0 && count <= buffer_.room()) {
+    const ssize_t result =
+        blocking([&] { return ::pread(file, buffer_.end(), count, static_cast<off_t>(offset)); });
+    const std::size_t size = std::max<ssize_t>(result, 0);  // the loop below meets any failure
+    buffer_.resize(buffer_.size() + size);
+    offset += size;
+    count -= size;
+  }
   transmit({}, count > 0);
   while (count > 0 && !failed_) {
     const auto sent =

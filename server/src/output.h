@@ -40,6 +40,9 @@ class Output {
     if (!buffer_.empty()) transmit({}, false);
   }
 
+  /// Flushes, and tells the peer that nothing more will come. Waits.
+  void finish();
+
   /// Sends what is buffered, then part of a file. Waits.
   void sendFile(int file, std::uint64_t offset, std::uint64_t count);
 

@@ -191,6 +191,13 @@ TEST_P(HandlerApi, SendsPartOfAFileAndClosesIfItEndsEarly) {
   EXPECT_TRUE(client.get("/?count=5000000").body == content.substr(3, 5'000'000));
   EXPECT_EQ(client.send(get("/?count=6000000")).replyHead().status, 200);
   EXPECT_TRUE(client.rest() == content.substr(3));
+
+  ASSERT_EQ(::ftruncate(file, 100), 0);
+  Client small(port());
+  EXPECT_EQ(small.get("/?count=97").body, content.substr(3, 97));
+  EXPECT_EQ(small.segmentsReceived(), 1U);
+  EXPECT_EQ(small.send(get("/?count=98")).replyHead().status, 200);
+  EXPECT_EQ(small.rest(), content.substr(3, 97));
   ::close(file);
 }
 
