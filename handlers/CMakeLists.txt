@@ -8,6 +8,7 @@ add_library(gort_handlers STATIC
   src/cpu.cc
   src/disk.cc
   src/echo.cc
+  src/file_root.cc
   src/files.cc
   src/json.cc
   src/metrics.cc

@@ -1,48 +1,17 @@
 // /files/ serves what lies under --root.
-//
-// The kernel does the confining, in openat2. Not chosen: checking a path and then opening it, which
-// loses a race against whoever swaps in a symbolic link.
-#include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-
 #include <array>
 #include <climits>
 #include <memory>
-#include <stdexcept>
 #include <system_error>
 
 #include "content_type.h"
-#include "file.h"
+#include "file_root.h"
 #include "handlers.h"
 
 namespace gort::handlers {
 namespace {
 
 constexpr std::string_view kIndex = "index.html";
-
-struct Opened {
-  File file;
-  int error = 0;
-  struct stat info {};
-};
-
-/// Blocks its thread.
-Opened openBeneath(const File& root, const char* path) noexcept {
-  // O_NONBLOCK, or opening a FIFO would wait for its writer.
-  open_how how{.flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-               .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
-  Opened opened;
-  // EAGAIN: a rename somewhere raced with a link's "..", and the kernel asks for another try.
-  for (int tries = 0; tries < 8; ++tries) {
-    opened.file =
-        File(static_cast<int>(::syscall(SYS_openat2, root.get(), path, &how, sizeof how)));
-    opened.error = opened.file && ::fstat(opened.file.get(), &opened.info) == 0 ? 0 : errno;
-    if (opened.error != EAGAIN && opened.error != EINTR) break;
-  }
-  return opened;
-}
 
 [[noreturn]] void refuse(int error) {
   switch (error) {
@@ -85,7 +54,7 @@ std::string locationWithSlash(const http::Request& request) {
   return location;
 }
 
-void serveFile(const File& root, const http::Request& request, http::Response& response) {
+void serveFile(FileRoot& root, const http::Request& request, http::Response& response) {
   const std::string_view path = request.path();
   if (path.find('\0') != std::string_view::npos) throw http::Error(400, "the path holds a NUL");
   if (path.find("/.") != std::string_view::npos) refuse(ENOENT);  // dotfiles, and . and ..
@@ -98,27 +67,16 @@ void serveFile(const File& root, const http::Request& request, http::Response& r
   size += index.copy(&name[size], index.size());
   name[size] = '\0';
 
-  const Opened opened = blocking([&] { return openBeneath(root, name.data()); });
-  if (opened.error != 0) refuse(opened.error);
-  if (S_ISDIR(opened.info.st_mode) && index.empty()) {
+  const FileRoot::Opened opened = root.open(name.data());
+  if (!opened.file) refuse(opened.error);
+  if (S_ISDIR(opened.mode) && index.empty()) {
     response.status(301).header("Location", locationWithSlash(request));
     return;
   }
-  if (!S_ISREG(opened.info.st_mode)) refuse(ENXIO);
+  if (!S_ISREG(opened.mode)) refuse(ENXIO);
   response.header("Content-Type", contentTypeOf({name.data(), size}))
       .header("X-Content-Type-Options", "nosniff")
-      .sendFile(opened.file.get(), 0, opened.info.st_size);
-}
-
-File openRoot(const std::string& path) {
-  File root(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const int error = root ? openBeneath(root, ".").error : errno;
-  if (root && (error == ENOSYS || error == EPERM)) {
-    throw std::runtime_error(
-        "--root needs openat2: Linux 5.6 or later, and a seccomp profile that allows it");
-  }
-  if (error != 0) throw std::system_error(error, std::generic_category(), "--root " + path);
-  return root;
+      .sendFile(opened.file->get(), 0, opened.size);
 }
 
 }  // namespace
@@ -129,8 +87,8 @@ http::Handler filesHandler(const std::string& root) {
       throw http::Error(404, "no files are served: start the server with --root DIR");
     };
   }
-  return [directory = std::make_shared<const File>(openRoot(root))](const http::Request& request,
-                                                                    http::Response& response) {
+  return [directory = std::make_shared<FileRoot>(root)](const http::Request& request,
+                                                        http::Response& response) {
     serveFile(*directory, request, response);
   };
 }

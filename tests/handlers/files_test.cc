@@ -1,5 +1,9 @@
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -91,6 +95,78 @@ TEST_P(Files, StaysUnderTheRoot) {
   for (const auto& [path, status] : cases) {
     EXPECT_EQ(client.get("/files/" + path).status, status) << path;
   }
+}
+
+TEST_P(Files, OpensASmallFileOnce) {
+  put("dir/page", "text");
+  const int watch = ::inotify_init1(IN_NONBLOCK);
+  ASSERT_GE(::inotify_add_watch(watch, (root() / "dir/page").c_str(), IN_OPEN), 0);
+  Client client(port());
+  for (const bool opens : {true, false, false}) {
+    EXPECT_EQ(client.get("/files/dir/page").body, "text");
+    inotify_event event{};
+    EXPECT_EQ(::read(watch, &event, sizeof event) > 0, opens);
+  }
+  ::close(watch);
+}
+
+TEST_P(Files, ShowsEveryChangeAtTheNextRequest) {
+  Client client(port());
+  const auto fetch = [&] { return client.get("/files/dir/page"); };
+  for (const char* content : {"one", "two", "longer", "", "last"}) {
+    put("dir/page", content);
+    EXPECT_EQ(fetch().body, content);
+  }
+
+  const int file = ::open((root() / "dir/page").c_str(), O_RDWR);
+  auto* mapped = static_cast<char*>(::mmap(nullptr, 4, PROT_WRITE, MAP_SHARED, file, 0));
+  ASSERT_NE(mapped, MAP_FAILED);
+  for (const char* content : {"fast", "past"}) {  // the second write changes no timestamp
+    mapped[0] = content[0];
+    EXPECT_EQ(fetch().body, content);
+  }
+  ::munmap(mapped, 4);
+  ::close(file);
+
+  put("next", "anew");
+  fs::rename(root() / "next", root() / "dir/page");
+  EXPECT_EQ(fetch().body, "anew");
+  fs::rename(root() / "dir", root() / "old");
+  put("dir/page", "twin");
+  EXPECT_EQ(fetch().body, "twin");
+  fs::remove(root() / "dir/page");
+  EXPECT_EQ(fetch().status, 404);
+}
+
+TEST_P(Files, RefusesAFileItHasServedOnceThatLeavesTheRoot) {
+  Client client(port());
+  for (const auto& [moved, name] : {std::pair("dir", "dir/page"), std::pair("top", "top")}) {
+    put(name, "text");
+    EXPECT_EQ(client.get(std::string("/files/") + name).body, "text");
+    fs::rename(root() / moved, scratch() / moved);
+    fs::create_symlink(scratch() / moved, root() / moved);
+    EXPECT_EQ(client.get(std::string("/files/") + name).status, 403) << name;
+  }
+}
+
+TEST_P(Files, KeepsManyFilesApartOnFewDescriptors) {
+  constexpr int kFiles = 300;
+  const auto descriptors = [] {
+    return std::distance(fs::directory_iterator("/proc/self/fd"), {});
+  };
+  for (int i = 0; i < kFiles; ++i) put(std::to_string(i), std::to_string(i));
+  const auto before = descriptors();
+  std::vector<std::jthread> clients(4);
+  for (std::jthread& thread : clients) {
+    thread = std::jthread([this] {
+      Client client(port());
+      for (int i = 0; i < kFiles; ++i) {
+        EXPECT_EQ(client.get("/files/" + std::to_string(i)).body, std::to_string(i));
+      }
+    });
+  }
+  clients.clear();
+  EXPECT_LT(descriptors() - before, kFiles / 3);
 }
 
 TEST_P(Files, ClosesTheConnectionIfAFileShrinks) {
