@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(netpoll)
+add_subdirectory(model)
 add_subdirectory(http)
 add_subdirectory(handlers)
 add_subdirectory(loadtest)

@@ -1,0 +1,20 @@
+// The shipped ownership word, on the model's atomics.
+#pragma once
+
+#include "model/shared.h"
+#include "sched/m.h"
+
+namespace gort::model {
+
+using detail::Mode;
+using Ownership = detail::BasicOwnership<ModelSync>;
+
+/// enterRuntime(), for the protocols that rely on its being a full barrier. The exchange is one on
+/// x86-64, but not to the checker.
+inline bool crossIn(Ownership& ownership) {
+  const bool keptP = ownership.enterRuntime();
+  fullFence();
+  return keptP;
+}
+
+}  // namespace gort::model
