@@ -26,7 +26,6 @@ curl                  test   have curl
 clang                 test   have clang++
 libclang-rt-dev       test   have_clang_sanitizers
 relacy-dev            test   have_header relacy/relacy.hpp
-spin                  test   have spin
 clang-format          lint   have clang-format
 clang-tidy            lint   have clang-tidy
 shellcheck            lint   have shellcheck
