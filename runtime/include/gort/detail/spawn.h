@@ -47,9 +47,10 @@ void runAndDestroy(void* callable) {
 template <class Source>
 void spawn(Source&& source) {
   using F = std::decay_t<Source>;
+  constexpr bool kTooLarge = sizeof(F) > kMaxInlineSize;
   if constexpr (std::is_function_v<std::remove_reference_t<Source>>) {
     spawn(&source);
-  } else if constexpr (sizeof(F) > kMaxInlineSize || alignof(F) > kMaxInlineAlign) {
+  } else if constexpr (kTooLarge || alignof(F) > kMaxInlineAlign) {
     spawn([boxed = std::make_unique<F>(std::forward<Source>(source))]() mutable {
       alignas(F) std::byte onStack[sizeof(F)];
       new (onStack) F(std::move(*boxed));

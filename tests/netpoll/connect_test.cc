@@ -1,0 +1,106 @@
+#include <sys/resource.h>
+
+#include "netpoll/pair.h"
+
+namespace gort::test {
+namespace {
+
+GORT_AT_EVERY_P_COUNT(Connect);
+
+TEST(Listen, TakesEveryFormOfAddress) {
+  for (const char* text : {"0", "127.0.0.1:0", "localhost:0", " 127.0.0.1:0\n"}) {
+    const net::Address address = net::listen(text).value().address();
+    EXPECT_EQ(address.host(), "127.0.0.1") << text;
+    EXPECT_NE(address.port(), 0) << text;
+    EXPECT_TRUE(address.isLoopback());
+  }
+}
+
+TEST(Listen, RefusesMalformedAddressesAndTakenPorts) {
+  for (const char* text :
+       {"", ":", "host", "1:2:3", "[::1", "[::1]", ":-1", ":65536", ":80x", "http://x:1"}) {
+    EXPECT_EQ(net::listen(text).error(), std::errc::invalid_argument) << text;
+  }
+  const net::Listener first = net::listen("0").value();
+  EXPECT_EQ(net::listen(first.address()).error(), std::errc::address_in_use);
+}
+
+TEST_P(Connect, BothFamiliesReachAListenerOnEveryAddress) {
+  if (!net::listen("[::1]:0")) GTEST_SKIP() << "this machine has no IPv6 loopback";
+  run([] {
+    net::Listener listener = net::listen(":0").value();
+    const std::string port = ":" + std::to_string(listener.address().port());
+    for (const std::string host : {"127.0.0.1", "[::1]"}) {
+      const net::Conn client = net::dial(host + port).value();
+      const net::Conn server = listener.accept().value();
+      EXPECT_EQ(server.localAddress().toString(), host + port);
+      EXPECT_EQ(server.peerAddress().toString(), client.localAddress().toString());
+    }
+  });
+}
+
+TEST_P(Connect, DialLooksUpANameAndReportsARefusal) {
+  run([] {
+    net::Listener listener = net::listen("0").value();
+    const std::string address = "localhost:" + std::to_string(listener.address().port());
+    EXPECT_TRUE(net::dial(address));
+    EXPECT_TRUE(net::dial(address, 1h));
+    EXPECT_EQ(net::dial(listener.address(), -1s).error(), std::errc::timed_out);
+    const net::Address was = listener.address();
+    listener.close();
+    EXPECT_EQ(net::dial(was).error(), std::errc::connection_refused);
+  });
+}
+
+TEST_P(Connect, SeveralAcceptorsTakeEachConnectionOnceUntilTheClose) {
+  std::atomic<int> accepted = 0;
+  run([&] {
+    net::Listener listener = net::listen("0").value();
+    EXPECT_EQ(listener.accept(1ms).error(), std::errc::timed_out);
+    WaitGroup group;
+    for (int i = 0; i < 3; ++i) {
+      group.go([&] {
+        while (listener.accept()) ++accepted;
+        EXPECT_EQ(listener.accept().error(), std::errc::operation_canceled);
+      });
+    }
+    for (int i = 0; i < 100; ++i) EXPECT_TRUE(net::dial(listener.address()));
+    await([&] { return accepted == 100; });
+    listener.close();
+    group.wait();
+  });
+  EXPECT_EQ(accepted, 100);
+}
+
+TEST(Accept, GoesOnAfterDescriptorsRanOut) {
+  runToEnd({.procs = 1}, [] {
+    net::Listener listener = net::listen("0").value();
+    const net::Conn client = net::dial(listener.address()).value();
+    rlimit before{};
+    ::getrlimit(RLIMIT_NOFILE, &before);
+    const rlimit none{0, before.rlim_max};
+    ::setrlimit(RLIMIT_NOFILE, &none);
+    const std::error_code error = listener.accept().error();
+    ::setrlimit(RLIMIT_NOFILE, &before);
+    EXPECT_EQ(error, std::errc::too_many_files_open);
+    EXPECT_TRUE(listener.accept());
+  });
+}
+
+TEST_P(Connect, ASocketOutlivesARun) {
+  Pair pair;
+  for (int i = 0; i < 3; ++i) {
+    run([&] {
+      char byte = 0;
+      const Stats before = stats();
+      auto reader = async([&] { return pair.server.read({&byte, 1}, 1h).value(); });
+      awaitParks(before);
+      EXPECT_TRUE(pair.client.write("x"));
+      EXPECT_EQ(reader.get(), 1U);
+      EXPECT_EQ(pair.server.read({&byte, 1}, 1ms).error(), std::errc::timed_out);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace gort::test

@@ -1,0 +1,5 @@
+find_package(spdlog REQUIRED)
+
+gort_test(stress_test LABEL stress
+  SOURCES contract_test.cc registers_test.cc spin_with_registers.S
+  LIBRARIES gort::runtime_internal spdlog::spdlog)
