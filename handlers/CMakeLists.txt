@@ -14,6 +14,7 @@ add_library(gort_handlers STATIC
   src/metrics.cc
   src/params.cc
   src/routes.cc
+  src/shared_reads.cc
   src/workloads.cc)
 gort_target(gort_handlers)
 gort_prologue_checks(SOURCES src/calls_workload.cc)

@@ -7,6 +7,7 @@
 #include "content_type.h"
 #include "file_root.h"
 #include "handlers.h"
+#include "shared_reads.h"
 
 namespace gort::handlers {
 namespace {
@@ -54,7 +55,7 @@ std::string locationWithSlash(const http::Request& request) {
   return location;
 }
 
-void serveFile(FileRoot& root, const http::Request& request, http::Response& response) {
+void serveFile(SharedReads& files, const http::Request& request, http::Response& response) {
   const std::string_view path = request.path();
   if (path.find('\0') != std::string_view::npos) throw http::Error(400, "the path holds a NUL");
   if (path.find("/.") != std::string_view::npos) refuse(ENOENT);  // dotfiles, and . and ..
@@ -67,16 +68,22 @@ void serveFile(FileRoot& root, const http::Request& request, http::Response& res
   size += index.copy(&name[size], index.size());
   name[size] = '\0';
 
-  const FileRoot::Opened opened = root.open(name.data());
-  if (!opened.file) refuse(opened.error);
-  if (S_ISDIR(opened.mode) && index.empty()) {
-    response.status(301).header("Location", locationWithSlash(request));
-    return;
+  const auto [content, opened] = files.find(name.data());
+  if (!content) {
+    if (!opened.file) refuse(opened.error);
+    if (S_ISDIR(opened.mode) && index.empty()) {
+      response.status(301).header("Location", locationWithSlash(request));
+      return;
+    }
+    if (!S_ISREG(opened.mode)) refuse(ENXIO);
   }
-  if (!S_ISREG(opened.mode)) refuse(ENXIO);
   response.header("Content-Type", contentTypeOf({name.data(), size}))
-      .header("X-Content-Type-Options", "nosniff")
-      .sendFile(opened.file->get(), 0, opened.size);
+      .header("X-Content-Type-Options", "nosniff");
+  if (content) {
+    response.send(*content);
+  } else {
+    response.sendFile(opened.file->get(), 0, opened.size);
+  }
 }
 
 }  // namespace
@@ -87,9 +94,9 @@ http::Handler filesHandler(const std::string& root) {
       throw http::Error(404, "no files are served: start the server with --root DIR");
     };
   }
-  return [directory = std::make_shared<FileRoot>(root)](const http::Request& request,
-                                                        http::Response& response) {
-    serveFile(*directory, request, response);
+  return [files = std::make_shared<SharedReads>(root)](const http::Request& request,
+                                                       http::Response& response) {
+    serveFile(*files, request, response);
   };
 }
 

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <set>
 
 #include "handlers/fixture.h"
+#include "shared_reads.h"
 
 namespace gort::handlers::test {
 namespace {
@@ -138,6 +140,25 @@ TEST_P(Files, ShowsEveryChangeAtTheNextRequest) {
   EXPECT_EQ(fetch().status, 404);
 }
 
+TEST_P(Files, ShowsEveryChangeWhileOthersAskForTheSameFile) {
+  put("page", "00000");
+  const int file = ::open((root() / "page").c_str(), O_WRONLY);
+  std::vector<std::jthread> crowd(4);
+  for (std::jthread& thread : crowd) {
+    thread = std::jthread([this](const std::stop_token& stop) {
+      Client client(port());
+      while (!stop.stop_requested()) EXPECT_EQ(client.get("/files/page").body.size(), 5U);
+    });
+  }
+  Client client(port());
+  for (int version = 10'000; version < 11'000 && !HasFailure(); ++version) {
+    const std::string content = std::to_string(version);
+    EXPECT_EQ(::pwrite(file, content.data(), content.size(), 0), 5);
+    EXPECT_EQ(client.get("/files/page").body, content);
+  }
+  ::close(file);
+}
+
 TEST_P(Files, RefusesAFileItHasServedOnceThatLeavesTheRoot) {
   Client client(port());
   for (const auto& [moved, name] : {std::pair("dir", "dir/page"), std::pair("top", "top")}) {
@@ -178,6 +199,24 @@ TEST_P(Files, ClosesTheConnectionIfAFileShrinks) {
             std::to_string(kSize));
   fs::resize_file(root() / "sparse", 0);
   EXPECT_LT(client.rest().size(), kSize);
+}
+
+TEST(SharedReads, RequestsThatAreReadyTogetherShareAReading) {
+  std::string path = testing::TempDir() + "gort-test-XXXXXX";
+  const File file(::mkstemp(path.data()));
+  ASSERT_EQ(::write(file.get(), "text", 4), 4);
+  SharedReads reads(testing::TempDir());
+  std::string name = fs::path(path).filename();
+  std::vector<std::shared_ptr<const std::string>> contents(200);
+  run({.procs = 1, .preempt = Preempt::kOff, .handoff = false}, [&] {
+    WaitGroup group;
+    for (auto& content : contents) group.go([&] { content = reads.find(name.data()).content; });
+    group.wait();
+  });
+  fs::remove(path);
+  std::erase(contents, nullptr);  // these met the file when it was not busy
+  for (const auto& content : contents) EXPECT_EQ(*content, "text");
+  EXPECT_LT(std::set(contents.begin(), contents.end()).size(), contents.size());
 }
 
 TEST(FilesSetUp, NamesARootThatCannotBeOpened) {

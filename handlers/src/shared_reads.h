@@ -1,0 +1,53 @@
+// Lets requests that are in progress together for one small file share one reading of it.
+//
+// Invariant: a request takes only a reading that began after the request had arrived, so it sees
+// every change that its client can know of. To make that likely, a request for a busy file first
+// yields to the others that are ready. Not chosen: a time to live, however short, which goes stale.
+#pragma once
+
+#include <gort/deadline.h>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "file_root.h"
+
+namespace gort::handlers {
+
+class SharedReads {
+ public:
+  /// The whole file, or else what FileRoot::open gave.
+  struct Found {
+    std::shared_ptr<const std::string> content;
+    FileRoot::Opened opened;
+  };
+
+  /// Throws: as FileRoot does.
+  explicit SharedReads(const std::string& root) : root_(root) {}
+
+  /// `name` is as for FileRoot::open. Waits.
+  Found find(char* name);
+
+ private:
+  struct Reading {
+    std::string name;
+    Clock::time_point began;
+    std::string content;
+  };
+  struct alignas(64) Slot {
+    std::atomic<Clock::time_point> lastAsked{};
+    std::mutex lock;  // only ever tried, since its owner may have been preempted
+    std::shared_ptr<const Reading> latest;
+  };
+
+  /// Blocks its thread.
+  Found read(Slot& slot, char* name);
+
+  FileRoot root_;
+  std::array<Slot, 64> slots_;  // a name has one place, by its hash
+};
+
+}  // namespace gort::handlers
