@@ -3,6 +3,7 @@ project(gort VERSION 0.1.0 DESCRIPTION "Go's G/M/P scheduler for C++20" LANGUAGE
 
 option(GORT_BUILD_APPS "Build gort-echo, gort-load and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GORT_BUILD_TESTS "Build the tests" OFF)
+option(GORT_BUILD_MICRO "Build the microbenchmarks" ${GORT_BUILD_TESTS})
 option(GORT_WERROR "Treat warnings as errors" OFF)
 option(GORT_LTO "Use link-time optimisation in optimised builds" ${PROJECT_IS_TOP_LEVEL})
 set(GORT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
@@ -19,6 +20,10 @@ if(GORT_BUILD_APPS)
   add_subdirectory(handlers)
   add_subdirectory(server/app)
   add_subdirectory(loadtest)
+endif()
+
+if(GORT_BUILD_MICRO)
+  add_subdirectory(loadtest/micro)
 endif()
 
 if(GORT_BUILD_TESTS)

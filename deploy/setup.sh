@@ -11,7 +11,7 @@ dependencies() {
 g++                   build  have_compiler
 cmake                 build  have cmake
 ninja-build           build  have ninja make
-libboost-context-dev  build  have_boost_context
+libboost-context-dev  build  have_boost context
 libspdlog-dev         build  have_header spdlog/spdlog.h
 libcli11-dev          build  have_header CLI/CLI.hpp
 libssl-dev            build  have_header openssl/ssl.h
@@ -20,6 +20,12 @@ liburiparser-dev      build  have_header uriparser/Uri.h
 wrk                   load   have wrk
 python3               load   have python3
 util-linux            load   have taskset
+libbenchmark-dev      micro  have_header benchmark/benchmark.h
+libboost-fiber-dev    micro  have_boost fiber
+python3               micro  have python3
+util-linux            micro  have taskset
+libbenchmark-dev      test   have_header benchmark/benchmark.h
+libboost-fiber-dev    test   have_boost fiber
 libgtest-dev          test   have_header gtest/gtest.h
 libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
@@ -60,9 +66,9 @@ have_header() {
 }
 
 # Debian ships every Boost header in one package, and each library in its own.
-have_boost_context() {
-  have_header boost/context/fiber.hpp &&
-    [[ $("${CXX:-c++}" -print-file-name=libboost_context.so) == /* ]]
+have_boost() {
+  have_header "boost/$1/fiber.hpp" &&
+    [[ $("${CXX:-c++}" -print-file-name="libboost_$1.so") == /* ]]
 }
 
 have_clang_sanitizers() {

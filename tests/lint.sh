@@ -53,7 +53,8 @@ check_go() {
   fi
   unformatted=$("$(go env GOROOT)/bin/gofmt" -d "$@")
   [[ -z $unformatted ]] || echo "$unformatted"
-  CGO_ENABLED=0 env -C loadtest/peers/go go vet . && [[ -z $unformatted ]]
+  CGO_ENABLED=0 env -C loadtest/peers/go go vet . &&
+    CGO_ENABLED=0 env -C loadtest/micro/go go vet . && [[ -z $unformatted ]]
 }
 
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror

@@ -6,7 +6,11 @@ gort_test(load_test LABEL loadtest LIBRARIES gort_load
   SOURCES protocol_test.cc statistics_test.cc options_test.cc)
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-foreach(suite gort_load peers reports scenarios wrk_scripts)
+set(suites gort_load peers reports scenarios wrk_scripts)
+if(GORT_BUILD_MICRO)
+  list(APPEND suites micro)
+endif()
+foreach(suite ${suites})
   add_test(NAME loadtest.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(loadtest.${suite} PROPERTIES LABELS loadtest TIMEOUT 300 ENVIRONMENT

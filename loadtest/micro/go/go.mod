@@ -1,0 +1,3 @@
+module micro-go
+
+go 1.19
