@@ -28,6 +28,14 @@ class Scheduler : public Model {
     if (spinners_.load() == 0) startM();
   }
 
+  void handoffP(int m) {
+    const Locked held(lock_);
+    releaseP(m);
+    ms_[m].released = true;
+    fullFence();
+    if (anyWork() || polling_.load() == 0) startM();
+  }
+
   /// Returns once the M has a G.
   void findRunnable(int m) {
     for (;;) {
@@ -42,10 +50,9 @@ class Scheduler : public Model {
 
   /// For setting the scene.
   void beginAsleep(int m) {
-    ms_[m].hasP = false;
+    releaseP(m);
     ms_[m].idle = true;
     ms_[m].beginsAsleep = true;
-    idlePs_.set(idlePs_.get() + 1);
   }
 
  private:
@@ -54,6 +61,7 @@ class Scheduler : public Model {
     bool spinning = false;
     bool idle = false;
     bool beginsAsleep = false;
+    bool released = false;  // its ring is that of an idle P
     Note note;
   };
 
@@ -69,22 +77,39 @@ class Scheduler : public Model {
     for (int m = 0; m < kProcs; ++m) {
       if (!ms_[m].idle) continue;
       ms_[m].idle = false;
-      shortOfM_ = false;
+      shortOfM_.set(false);
       startSpinning(m);
       takeIdleP();
       return ms_[m].note.post();
     }
-    shortOfM_ = does("shortOfM");
+    shortOfM_.set(true);
+    fullFence();
+    if (polling_.load() != 0) {
+      if (does("interrupting the poller")) poller_.post();
+      return;
+    }
+    for (int m = 0; m < kProcs; ++m) {
+      if (!ms_[m].released) continue;
+      while (rings_[m].pop() != 0) global_.set(global_.get() + 1);  // moveWorkToGlobal
+    }
   }
 
   void stopM(int m) {
     if (!std::exchange(ms_[m].beginsAsleep, false)) {
       const Locked held(lock_);
-      if (std::exchange(shortOfM_, false) && acquireIdleP(m)) return startSpinning(m);
+      if (shortOfM_.get()) {
+        shortOfM_.set(false);
+        if (acquireIdleP(m)) return startSpinning(m);
+      }
       ms_[m].idle = true;
     }
     ms_[m].note.wait();
     ms_[m].hasP = true;
+  }
+
+  void releaseP(int m) {
+    ms_[m].hasP = false;
+    idlePs_.set(idlePs_.get() + 1);
   }
 
   bool takeIdleP() {
@@ -135,23 +160,35 @@ class Scheduler : public Model {
     {
       const Locked held(lock_);
       if (global_.get() != 0) return;
-      ms_[m].hasP = false;
-      idlePs_.set(idlePs_.get() + 1);
+      releaseP(m);
     }
     const bool wasSpinning = std::exchange(ms_[m].spinning, false);
     if (wasSpinning) spinners_.fetch_sub(1);
     fullFence();
     if (does("the last look") && (wasSpinning || spinners_.load() == 0) && anyWork()) {
       const Locked held(lock_);
-      if (acquireIdleP(m)) startSpinning(m);
+      if (acquireIdleP(m)) return startSpinning(m);
     }
+    int nobody = 0;
+    if (polling_.compare_exchange_strong(nobody, 1)) waitInPoller(m);
+  }
+
+  void waitInPoller(int m) {
+    fullFence();
+    if (!(does("the poller's look at shortOfM") && shortOfM_.get())) poller_.wait();
+    polling_.store(0);
+    const Locked held(lock_);
+    shortOfM_.set(false);
+    if (acquireIdleP(m)) startSpinning(m);
   }
 
   Lock lock_;
   Relaxed<int> global_;
   Relaxed<int> idlePs_;
   Atomic<int> spinners_;
-  bool shortOfM_ = false;
+  Relaxed<bool> shortOfM_;
+  Atomic<int> polling_;  // pollUntil
+  Note poller_;
   std::array<M, kProcs> ms_;
   std::array<detail::RunQueue<int, 4, ModelSync>, kProcs> rings_;
 };
@@ -179,6 +216,20 @@ class Outside : public Scheduler<1> {
   void thread(int m) override { m == 0 ? findRunnable(m) : queueFromOutside(); }
 };
 
+/// One M starts a G and blocks, while the only other runs out of work.
+class HandOff : public Scheduler<2> {
+  void thread(int m) override {
+    if (m != 0) return findRunnable(m);
+    go(m);
+    handoffP(m);
+  }
+};
+
+const Register<HandOff> kHandOff("wake_up/handoff",
+                                 {.threads = 2, .preemptions = 3, .samples = 10'000},
+                                 {omit("interrupting the poller"),
+                                  omit("the poller's look at shortOfM")});
+
 const Register<Retiring> kRetiring("wake_up/retiring",
                                    {.threads = 2, .preemptions = 4, .samples = 10'000},
                                    {relax("wakeP", Op::kFence), relax("idleUntilWork", Op::kFence),
@@ -189,7 +240,9 @@ const Register<Burst> kBurst("wake_up/burst", {.threads = 3, .preemptions = 1, .
 
 const Register<Outside> kOutside("wake_up/outside",
                                  {.threads = 2, .preemptions = 4, .samples = 10'000},
-                                 {relax("queueFromOutside", Op::kFence), omit("shortOfM")});
+                                 {relax("queueFromOutside", Op::kFence),
+                                  omit("the poller's look at shortOfM"),
+                                  relax("startM", Op::kFence), relax("waitInPoller", Op::kFence)});
 
 }  // namespace
 }  // namespace gort::model

@@ -52,7 +52,8 @@ void waitInPoller(M& m) noexcept {
   // [timer-or-see] pollUntil is kNever now, so a timer that this scan misses interrupts us.
   fullFence();
   // The interrupt that ends the run may have gone to the M that waited here before us.
-  const Nanos until = sched.over ? 1 : sched.firstTimer();
+  // [short-or-see] And startM() may have looked for us just before we set pollUntil.
+  const Nanos until = sched.over || sched.shortOfM ? 1 : sched.firstTimer();
   sched.pollUntil.store(until);
   m.activity = Activity::kPolling;
   GList woken;
@@ -67,8 +68,11 @@ void waitInPoller(M& m) noexcept {
   sched.lastPoll = now;
 
   bool hasP = false;
+  bool sentFor = false;
   {
     SchedLock lock(sched);
+    sentFor = sched.shortOfM;
+    sched.shortOfM = false;
     hasP = acquireIdleP(lock, m, m.oldP);
     if (!hasP) sched.global.splice(sched.policy.wokenLane(), woken);
   }
@@ -83,7 +87,7 @@ void waitInPoller(M& m) noexcept {
     }
   }
   // We may have been interrupted in place of an M for other work, which is a spinner's job.
-  if (woken.empty() || sched.shortOfM) startSpinning(m);
+  if (woken.empty() || sentFor) startSpinning(m);
   queueWoken(sched, *m.p, woken);
 }
 
@@ -158,6 +162,7 @@ void startM(SchedLock& lock) noexcept {
   }
   lock->shortOfM = true;
   noteShortage(lock);
+  fullFence();  // [short-or-see] An M on its way into the poller sets pollUntil, then looks.
   // That M clears pollUntil before it takes the lock, so it will find the P.
   if (lock->pollUntil.load() != 0) {
     lock.interruptPoller();
