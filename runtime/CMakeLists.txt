@@ -34,6 +34,8 @@ list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES APPEND /include OUTPUT_VARIAB
 find_path(GORT_BACKTRACE_INCLUDE backtrace.h HINTS ${gcc_includes} REQUIRED)
 set_property(SOURCE src/life/dump.cc APPEND PROPERTY COMPILE_OPTIONS
              "-idirafter${GORT_BACKTRACE_INCLUDE}")
+# After another file's "using namespace detail", its Timer would be ambiguous.
+set_property(SOURCE src/time/chan_timer.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Link-time optimisation hides the calls that prologue checks make, and glibc has an empty stand-in.
 target_link_options(gort_runtime INTERFACE LINKER:--undefined=__cyg_profile_func_enter)
 

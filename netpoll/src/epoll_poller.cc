@@ -16,11 +16,11 @@ namespace {
 constexpr int kBatch = 128;  // half a P's ring
 constexpr std::uint64_t kBellKey = 0;
 
-constinit EpollPoller poller;
+constinit EpollPoller thePoller;
 
 }  // namespace
 
-EpollPoller& EpollPoller::instance() noexcept { return poller; }
+EpollPoller& EpollPoller::instance() noexcept { return thePoller; }
 
 std::error_code EpollPoller::open() noexcept {
   if (open_.load(std::memory_order_acquire)) return {};

@@ -172,7 +172,7 @@ TEST_P(Sync, AWaitGroupMayBeDestroyedAsSoonAsItsWaitReturns) {
       const auto group = std::make_unique<WaitGroup>();
       const auto capture = std::make_shared<int>();
       group->go([capture] {});
-      group->go([capture, big = std::array<char, 4096>()] {});
+      group->go([capture, big = std::array<char, 4096>()] { EXPECT_EQ(big.back(), 0); });
       group->wait();
       ASSERT_EQ(capture.use_count(), 1);
     }

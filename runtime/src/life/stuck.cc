@@ -11,7 +11,7 @@
 namespace gort::detail {
 namespace {
 
-constinit struct sigaction previous {};
+constinit struct sigaction previousOnQuit {};
 constinit std::atomic<bool> quitting{false};
 
 void onQuit(int, siginfo_t*, void*) {
@@ -47,7 +47,7 @@ bool isStill(Sched& sched) noexcept {
 QuitSignal::QuitSignal() noexcept {
   struct sigaction now {};
   ::sigaction(SIGQUIT, nullptr, &now);
-  if (now.sa_handler == SIG_DFL) handler_.emplace(SIGQUIT, onQuit, previous);
+  if (now.sa_handler == SIG_DFL) handler_.emplace(SIGQUIT, onQuit, previousOnQuit);
 }
 
 void dieIfQuitting(Sched& sched) noexcept {

@@ -6,7 +6,7 @@
 namespace gort::detail {
 namespace {
 
-constinit struct sigaction previous {};
+constinit struct sigaction previousOnFault {};
 
 // Not currentG(), which is null inside blocking().
 [[gnu::tls_model("initial-exec")]] constinit thread_local const M* thisM = nullptr;
@@ -21,14 +21,14 @@ void onFault(int number, siginfo_t* info, void* context) {
          << " KiB; raise Options::stackSize (gort-echo: --stack-size)\n";
     writeToStderr(text.view());
   }
-  if (forwardSignal(previous, number, info, context)) return;
+  if (forwardSignal(previousOnFault, number, info, context)) return;
   ::signal(number, SIG_DFL);
   ::raise(number);  // taken once this handler returns, so a core dump shows the faulting frame
 }
 
 }  // namespace
 
-SignalHandler handleStackOverflow() { return {SIGSEGV, onFault, previous}; }
+SignalHandler handleStackOverflow() { return {SIGSEGV, onFault, previousOnFault}; }
 
 void watchForOverflow(const M& m) noexcept { thisM = &m; }
 
