@@ -32,6 +32,22 @@ class Relaxed {
   std::atomic<T> value_;
 };
 
+/// The same for a pointer that those who look may follow: they see its target constructed.
+template <class T>
+class Published {
+ public:
+  T* get() const noexcept { return pointer_.load(std::memory_order_acquire); }
+  operator T*() const noexcept { return get(); }
+  T* operator->() const noexcept { return get(); }
+  Published& operator=(T* pointer) noexcept {
+    pointer_.store(pointer, std::memory_order_release);
+    return *this;
+  }
+
+ private:
+  std::atomic<T*> pointer_{nullptr};
+};
+
 using Counter = Relaxed<std::uint64_t>;
 
 /// Orders earlier stores before later loads.

@@ -94,8 +94,8 @@ struct alignas(kCacheLine) M {
   Relaxed<bool> spinning;
   Relaxed<Activity> activity;
   const int id;
-  Relaxed<P*> p;  ///< Its own to change, except that a taker clears it under the scheduler's lock.
-  Relaxed<G*> g;  ///< The G that it runs or keeps.
+  Relaxed<P*> p;   ///< Its own to change, except that a taker clears it under the scheduler's lock.
+  Published<G> g;  ///< The G that it runs or keeps.
 
   // The thread's own.
   arch::Context g0 = nullptr;

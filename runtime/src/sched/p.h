@@ -28,7 +28,7 @@ struct alignas(kCacheLine) P {
   explicit P(int number) noexcept : id(number) {}
 
   const int id;
-  Relaxed<M*> m;      ///< Null while idle. Changes under the scheduler's lock.
+  Published<M> m;     ///< Null while idle. Changes under the scheduler's lock.
   P* link = nullptr;  ///< Idle list.
 
   Slice slice;
