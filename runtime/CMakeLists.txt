@@ -12,7 +12,8 @@ add_library(gort_runtime STATIC
   src/base/check.cc src/base/futex.cc
   src/life/cpu_limit.cc src/life/run.cc src/life/stats.cc src/life/steward.cc src/life/thread.cc
   src/life/dump.cc src/life/stuck.cc src/life/world.cc
-  src/preempt/hold.cc src/preempt/preempt.cc src/preempt/prologue.cc src/preempt/safe_point.cc
+  src/preempt/convoy.cc src/preempt/hold.cc src/preempt/preempt.cc src/preempt/prologue.cc
+  src/preempt/safe_point.cc
   src/preempt/signal.cc
   src/sched/find_runnable.cc src/sched/g.cc src/sched/idle.cc src/sched/lanes.cc src/sched/park.cc
   src/sched/sched.cc src/sched/schedule.cc src/sched/section.cc src/sched/spawn.cc

@@ -20,6 +20,7 @@ _AT = "us_at_"
 P99 = Column("p99_us", "p99", duration_us)
 COLUMNS = (
     Column("p50_us", "p50", duration_us),
+    Column("p90_us", "p90", duration_us),
     P99,
     Column("p999_us", "p99.9", duration_us),
     Column("max_us", "max", duration_us, max),

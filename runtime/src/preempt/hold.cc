@@ -1,5 +1,6 @@
 #include "preempt/hold.h"
 
+#include "preempt/convoy.h"
 #include "sched/idle.h"
 #include "sched/lanes.h"
 
@@ -30,7 +31,10 @@ bool hold(G& g) noexcept {
     const bool starved = !lock->stopping && !hasFreeM(lock);
     if (starved) {
       noteShortage(lock);
-      if (lock->heldGs == 0) return true;  // sysmon will ask again
+      if (lock->heldGs == 0) {
+        lock->alarm.attend();  // sysmon will ask again
+        return true;
+      }
     }
     ++g.preemptions;
     ++p.counters.holds;
@@ -39,8 +43,11 @@ bool hold(G& g) noexcept {
     markHeld(lock, g);
     if (starved) {
       queueLast(lock, g);  // so that every held G gets a turn, and with it the lock's owner
+    } else if (const int waits = p.lockWaits; waits > 0) {
+      queueLockWaiter(lock, p, g, waits);
     } else {
       queuePreempted(lock, p, g);
+      lock->lastHeld = &g;
     }
     releaseP(lock, m);
     startM(lock);

@@ -60,9 +60,9 @@ void GList::splice(GList& other) noexcept {
   other = {};
 }
 
-G* GList::extract(bool (*matches)(const G&)) noexcept {
+G* GList::extractHeld(const G* only) noexcept {
   for (G *before = nullptr, *g = head_; g != nullptr; before = g, g = g->link) {
-    if (!matches(*g)) continue;
+    if (!g->held || (only != nullptr && g != only)) continue;
     (before != nullptr ? before->link : head_) = g->link;
     if (tail_ == g) tail_ = before;
     --size_;

@@ -36,8 +36,8 @@ class GlobalQueue {
     publish(lane);
     return g;
   }
-  G* extract(Lane lane, bool (*matches)(const G&)) noexcept {
-    G* g = lists_[lane].extract(matches);
+  G* extractHeld(Lane lane, const G* only = nullptr) noexcept {
+    G* g = lists_[lane].extractHeld(only);
     publish(lane);
     return g;
   }

@@ -37,7 +37,7 @@ bool takeHandedP(M& m) noexcept {
 void resumeHeldG(SchedLock& lock) noexcept {
   if (lock->heldGs == 0) return;
   for (const Lane lane : {kWoken, kOrdinary, kNewlyLong, kLong}) {
-    G* g = lock->global.extract(lane, [](const G& queued) { return queued.held; });
+    G* g = lock->global.extractHeld(lane);
     if (g == nullptr) continue;
     P& p = *takeIdleP(lock);
     p.m = g->boundM;  // before the alarm is set, or sysmon might find nothing to watch

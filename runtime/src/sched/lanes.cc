@@ -14,6 +14,9 @@ constexpr std::uint64_t kGlobalQueuePeriod = 61;
 // Stopping a long-running G takes about this long, and is no part of the share that it is owed.
 constexpr Nanos kPreemptionCost = 30 * kMicro;
 
+// A G that has parked in time this often in a row is expected to do so again.
+constexpr std::uint8_t kPromptRunsToTrust = 8;
+
 G* takeRunnext(P& p) noexcept {
   if (p.runnext.load(std::memory_order_relaxed) == nullptr) return nullptr;
   return p.runnext.exchange(nullptr, std::memory_order_relaxed);
@@ -91,9 +94,27 @@ void beginLongSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexce
   p.slice.length = length;
 
   Nanos lookAt = std::min(now + length, p.timers.next());
+  const bool another = std::exchange(p.lastLong, &g) != &g;
+  if (g.held && now < sched.convoyUntil) {
+    // If the G before it was stopped inside a lock, this one will block at once.
+    const Policy& policy = sched.policy;
+    lookAt = std::min(lookAt, now + (another ? policy.firstSlice / 2 : 2 * policy.probation));
+  }
   if (guard > 0 || (waiting & bit(kWoken)) != 0) lookAt = now + guard;
   const Nanos watchAt = pollerIsUnattended(sched) ? now + guard : kNever;
   sched.alarm.longSliceBegins(now, lookAt, watchAt);
+}
+
+// An echo between two stretches of a hog. Bringing the alarm forward and back would reprogram the
+// hardware timer twice, which in a virtual machine costs as much as the preemption.
+bool needsNoAlarm(Sched& sched, P& p, G& g, Nanos now) noexcept {
+  if (g.promptRuns < kPromptRunsToTrust) {
+    ++g.promptRuns;
+    return false;
+  }
+  const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
+  return waiting != 0 && (waiting & ~below(kOrdinary)) == 0 &&
+         sched.alarm.isWatchingUntil(std::min(now + sched.policy.timeSlice, p.timers.next()));
 }
 
 }  // namespace
@@ -185,9 +206,10 @@ G* pick(Sched& sched, P& p, Nanos now) noexcept {
   }
 }
 
-void beginSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept {
+void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept {
   const Policy& policy = sched.policy;
   Slice& slice = p.slice;
+  if (slice.lane > kOrdinary && now - slice.start > policy.firstSlice) ++p.counters.longRuns;
   ++slice.tick;
   ++p.sincePoll;
   p.inherited = 0;
@@ -198,7 +220,7 @@ void beginSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept {
   slice.length = lane == kWoken ? policy.firstSlice : policy.timeSlice;
   if (now == 0) {
     sched.alarm.attend();
-  } else {
+  } else if (lane != kWoken || !needsNoAlarm(sched, p, g, now)) {
     sched.alarm.shortSliceBegins(now);
   }
 }

@@ -37,6 +37,6 @@ void queueLast(SchedLock& lock, G& g) noexcept;
 /// `now` may be 0 if only kOrdinary has work.
 G* pick(Sched& sched, P& p, Nanos now) noexcept;
 
-void beginSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept;
+void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept;
 
 }  // namespace gort::detail

@@ -123,6 +123,8 @@ struct alignas(kCacheLine) M {
   /// sysmon's own.
   struct Watch {
     Nanos cpuTime = 0;
+    Nanos cpuTimeAtLock = 0;
+    int lockWaits = 0;  ///< In a row, with no work done between.
     Ownership::Seen lostAs{};
     M* nextLost = nullptr;
     bool listed = false;

@@ -21,6 +21,8 @@ struct Slice {
 
 struct Counters {
   Counter spawns, exits, dispatches, steals, netpollParks, switches, holds, syscalls;
+  Counter
+      longRuns;  ///< Long slices that were used, which a G that was stopped by mistake does not.
 };
 
 /// Plain fields belong to the M that has the P.
@@ -34,10 +36,12 @@ struct alignas(kCacheLine) P {
   Slice slice;
   Relaxed<std::uint64_t> preemptTick;  ///< sysmon's request holds while this equals slice.tick.
   Relaxed<Nanos> preemptAfter;         ///< How long the slice had run by then.
+  Relaxed<int> lockWaits;              ///< If not 0, its G was waiting for a lock: see convoy.h.
 
   std::atomic<G*> runnext{nullptr};  ///< Only the owner fills it; anyone may empty it.
   std::uint32_t inherited = 0;       ///< Dispatches from runnext in a row.
   std::uint32_t sincePoll = 0;       ///< Slices.
+  const G* lastLong = nullptr;       ///< The G of the last long slice.
   Nanos chargedUntil = 0;            ///< The shares account for the time before this; 0: none.
   std::array<Share, kLanes - 1> shares;
 

@@ -70,6 +70,7 @@ struct Sched {
   int lockedMs = 0;
   int spareTarget = kMinSpareMs;
   Relaxed<int> heldGs;
+  G* lastHeld = nullptr;  ///< Of those that were not waiting for a lock. It may have run since.
   int lostMs = 0;
   Counter handoffs;
   bool draining = false;  ///< run()'s function has returned.

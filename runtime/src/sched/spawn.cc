@@ -59,6 +59,7 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.savedErrno = 0;
   g.preemptions = 0;
   g.didIo = false;
+  g.promptRuns = 0;
   g.frame = nullptr;
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();

@@ -84,6 +84,7 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
 bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
   M& m = *g.m;
   Sched& sched = m.sched;
+  g.promptRuns = 0;
   {
     SchedLock lock(sched);
     if (sched.over) return false;

@@ -64,6 +64,12 @@ void Alarm::longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept {
   if (at != at_) arm(at);
 }
 
+bool Alarm::isWatchingUntil(Nanos time) noexcept {
+  if (!dozing_ || !soleP_) return false;
+  const std::lock_guard held(lock_);
+  return dozing_ && watching_ && at_ <= time;
+}
+
 void Alarm::beginLook() noexcept {
   {
     const std::lock_guard held(lock_);

@@ -39,6 +39,8 @@ class Alarm {
   void shortSliceBegins(Nanos now) noexcept { keepWithin(now, horizon_, true); }
   /// sysmon must look by `lookAt`, and be watching the poller by `watchAt`.
   void longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept;
+  /// Whether sysmon is sure to wake for any socket, for any change, and by `time` at the latest.
+  bool isWatchingUntil(Nanos time) noexcept;
   /// sysmon must look within `time`, give or take a third. A sole P whose slice is young may put
   /// off a look that is about to come.
   void keepWithin(Nanos now, Nanos time, bool mayPostpone) noexcept {

@@ -79,11 +79,13 @@ constexpr Verdict judge(const PSample& p, const Pressure& waiting, const Policy&
   verdict.signal = verdict.ask && policy.signals;
   if (!work || !(policy.handoff || waiting.heldGs || waiting.stopping)) return verdict;
   // It may have blocked without saying so. The longer it has computed, the less likely that is.
-  const bool unlikely = p.pure || (p.lane > kOrdinary && !waiting.convoy);
+  const bool unlikely = p.pure || p.lane > kOrdinary;
+  const Nanos rarely = waiting.convoy && !p.pure ? 2 * policy.probation : policy.timeSlice;
   const Nanos first = policy.handoff || waiting.stopping ? policy.firstSlice : kReliefGrace;
-  verdict.relieve = p.ran >= first || (verdict.ask && first == policy.firstSlice);
+  const bool early = verdict.ask || (waiting.convoy && p.lane > kOrdinary);
+  verdict.relieve = p.ran >= first || (early && first == policy.firstSlice);
   const Nanos probe = p.ran < first ? first - p.ran : std::max(policy.firstSlice, p.ran / 2);
-  verdict.again = std::min(verdict.again, unlikely ? std::max(probe, policy.timeSlice) : probe);
+  verdict.again = std::min(verdict.again, unlikely ? std::max(probe, rarely) : probe);
   return verdict;
 }
 

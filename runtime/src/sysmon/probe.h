@@ -18,6 +18,9 @@ class ThreadProbe {
   ThreadProbe& operator=(const ThreadProbe&) = delete;
 
   bool isAsleep(M& m) noexcept;
+  /// Whether it sleeps on one of glibc's locks: a mutex, malloc's or stdio's. A signal leaves no
+  /// trace on such a wait.
+  static bool awaitsLock(const M& m) noexcept;
   void closeAll() noexcept;
 
  private:

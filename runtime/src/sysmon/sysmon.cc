@@ -9,19 +9,17 @@
 #include <poll.h>
 #include <sched.h>
 
+#include "preempt/convoy.h"
 #include "preempt/signal.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
 #include "sysmon/judge.h"
 #include "sysmon/lost_watch.h"
+#include "sysmon/pace.h"
 #include "sysmon/retake.h"
 
 namespace gort::detail {
 namespace {
-
-// Ps that make progress are looked at every firstSlice for this long after one has needed it, and
-// otherwise five times less often.
-constexpr Nanos kWaryFor = 200 * kMilli;
 
 // A sole P may put sysmon off for this long.
 constexpr Nanos kMaxPostponement = 100 * kMilli;
@@ -29,7 +27,8 @@ constexpr Nanos kMaxPostponement = 100 * kMilli;
 // Outside kDemand, as in Go: how long the poller may go unpolled.
 constexpr Nanos kPollPeriod = 10 * kMilli;
 
-constexpr Nanos kConvoyFor = 20 * kMilli;
+// More than a thread spends on being held and resumed.
+constexpr Nanos kWorkBetweenLocks = 100 * kMicro;
 
 // Since Linux 6.12 a thread that asks for a short slice gets the core sooner when it wakes. Older
 // kernels ignore the field.
@@ -59,7 +58,7 @@ class Sysmon {
     plan_ = {.patience = policy_.demand ? kMaxPostponement : kPollPeriod,
              .soleP = sched_.allPs().size() == 1};
     survey();
-    plan_.horizon = now_ < waryUntil_ ? policy_.firstSlice : 5 * policy_.firstSlice;
+    plan_.horizon = pace_.isRelaxed() ? 5 * policy_.firstSlice : policy_.firstSlice;
     pollIfNeeded(wasWatching);
     fireOrphanTimers();
     judgeEveryP();
@@ -67,7 +66,10 @@ class Sysmon {
     if (sched_.stewardAsleep.load() && sched_.stewardAsleep.exchange(false)) sched_.steward.post();
 
     if (plan_.ticking) lookBy(now_ + plan_.horizon);
-    if (busy_ == 0) probe_.closeAll();
+    if (busy_ == 0) {
+      probe_.closeAll();
+      lookBy(pace_.relaxedUntil());  // so as not to meet the end of a quiet spell relaxed
+    }
     if (plan_.at != kNever) insistOn(now_ + plan_.patience);
     sched_.alarm.endLook(plan_, now_);
   }
@@ -118,17 +120,18 @@ class Sysmon {
     busy_ = 0;
     anyStalled_ = anyOverran_ = false;
     std::uint64_t trouble = sched_.handoffs;
+    std::uint64_t dispatches = 0;
     for (const auto& p : sched_.allPs()) {
       Seen& seen = seen_[p->id];
       sample(*p, seen);
-      trouble += p->counters.switches + p->counters.holds + p->counters.syscalls;
+      trouble += p->counters.longRuns;
+      dispatches += p->counters.dispatches;
       if (seen.m == nullptr) continue;
       ++busy_;
       anyStalled_ |= judge(seen.sample, {}, policy_).stalled;
       anyOverran_ |= seen.sample.ran >= policy_.firstSlice;
     }
-    if (trouble != trouble_) waryUntil_ = now_ + kWaryFor;
-    trouble_ = trouble;
+    pace_.update(now_, dispatches, trouble);
   }
 
   void pollIfNeeded(bool wasWatching) noexcept {
@@ -191,9 +194,12 @@ class Sysmon {
                               .stopping = sched_.stopping,
                               .heldGs = sched_.heldGs > 0,
                               .convoy = now_ < sched_.convoyUntil};
-      const Verdict verdict = judge(seen.sample, pressure, policy_);
+      Verdict verdict = judge(seen.sample, pressure, policy_);
       if (takesGlobal && (verdict.ask || verdict.retake)) --unserved;
-      act(*p, seen, verdict);
+      // A G that gets its signal stops, and the next slice on a sole P sets the alarm as it needs.
+      if (act(*p, seen, verdict) && plan_.soleP && plan_.watching && seen.sample.lane > kOrdinary) {
+        verdict.again = policy_.timeSlice;
+      }
       schedule(seen.sample, verdict);
     }
   }
@@ -202,25 +208,45 @@ class Sysmon {
     const bool young = p.lane <= kOrdinary && p.ran < policy_.firstSlice;
     if (p.mode == Mode::kRuntime || young || verdict.retake) plan_.ticking = true;
     if (verdict.again == kNever || verdict.retake) return;
-    if (young && p.mode != Mode::kSyscall && now_ >= waryUntil_) return;
+    if (young && p.mode != Mode::kSyscall && pace_.isRelaxed()) return;
     lookBy(now_ + verdict.again);
   }
 
-  void act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
+  // Returns true if it has sent a signal.
+  bool act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
     M& m = *seen.m;
     // A pure region does not sleep, and asking costs more than the signal.
     const bool probe =
         (verdict.signal && !seen.sample.pure) || (verdict.relieve && !verdict.signal);
     const bool asleep = probe && probe_.isAsleep(m);
-    if (verdict.retake || (asleep && verdict.relieve)) {
+    const bool blocked = asleep && verdict.relieve;
+    const int lockWaits = blocked ? countLockWait(m, seen.sample.lane) : 0;
+    if (verdict.retake || (blocked && lockWaits == 0)) {
       takeP(m, seen);
-    } else if (verdict.ask) {
-      p.preemptAfter = seen.sample.ran;
-      p.preemptTick = seen.tick;
-      fullFence();  // whoever sees the flag sees the tick
-      m.preempt = true;
-      if (verdict.signal && !asleep && signalM(m, seen.ownership)) ++sched_.signals;
+      return false;
     }
+    if (!verdict.ask && lockWaits == 0) return false;
+    p.preemptAfter = seen.sample.ran;
+    p.lockWaits = lockWaits;
+    p.preemptTick = seen.tick;
+    fullFence();  // whoever sees the flag sees the tick
+    m.preempt = true;
+    if (lockWaits == 0 && (!verdict.signal || asleep)) return false;
+    if (!signalM(m, seen.ownership)) return false;
+    ++sched_.signals;
+    return true;
+  }
+
+  // For a sleeping thread. 0 unless it should be held: see convoy.h.
+  int countLockWait(M& m, Lane lane) noexcept {
+    if (!policy_.demand || sched_.heldGs == 0 || sched_.stopping || !ThreadProbe::awaitsLock(m)) {
+      return 0;
+    }
+    sched_.convoyUntil = now_ + kConvoyFor;
+    const Nanos cpuTime = cpuTimeOf(m);
+    const Nanos worked = cpuTime - std::exchange(m.watch.cpuTimeAtLock, cpuTime);
+    if (worked > kWorkBetweenLocks || worked < 0) m.watch.lockWaits = 0;
+    return m.watch.lockWaits < maxLockWaits(lane) ? ++m.watch.lockWaits : 0;
   }
 
   void takeP(M& m, const Seen& seen) noexcept {
@@ -228,7 +254,6 @@ class Sysmon {
     {
       SchedLock lock(sched_);
       if (!retake(lock, m, seen.ownership) || seen.sample.mode != Mode::kUser) return;
-      if (sched_.heldGs > 0) sched_.convoyUntil = now_ + kConvoyFor;
     }
     lost_.add(m);
     lostNews_ = now_;
@@ -251,8 +276,7 @@ class Sysmon {
   LostWatch lost_;
   Nanos lostNews_ = 0;
   Nanos lostCheckAt_ = 0;
-  std::uint64_t trouble_ = 0;
-  Nanos waryUntil_ = 0;
+  Pace pace_;
   bool pollerReady_ = false;
 
   // Of the current look.

@@ -1,0 +1,45 @@
+// Whether sysmon may look at Ps that make progress less often than every firstSlice.
+//
+// Watching that closely costs a few percent of a flooded core. So it relaxes under heavy traffic,
+// for as long as no G turns out to compute or to block. Under light traffic there is time to spare.
+#pragma once
+
+#include <gort/internal/nanos.h>
+
+#include <cstdint>
+
+namespace gort::detail {
+
+class Pace {
+ public:
+  /// `dispatches` and `trouble` are running totals.
+  constexpr void update(Nanos now, std::uint64_t dispatches, std::uint64_t trouble) noexcept {
+    if (trouble != trouble_) waryUntil_ = now + kWaryFor;
+    trouble_ = trouble;
+    if (now - since_ >= kWindow) {
+      heavy_ = static_cast<Nanos>(dispatches - dispatches_) * kHeavyGap >= now - since_;
+      since_ = now;
+      dispatches_ = dispatches;
+    }
+    relaxed_ = heavy_ && now >= waryUntil_;
+  }
+
+  constexpr bool isRelaxed() const noexcept { return relaxed_; }
+
+  /// When the traffic is next judged; kNever if it is light already.
+  constexpr Nanos relaxedUntil() const noexcept { return heavy_ ? since_ + kWindow : kNever; }
+
+ private:
+  static constexpr Nanos kWindow = 20 * kMilli;
+  static constexpr Nanos kHeavyGap = 400 * kMicro;  // between dispatches, on average
+  static constexpr Nanos kWaryFor = 50 * kMilli;
+
+  std::uint64_t dispatches_ = 0;
+  std::uint64_t trouble_ = 0;
+  Nanos since_ = 0;
+  Nanos waryUntil_ = 0;
+  bool heavy_ = false;
+  bool relaxed_ = false;
+};
+
+}  // namespace gort::detail
