@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import statistics
+import time
 from typing import Sequence
 
 from . import machine
@@ -27,11 +28,14 @@ COLUMNS = (
     Column("unanswered", "unanswered", whole, sum),
     Column("errors", "errors", whole, sum),
     Column("late_p99_us", "late", duration_us),
+    Column("stolen", "stolen", percent),
     Column("p99_spread", "spread", percent),
     Column("over_idle", "/ idle", times),
     Column("go_over", "Go /", times),
 )
 LEGEND = ("late: the p99 of gort-load's own lateness, which the latencies include. "
+          "stolen: the time that a hypervisor took from the cores, as a share of one; from 1% on "
+          "it decides the p99. "
           "/ idle: p99 over the same server's idle p99. Go /: Go's p99 over this one. "
           "Percentiles that reach unanswered echoes are lower bounds.")
 
@@ -50,10 +54,13 @@ def probe(bench: Bench, server: Server) -> Figures:
     flags = ["--delay", str(HEAD_START_SECONDS), "--connections", str(settings.opened)]
     command = probe_command(bench, server, bench.seconds(), *flags)
     limit = bench.seconds() + settings.timeout + _SLACK_SECONDS
+    began, stolen = time.monotonic(), machine.stolen_seconds()
     report = json.loads(machine.output_of(command, limit))
+    stolen = (machine.stolen_seconds() - stolen) / (time.monotonic() - began)
     figures: Figures = {f"{name}_us": value for name, value in report["latency_us"].items()}
     figures.update({name: report[name] for name in ("planned", "answered", "unanswered", "errors")})
-    figures.update(late_p99_us=report["lateness_us"]["p99"], held_back=report["held_back"])
+    figures.update(late_p99_us=report["lateness_us"]["p99"], held_back=report["held_back"],
+                   stolen=stolen)
     figures.update({f"{_AT}{at['percentile']:g}": at["us"] for at in report["latency_curve"]})
     return figures
 

@@ -101,6 +101,11 @@ def cpu_seconds(pids: Sequence[int]) -> float:
     return sum(time.clock_gettime((~pid << 3) | 2) for pid in pids)  # clock_getcpuclockid(pid)
 
 
+def stolen_seconds() -> float:
+    """The time that a hypervisor has kept this machine's cores waiting, in all."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def status_kib(pids: Sequence[int], *fields: str) -> int:
     """The sum of these lines of /proc/PID/status."""
     text = "".join(Path(f"/proc/{pid}/status").read_text() for pid in pids)

@@ -24,6 +24,7 @@ constexpr std::size_t kSignalStack = std::size_t{64} << 10;
   clockid_t clock{};
   ::pthread_getcpuclockid(::pthread_self(), &clock);
   m.cpuClock = clock;
+  m.inRelay = false;
   m.errnoAddress = __errno_location();
   m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
 #if GORT_TSAN

@@ -2,6 +2,7 @@
 
 #include "preempt/convoy.h"
 #include "sched/idle.h"
+#include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 
 namespace gort::detail {
@@ -26,6 +27,7 @@ bool sleepHeld(G& g) noexcept {
 bool hold(G& g) noexcept {
   M& m = *g.m;
   P& p = *m.p;
+  if (g.threadLocks == 0) joinRelay(m);
   {
     SchedLock lock(m.sched);
     const bool starved = !lock->stopping && !hasFreeM(lock);

@@ -15,7 +15,6 @@ bool stepAside(G& g, MayMove mayMove) noexcept {
   const bool hasP = crossIn(g);
   M& m = *g.m;
   m.preempt = false;
-  g.promptRuns = 0;
   if (!hasP) return regainP(g, mayMove, true);
   if (m.p->preemptTick != m.p->slice.tick) return true;  // meant for an earlier slice
   if (mayMove == MayMove::kNo) return hold(g);

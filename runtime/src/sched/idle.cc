@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
 
@@ -49,6 +50,7 @@ void resumeHeldG(SchedLock& lock) noexcept {
 
 void waitInPoller(M& m) noexcept {
   Sched& sched = m.sched;
+  leaveRelay(m);
   // [timer-or-see] pollUntil is kNever now, so a timer that this scan misses interrupts us.
   fullFence();
   // The interrupt that ends the run may have gone to the M that waited here before us.
@@ -231,6 +233,7 @@ void stopForWorld(M& m) noexcept {
 
 bool stopM(M& m) noexcept {
   Sched& sched = m.sched;
+  joinRelay(m);
   {
     SchedLock lock(sched);
     if (m.activity == Activity::kStarting) --sched.startingMs;

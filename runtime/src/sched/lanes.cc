@@ -178,6 +178,11 @@ void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
   if (interrupted && (lane == kNewlyLong || !g.didIo)) {
     return lock->global.pushFront(lane, g);  // it keeps the rest of its turn
   }
+  // One that is known for short runs has more likely met a stall of its core than begun a job.
+  if (std::exchange(g.promptRuns, 0) > 1 && lane == kWoken) {
+    g.sliceLeft = policy.firstSlice;
+    return lock->global.pushFront(kNewlyLong, g);
+  }
   // A G that keeps serving a socket, such as a listener in a rush, is busy but no hog.
   if (!std::exchange(g.didIo, false) && (lane > kOrdinary || ran >= policy.probation)) {
     return queueLast(lock, g);

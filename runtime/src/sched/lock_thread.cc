@@ -3,6 +3,7 @@
 #include <gort/go.h>
 
 #include "sched/idle.h"
+#include "sched/kernel_hints.h"
 
 namespace gort {
 
@@ -13,6 +14,7 @@ void lockOsThread() noexcept {
   G* g = section.g();
   GORT_CHECK(g != nullptr, "lockOsThread was called outside a goroutine, or inside blocking()");
   if (g->threadLocks++ > 0) return;
+  leaveRelay(*g->m);
   g->boundM = g->m;
   g->m->lockedG = g;
   SchedLock lock(*g->sched);

@@ -103,6 +103,7 @@ struct alignas(kCacheLine) M {
   ExceptionState* exceptions = nullptr;
   Handback handback;
   G* lockedG = nullptr;
+  bool inRelay = false;         ///< See kernel_hints.h.
   arch::Registers interrupted;  ///< For dumps: set while its G is held in the signal handler.
   std::uint32_t random;
   sigset_t signalMask{};

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sched/kernel_hints.h"
+
 namespace gort::detail {
 namespace {
 
@@ -12,7 +14,10 @@ constinit std::atomic<int> visitors{0};
 }  // namespace
 
 Sched::Sched(const Options& chosen)
-    : policy(chosen), options(chosen), stacks(*this, chosen.stackSize) {}
+    : policy(chosen),
+      options(chosen),
+      hintsKernel(chosen.shortKernelSlice && hasDefaultKernelPolicy()),
+      stacks(*this, chosen.stackSize) {}
 
 Sched::~Sched() {
   idleMs.clear();

@@ -48,6 +48,7 @@ struct Sched {
   std::atomic<std::size_t> madePs{0};
   Relaxed<Nanos> convoyUntil;  ///< sysmon's. Until then, Gs are blocking on locks of held Gs.
   const Options options;
+  const bool hintsKernel;
 
   alignas(kCacheLine) Alarm alarm;
 

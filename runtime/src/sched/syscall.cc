@@ -11,6 +11,7 @@
 #include "preempt/signal.h"
 #include "sched/context.h"
 #include "sched/idle.h"
+#include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/section.h"
 #include "sysmon/judge.h"
@@ -38,6 +39,7 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   Sched& sched = m.sched;
   setCurrentG(nullptr);
   flushPreemptSignal(m);
+  leaveRelay(m);  // a child process or a thread would inherit the policy
   const Nanos now = nanotime();
   m.syscallStart = now;
   ++m.p->counters.syscalls;

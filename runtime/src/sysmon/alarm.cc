@@ -59,6 +59,7 @@ void Alarm::longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept {
   Nanos at = std::min(lookAt, watching_ ? kNever : watchAt);
   latest_ = std::min<Nanos>(latest_, now + patience_);
   at = std::min<Nanos>(at, latest_);
+  at = std::max(at, restedAt_);
   if (!soleP_) at = std::min({at, now + horizon_, at_.get()});
   dozing_ = soleP_.get();
   if (at != at_) arm(at);
@@ -86,6 +87,7 @@ void Alarm::endLook(const Plan& plan, Nanos now) noexcept {
   if (plan.ticking) dozing_ = false;
   watching_ = plan.watching;
   soleP_ = plan.soleP;
+  restedAt_ = nanotime() + kRest;
   horizon_ = plan.horizon;
   patience_ = plan.patience;
   latest_ = std::min<Nanos>(latest_, plan.latest);

@@ -47,7 +47,7 @@ class Alarm {
     const Nanos left = at_ - now;
     if (dozing_ || left > time + time / 3) {
       set(now + time, false);
-    } else if (left < kMargin && mayPostpone && soleP_ && at_ < latest_) {
+    } else if (left < std::max(kMargin, time / 4) && mayPostpone && soleP_ && at_ < latest_) {
       set(now + time, true);
     }
   }
@@ -72,6 +72,9 @@ class Alarm {
   // A P that dispatches at least this often keeps sysmon asleep.
   static constexpr Nanos kMargin = 50 * kMicro;
 
+  // The kernel makes a thread that has just run wait, until the next tick, for others to catch up.
+  static constexpr Nanos kRest = 60 * kMicro;
+
   void set(Nanos at, bool mayPostpone) noexcept;
   void arm(Nanos at) noexcept;
 
@@ -83,6 +86,7 @@ class Alarm {
   Relaxed<Nanos> horizon_{kMilli};
   Nanos patience_ = 0;
   bool watching_ = false;
+  Nanos restedAt_ = 0;
   Nanos armedFor_ = kNever;
   Lock lock_;
   int fd_;

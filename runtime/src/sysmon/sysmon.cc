@@ -7,10 +7,10 @@
 
 #include <gort/internal/syscall.h>
 #include <poll.h>
-#include <sched.h>
 
 #include "preempt/convoy.h"
 #include "preempt/signal.h"
+#include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
 #include "sysmon/judge.h"
@@ -29,22 +29,6 @@ constexpr Nanos kPollPeriod = 10 * kMilli;
 
 // More than a thread spends on being held and resumed.
 constexpr Nanos kWorkBetweenLocks = 100 * kMicro;
-
-// Since Linux 6.12 a thread that asks for a short slice gets the core sooner when it wakes. Older
-// kernels ignore the field.
-void askForShortKernelSlice() noexcept {
-  struct {
-    std::uint32_t size, policy;
-    std::uint64_t flags;
-    std::int32_t nice;
-    std::uint32_t priority;
-    std::uint64_t runtime, deadline, period;
-  } attributes{};
-  if (rawSyscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
-  if (attributes.policy != SCHED_OTHER) return;
-  attributes.runtime = 100 * kMicro;
-  rawSyscall(SYS_sched_setattr, 0, &attributes, 0);
-}
 
 class Sysmon {
  public:
@@ -291,7 +275,7 @@ class Sysmon {
 }  // namespace
 
 void sysmon(Sched& sched, const std::atomic<bool>& quit) noexcept {
-  if (sched.options.shortKernelSlice) askForShortKernelSlice();
+  if (sched.hintsKernel) askForShortKernelSlice();
   Sysmon monitor(sched);
   for (;;) {
     monitor.look();
