@@ -1,11 +1,25 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# gort_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABEL <label>])
+# Test code takes longer to compile than to run, so it is compiled as one file and not optimised.
+function(gort_test_code target)
+  target_compile_options(${target} PRIVATE -O0 -g1)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
+endfunction()
+
+# gort_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABEL <label>] [OPTIMISED])
+#
+# OPTIMISED is for tests of what the optimiser may do: they are compiled as the product is.
 function(gort_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "LABEL" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   gort_target(${name})
+  if(arg_OPTIMISED AND NOT GORT_SANITIZE)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  else()
+    gort_test_code(${name})
+  endif()
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -16,6 +30,7 @@ add_subdirectory(runtime)
 add_subdirectory(netpoll)
 add_subdirectory(model)
 add_subdirectory(stress)
+add_subdirectory(sanitizers)
 add_subdirectory(http)
 add_subdirectory(handlers)
 add_subdirectory(loadtest)

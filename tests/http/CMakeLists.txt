@@ -1,5 +1,6 @@
 add_library(gort_http_harness STATIC harness.cc)
 gort_target(gort_http_harness)
+gort_test_code(gort_http_harness)
 target_include_directories(gort_http_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest)
 

@@ -84,17 +84,19 @@ TEST_P(Contract, MallocWithOneArena) {
 }
 
 TEST_P(Contract, Stdio) {
-  char* text = nullptr;
-  std::size_t size = 0;
-  FILE* file = ::open_memstream(&text, &size);
+  // Not open_memstream, which reallocates under a lock that TSan cannot see.
+  FILE* file = std::tmpfile();
+  ASSERT_NE(file, nullptr);
   const long lines = hammer([&](int who, Random& random) {
     const std::string line = letters(who, random);
     std::fprintf(file, "%zu %s\n", line.size(), line.c_str());
     work(random);
   });
+  std::string text(std::ftell(file), '\0');
+  std::rewind(file);
+  EXPECT_EQ(std::fread(text.data(), 1, text.size(), file), text.size());
   std::fclose(file);
-  expectWholeLines({text, size}, lines);
-  std::free(text);
+  expectWholeLines(text, lines);
 }
 
 TEST_P(Contract, Iostreams) {
