@@ -31,6 +31,7 @@ libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
 clang                 test   have clang++
 libclang-rt-dev       test   have_clang_sanitizers
+llvm                  test   have_llvm_tools
 relacy-dev            test   have_header relacy/relacy.hpp
 clang-format          lint   have clang-format
 clang-tidy            lint   have clang-tidy
@@ -73,6 +74,12 @@ have_boost() {
 
 have_clang_sanitizers() {
   have clang++ && compgen -G "$(clang++ -print-runtime-dir)/libclang_rt.tsan*" >/dev/null
+}
+
+# Clang's link-time optimisation needs the first, and its sanitizers name frames with the second.
+have_llvm_tools() {
+  have clang++ && have "$(clang++ -print-prog-name=llvm-ar)" &&
+    have "$(clang++ -print-prog-name=llvm-symbolizer)"
 }
 
 as_root() {

@@ -26,23 +26,35 @@ check() {
   "$@" "${files[@]}" || failed+=("$name")
 }
 
+# unit_of FILE: prints what the compiler is given for it: a file that includes it, or else itself.
+unit_of() {
+  local commands=$build/tidy/compile_commands.json units
+  mapfile -t units < <(sed -nE 's|^ *"file": "(.*/Unity/.*)",?$|\1|p' "$commands")
+  grep -lF "#include \"$root/$1\"" /dev/null "${units[@]}" ||
+    { grep -qF "\"$root/$1\"" "$commands" && echo "$root/$1"; }
+}
+
+# Nearly all of clang-tidy's time goes into system headers, so it reads each target as one file.
 # Headers are checked through the sources that include them. The build folder is its own, since
 # Clang cannot read the flags that GCC takes for link-time optimisation.
 tidy() {
-  local file sources=()
+  local file unit status=0 units=()
   require test
-  configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF --log-level=WARNING || return 1
+  configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF -DCMAKE_UNITY_BUILD=ON \
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 --log-level=WARNING || return 1
   for file; do
-    if grep -qF "\"$root/$file\"" "$build/tidy/compile_commands.json"; then
-      sources+=("$file")
+    if unit=$(unit_of "$file"); then
+      units+=("$unit")
     else
-      say "clang-tidy: skipping $file, which this build does not compile"
+      say "clang-tidy: no target compiles $file"
+      status=1
     fi
   done
-  ((${#sources[@]} > 0)) || return 0
-  printf '%s\0' "${sources[@]}" |
-    xargs -0 -n 1 -P "$(jobs_at_once)" clang-tidy --quiet -p "$build/tidy" \
-      --extra-arg=-Wno-unknown-warning-option 2>&1 | sed -E '/^[0-9]+ warnings? generated/d'
+  ((${#units[@]} > 0)) || return "$status"
+  printf '%s\n' "${units[@]}" | sort -u |
+    xargs -d '\n' -n 1 -P "$(jobs_at_once)" clang-tidy --quiet -p "$build/tidy" \
+      --config-file=.clang-tidy --extra-arg=-Wno-unknown-warning-option 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated/d' && return "$status"
 }
 
 check_go() {

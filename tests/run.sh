@@ -1,13 +1,72 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs every test. Usage: tests/run.sh [CTEST_FLAGS]
+# Installs what is missing, builds, and runs the tests. Usage: tests/run.sh [BUILD...] [CTEST_FLAGS]
+# With no argument it runs every build; with flags alone, only main.
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
 # shellcheck source=deploy/peers.sh
 source "$root/deploy/peers.sh"
 
+known=(main asan tsan gcc-o3 clang-o3)
+builds=()
+(($# > 0)) || builds=("${known[@]}")
+while (($# > 0)) && [[ $1 != -* ]]; do
+  [[ " ${known[*]} " == *" $1 "* ]] || die "no such build: $1 (there are: ${known[*]})"
+  builds+=("$1")
+  shift
+done
+ctest_flags=(--output-on-failure --no-tests=error --parallel "$(jobs_at_once)" "$@")
+
+# A peer that is missing makes its tests skip, which is only in order where it cannot be fetched.
+prepare_peers() {
+  local peer
+  if have go; then prepare_go_peer || return; fi
+  for peer in nginx h2o; do
+    "prepare_${peer}_peer" && continue
+    say "could not get $peer"
+    if have apt-get; then return 1; fi
+  done
+}
+
+# Everything, built as users build it.
+test_main() {
+  local status=0
+  configure "$build" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON && compile "$build" || return
+  prepare_peers || status=1
+  ctest --test-dir "$build" "${ctest_flags[@]}" && return "$status"
+}
+
+# test_variant NAME COMPILER LABELS CMAKE_FLAG...: builds only what the tests with these labels need,
+# each library as one file, which takes a fraction of the time.
+test_variant() {
+  local folder=$build/$1 compiler=$2 labels=${3// /|} targets launcher=()
+  read -ra targets <<<"$3"
+  shift 3
+  CXX=$compiler configure "$folder" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON -DGORT_BUILD_APPS=OFF \
+    -DGORT_BUILD_MICRO=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" || return
+  compile "$folder" "${targets[@]/%/_test}" || return
+  # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
+  if [[ $* == *GORT_SANITIZE* ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+  "${launcher[@]}" ctest --test-dir "$folder" -L "^($labels)\$" "${ctest_flags[@]}"
+}
+
+test_build() {
+  local suites="runtime netpoll stress sanitizer" light="-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1"
+  local o3=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG" -DGORT_LTO=ON)
+  case $1 in
+    main) test_main ;;
+    asan) test_variant asan clang++ "$suites http" -DGORT_SANITIZE=address,undefined "$light" ;;
+    tsan) test_variant tsan clang++ "$suites" -DGORT_SANITIZE=thread "$light" ;;
+    gcc-o3) test_variant gcc-o3 g++ stress "${o3[@]}" ;;
+    clang-o3) test_variant clang-o3 clang++ stress "${o3[@]}" ;;
+  esac
+}
+
 require build load test
-configure "$build" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON
-compile "$build"
-if have go; then prepare_go_peer; fi
-ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(jobs_at_once)" "$@"
+failed=()
+for name in "${builds[@]:-main}"; do
+  started=$SECONDS
+  test_build "$name" || failed+=("$name")
+  say "$name took $((SECONDS - started)) s"
+done
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

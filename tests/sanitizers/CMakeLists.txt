@@ -1,5 +1,5 @@
 if(GORT_SANITIZE)
-  gort_test(sanitizer_test LABEL sanitizers
+  gort_test(sanitizer_test LABEL sanitizer
     SOURCES planted_test.cc LIBRARIES gort::runtime_internal)
 else()
   # Nothing to run, but the lint needs a compile command.
