@@ -289,9 +289,10 @@ TEST(RequestParser, OutgrowsItsBuffersInLinearTime) {
   }
   input += "0\r\n\r\n";
   expected += '>';
+  const std::string all = withLine("GET / HTTP/1.1") + input + input;
   for (const std::size_t piece : {std::size_t{1}, std::size_t{4093}, input.size()}) {
     Feeder feeder(4 << 20, 4 << 20);
-    feeder.feed(withLine("GET / HTTP/1.1") + input + input, piece);
+    feeder.feed(all, piece);
     EXPECT_TRUE(feeder.outcomes == Outcomes({"GET / [Host=h]", expected, expected})) << piece;
   }
 }

@@ -15,7 +15,8 @@ target_include_directories(model_test PRIVATE
   $<TARGET_PROPERTY:gort_runtime_internal,INTERFACE_INCLUDE_DIRECTORIES>)
 # The least time for building and running together. A fortified longjmp refuses Relacy's switches.
 target_compile_options(model_test PRIVATE -O1 -g0 -U_FORTIFY_SOURCE)
-set_target_properties(model_test PROPERTIES
+# Relacy's macros must reach no file but relacy.cc.
+set_target_properties(model_test PROPERTIES UNITY_BUILD OFF
   INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
 
 foreach(model IN LISTS models)

@@ -35,9 +35,9 @@ class EveryPCount : public testing::TestWithParam<int> {
   Options options{.procs = GetParam()};
 };
 
-#define GORT_AT_EVERY_P_COUNT(Suite)                               \
-  class Suite : public ::gort::test::EveryPCount {};               \
-  INSTANTIATE_TEST_SUITE_P(Procs, Suite, testing::Values(1, 2, 8), \
+#define GORT_AT_EVERY_P_COUNT(Suite)                                                   \
+  class Suite /* NOLINT(*-macro-parentheses) */ : public ::gort::test::EveryPCount {}; \
+  INSTANTIATE_TEST_SUITE_P(Procs, Suite, testing::Values(1, 2, 8),                     \
                            testing::PrintToStringParamName())
 
 /// Makes no call, except under TSan, which delivers signals only inside its own.

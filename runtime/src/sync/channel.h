@@ -15,7 +15,7 @@ namespace gort::detail {
 
 class Channel {
  public:
-  Channel(std::size_t itemSize, std::size_t capacity, void (*drop)(void*) noexcept);
+  Channel(std::size_t itemSize, std::size_t items, void (*drop)(void*) noexcept);
   ~Channel();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
