@@ -15,6 +15,7 @@ add_subdirectory(netpoll)
 add_subdirectory(server)
 
 if(GORT_BUILD_APPS)
+  add_subdirectory(runtime/examples)
   add_subdirectory(netpoll/examples)
   add_subdirectory(server/examples)
   add_subdirectory(handlers)
