@@ -14,6 +14,10 @@ constexpr int kStealPasses = 4;
 // Bounds the wait of fresh I/O behind Gs that keep waking from timers and blocking calls.
 constexpr std::uint32_t kMaxSlicesBetweenPolls = 256;
 
+constexpr Nanos kRunnextGrace = 3 * kMicro;
+constexpr Nanos kNap = 50 * kMicro;
+constexpr std::uint32_t kChainLength = 8;
+
 bool fireTimers(Sched& sched, P& p, Timers& timers, Nanos now) noexcept {
   if (timers.next() > now) return false;
   GList woken = wakeAll(sched, timers.fire(now));
@@ -58,16 +62,28 @@ bool pollWithoutWaiting(Sched& sched, P& p) noexcept {
   return !alone && pollerIsUnattended(sched) && pollNow(sched, p, nanotime());
 }
 
+// Gs that wake each other in quick turns are best left on their P. The thief stays a spinner while
+// they do, or each turn would wake it again, by a system call on their own thread.
+bool napBesideChain(const P& victim, const P*& chain) noexcept {
+  // The count starts again with each slice, so a known chain need not show its full length.
+  const std::uint32_t length = chain == &victim ? 1 : kChainLength;
+  if (victim.m == nullptr || victim.inherited < length) return false;
+  const std::uint64_t dispatches = victim.counters.dispatches;
+  napThread(kNap);
+  chain = victim.counters.dispatches - dispatches >= kNap / kRunnextGrace ? &victim : nullptr;
+  return chain != nullptr;
+}
+
 // runnext is usually about to run where it is, with its waker's data in the cache.
 bool stealRunnext(P& p, P& victim) noexcept {
   G* g = victim.runnext.load(std::memory_order_relaxed);
   if (g == nullptr) return false;
   if (victim.m != nullptr) {
     const std::uint64_t dispatches = victim.counters.dispatches;
-    const Nanos until = nanotime() + 3 * kMicro;
+    const Nanos until = nanotime() + kRunnextGrace;
     while (nanotime() < until) arch::relax();
     if (victim.counters.dispatches != dispatches) {
-      napThread(50 * kMicro);  // Gs that wake each other in turn: leave their cache line alone
+      napThread(kNap);  // Gs that wake each other in turn: leave their cache line alone
       return false;
     }
   }
@@ -77,7 +93,8 @@ bool stealRunnext(P& p, P& victim) noexcept {
   return true;
 }
 
-bool stealFromPeers(M& m) noexcept {
+// Returns true if the M should look again.
+bool stealFromPeers(M& m, const P*& chain) noexcept {
   Sched& sched = m.sched;
   P& p = *m.p;
   const auto all = sched.allPs();
@@ -98,8 +115,13 @@ bool stealFromPeers(M& m) noexcept {
           fireTimers(sched, p, victim.timers, nanotime())) {
         return true;
       }
-      if (p.woken.stealHalf(victim.woken) > 0 || p.runq.stealHalf(victim.runq) > 0 ||
-          (last && stealRunnext(p, victim))) {
+      bool stole = p.woken.stealHalf(victim.woken) > 0 || p.runq.stealHalf(victim.runq) > 0;
+      if (!stole && last) {
+        // The next look starts at another P, so a chain hides no other victim for long.
+        if (napBesideChain(victim, chain)) return true;
+        stole = stealRunnext(p, victim);
+      }
+      if (stole) {
         ++p.counters.steals;
         return true;
       }
@@ -112,14 +134,14 @@ bool stealFromPeers(M& m) noexcept {
 
 G* findRunnable(M& m) noexcept {
   Sched& sched = m.sched;
-  for (;;) {
+  for (const P* chain = nullptr;;) {
     if (m.p == nullptr && !stopM(m)) return nullptr;
     if (sched.stopping) {
       stopForWorld(m);
     } else if (G* g = findOwnWork(sched, *m.p)) {
       if (m.spinning) stopSpinning(m);
       return g;
-    } else if (!pollWithoutWaiting(sched, *m.p) && !stealFromPeers(m)) {
+    } else if (!pollWithoutWaiting(sched, *m.p) && !stealFromPeers(m, chain)) {
       idleUntilWork(m);
     }
   }

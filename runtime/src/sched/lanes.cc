@@ -53,7 +53,8 @@ G* inheritSlice(Sched& sched, P& p, Lanes waiting, Nanos now) noexcept {
   G* g = takeRunnext(p);
   if (g == nullptr) return nullptr;
   const bool expired = slice.start != 0 && now - slice.start >= slice.length;
-  if (++p.inherited < kMaxInherited && p.preemptTick != slice.tick && !expired) return g;
+  ++p.inherited;
+  if (p.inherited < kMaxInherited && p.preemptTick != slice.tick && !expired) return g;
   queueLocal(sched, p, kOrdinary, *g);
   return nullptr;
 }

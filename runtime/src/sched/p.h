@@ -39,7 +39,7 @@ struct alignas(kCacheLine) P {
   Relaxed<int> lockWaits;              ///< If not 0, its G was waiting for a lock: see convoy.h.
 
   std::atomic<G*> runnext{nullptr};  ///< Only the owner fills it; anyone may empty it.
-  std::uint32_t inherited = 0;       ///< Dispatches from runnext in a row.
+  Relaxed<std::uint32_t> inherited;  ///< Dispatches from runnext in a row.
   std::uint32_t sincePoll = 0;       ///< Slices.
   const G* lastLong = nullptr;       ///< The G of the last long slice.
   Nanos chargedUntil = 0;            ///< The shares account for the time before this; 0: none.
