@@ -323,6 +323,16 @@ TEST(Stuck, AThreadThatMayWakeAGoroutineMeansNoDeadlock) {
   gort::run({.idleGrace = 2ms}, [&] { EXPECT_EQ(chan.recv(), 1); });
 }
 
+TEST(StuckDeathTest, ADeadlockIsReportedOnceTheLastOtherThreadHasEnded) {
+  if (GORT_TSAN) GTEST_SKIP() << "TSan's own thread never ends";
+  const auto deadlock = [] {
+    ::alarm(60);
+    std::thread([] { std::this_thread::sleep_for(200ms); }).detach();
+    gort::run({.idleGrace = 2ms}, [] { lockOsThread(), waitForALetter({}); });
+  };
+  EXPECT_EXIT(deadlock(), ExitedWithCode(2), "deadlock.*waitForALetter");
+}
+
 TEST(StuckDeathTest, SigquitDumpsEvenIfTheWorldWillNotStop) {
   const auto quit = [] {
     ::alarm(60);

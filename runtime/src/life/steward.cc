@@ -12,6 +12,7 @@ namespace {
 
 constexpr Nanos kRetryRefusedThread = 50 * kMilli;
 constexpr Nanos kQuotaPeriod = kSecond;
+constexpr Nanos kDeadlockPeriod = kSecond;
 constexpr Nanos kResizePatience = 20 * kMilli;
 
 std::uint64_t countDispatches(const Sched& sched) noexcept {
@@ -89,8 +90,7 @@ void Steward::followMachine(Nanos now) noexcept {
   quotaAt_ = now + kQuotaPeriod;
   try {
     const int count = machineProcs();
-    if (count != sched_.procs && sched_.followsMachine)
-      resize(sched_, count, now + kResizePatience);
+    if (count != sched_.procs) resizeIfFollowing(sched_, count, now + kResizePatience);
   } catch (const std::bad_alloc&) {  // the next pass tries again
   }
 }
@@ -107,7 +107,10 @@ void Steward::tidy(Nanos now) noexcept {
   // sysmon looks after any dispatch, and wakes us if it finds this flag.
   sched_.stewardAsleep.store(true);
   fullFence();
-  if (countDispatches(sched_) == dispatches_) tidyAt_ = kNever;
+  if (countDispatches(sched_) != dispatches_) return;
+  tidyAt_ = kNever;
+  // Nothing tells us when the last other thread ends, which would make this a deadlock.
+  if (onlyAThreadCouldWake(sched_)) deadlockAt_ = now + kDeadlockPeriod;
 }
 
 void Steward::serve() noexcept {
@@ -121,11 +124,15 @@ void Steward::serve() noexcept {
     }
     if (tidyAt_ == 0 || (tidyAt_ == kNever && !sched_.stewardAsleep.load())) {
       tidyAt_ = now + std::clamp<Nanos>(sched_.options.idleGrace.count() / 2, kMilli, kSecond);
+      deadlockAt_ = kNever;
     } else if (now >= tidyAt_) {
       tidy(now);
+    } else if (now >= deadlockAt_) {
+      dieIfDeadlocked(sched_);
+      deadlockAt_ = now + kDeadlockPeriod;
     }
-    sched_.steward.wait(
-        std::min({tidyAt_, drainUntil_, refused && sched_.shortOfM ? retryAt_ : kNever}));
+    sched_.steward.wait(std::min(
+        {tidyAt_, deadlockAt_, drainUntil_, refused && sched_.shortOfM ? retryAt_ : kNever}));
   }
 }
 

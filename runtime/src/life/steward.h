@@ -35,6 +35,7 @@ class Steward {
   int nextMId_ = 0;
   Nanos tidyAt_ = 0;
   Nanos quotaAt_ = 0;
+  Nanos deadlockAt_ = kNever;
   Nanos retryAt_ = 0;
   Nanos drainUntil_ = kNever;
   std::uint64_t dispatches_ = 0;

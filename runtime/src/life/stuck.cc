@@ -54,10 +54,8 @@ void dieIfQuitting(Sched& sched) noexcept {
   if (quitting.load()) die(sched, "gort: SIGQUIT\n\n");
 }
 
-void dieIfDeadlocked(Sched& sched) noexcept {
-  // If nothing ran from before the first look until after the last, they all saw one state.
-  const std::uint64_t dispatches = statsOf(sched).dispatches;
-  if (!isStill(sched) || hasOtherThreads(sched)) return;
+bool onlyAThreadCouldWake(Sched& sched) noexcept {
+  if (!isStill(sched)) return false;
   bool hope = false;
   sched.stacks.forEach([&hope](const G& g) {
     const GState state = g.state.load();
@@ -65,7 +63,14 @@ void dieIfDeadlocked(Sched& sched) noexcept {
     const bool onSocket = reason == WaitReason::kSocketRead || reason == WaitReason::kSocketWrite;
     hope |= state != GState::kDead && (state != GState::kWaiting || onSocket);
   });
-  if (hope || !isStill(sched) || statsOf(sched).dispatches != dispatches) return;
+  return !hope;
+}
+
+void dieIfDeadlocked(Sched& sched) noexcept {
+  // If nothing ran from before the first look until after the last, they all saw one state.
+  const std::uint64_t dispatches = statsOf(sched).dispatches;
+  if (!isStill(sched) || hasOtherThreads(sched) || !onlyAThreadCouldWake(sched)) return;
+  if (!isStill(sched) || statsOf(sched).dispatches != dispatches) return;
   std::fflush(stdout);
   die(sched, "gort: fatal: deadlock: every goroutine is asleep, and nothing can wake one\n\n");
 }

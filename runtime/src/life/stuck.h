@@ -18,6 +18,9 @@ class QuitSignal {
   std::optional<SignalHandler> handler_;
 };
 
+/// Whether every G is parked, with no timer or socket to wake one.
+bool onlyAThreadCouldWake(Sched& sched) noexcept;
+
 /// From the steward. These do not return if they find what they look for.
 void dieIfQuitting(Sched& sched) noexcept;
 void dieIfDeadlocked(Sched& sched) noexcept;

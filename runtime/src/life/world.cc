@@ -11,6 +11,34 @@ namespace {
 
 constinit thread_local bool stoppedByThisThread = false;
 
+int stopAndResize(Sched& sched, int count, Nanos giveUpAt, bool ifFollowing) {
+  std::vector<std::unique_ptr<P>> fresh(count);  // made first: a held G may own the allocator
+  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
+    fresh[id] = std::make_unique<P>(id);
+  }
+  const StoppedWorld world(sched, giveUpAt);
+  if (!world || (ifFollowing && !sched.followsMachine)) return 0;
+
+  SchedLock lock(sched);
+  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
+    sched.ps[id] = std::move(fresh[id]);
+    sched.madePs.store(id + 1, std::memory_order_release);
+  }
+  const int before = sched.procs;
+  // Ps that are given up keep their timers, which others fire as they would an idle P's.
+  for (int id = count; id < before; ++id) {
+    moveWorkToGlobal(lock, *sched.ps[id]);
+    sched.stacks.put(sched.ps[id]->freeGs);
+  }
+  sched.idleP = nullptr;
+  for (int id = count - 1; id >= 0; --id) {
+    sched.ps[id]->link = std::exchange(sched.idleP, sched.ps[id].get());
+  }
+  sched.procs = count;
+  sched.idlePs = count;
+  return before;
+}
+
 }  // namespace
 
 StoppedWorld::StoppedWorld(Sched& sched, Nanos giveUpAt) noexcept : sched_(sched) {
@@ -46,32 +74,10 @@ StoppedWorld::~StoppedWorld() {
   sched_.alarm.ringNow();
 }
 
-int resize(Sched& sched, int count, Nanos giveUpAt) {
-  std::vector<std::unique_ptr<P>> fresh(count);  // made first: a held G may own the allocator
-  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
-    fresh[id] = std::make_unique<P>(id);
-  }
-  const StoppedWorld world(sched, giveUpAt);
-  if (!world) return 0;
+int resize(Sched& sched, int count) { return stopAndResize(sched, count, kNever, false); }
 
-  SchedLock lock(sched);
-  for (auto id = static_cast<int>(sched.allPs().size()); id < count; ++id) {
-    sched.ps[id] = std::move(fresh[id]);
-    sched.madePs.store(id + 1, std::memory_order_release);
-  }
-  const int before = sched.procs;
-  // Ps that are given up keep their timers, which others fire as they would an idle P's.
-  for (int id = count; id < before; ++id) {
-    moveWorkToGlobal(lock, *sched.ps[id]);
-    sched.stacks.put(sched.ps[id]->freeGs);
-  }
-  sched.idleP = nullptr;
-  for (int id = count - 1; id >= 0; --id) {
-    sched.ps[id]->link = std::exchange(sched.idleP, sched.ps[id].get());
-  }
-  sched.procs = count;
-  sched.idlePs = count;
-  return before;
+void resizeIfFollowing(Sched& sched, int count, Nanos giveUpAt) {
+  stopAndResize(sched, count, giveUpAt, true);
 }
 
 }  // namespace gort::detail

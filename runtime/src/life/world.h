@@ -26,7 +26,10 @@ class [[nodiscard]] StoppedWorld {
   bool stopped_ = false;
 };
 
-/// Returns the number of Ps before, or 0 if the world did not stop in time.
-int resize(Sched& sched, int count, Nanos giveUpAt = kNever);
+/// Returns the number of Ps before, or 0 if the run is over.
+int resize(Sched& sched, int count);
+
+/// The same, unless the world does not stop in time, or the user has chosen a number by then.
+void resizeIfFollowing(Sched& sched, int count, Nanos giveUpAt);
 
 }  // namespace gort::detail
