@@ -6,6 +6,8 @@
 
 #include <fstream>
 
+#include "support/runtime_test.h"
+
 namespace gort::detail {
 namespace {
 
@@ -13,11 +15,12 @@ namespace fs = std::filesystem;
 
 class CpuQuota : public testing::Test {
  protected:
-  ~CpuQuota() override { fs::remove_all(root); }
+  ~CpuQuota() override { cgroupRoot = "/", fs::remove_all(root); }
 
   void write(const fs::path& file, const std::string& text) const {
     fs::create_directories((root / file).parent_path());
-    std::ofstream(root / file) << text << '\n';
+    std::ofstream(root / "draft") << text << '\n';
+    fs::rename(root / "draft", root / file);  // the steward may be reading it
   }
 
   const fs::path root = fs::path(testing::TempDir()) / ("cgroup-" + std::to_string(::getpid()));
@@ -50,6 +53,27 @@ TEST_F(CpuQuota, V1IsFoundBesideV2AndUnderAContainersMount) {
 }
 
 TEST_F(CpuQuota, NoCgroupMeansNoQuota) { EXPECT_EQ(cgroupCpuQuota(root), std::nullopt); }
+
+TEST_F(CpuQuota, TheProcsFollowAChangeUntilTheUserChooses) {
+  using namespace std::chrono_literals;
+  write("proc/self/cgroup", "0::/");
+  write("proc/self/mountinfo", "30 20 0:26 / /cgroup rw - cgroup2 cgroup2 rw");
+  cgroupRoot = root.c_str();
+  if (procs() < 2) GTEST_SKIP() << "one CPU leaves no choice";
+  write("cgroup/cpu.max", "50000 100000");
+  test::runToEnd({.idleGrace = 10ms}, [&] {
+    EXPECT_EQ(procs(), 1);
+    write("cgroup/cpu.max", "150000 100000");
+    test::await([] { return procs() == 2; });
+    write("cgroup/cpu.max", "100000 100000");
+    while (procs() != 1) test::burn(1ms);  // work that never waits counts too
+
+    setProcs(3);
+    sleep(1200ms), yield(), sleep(50ms);  // past the next look at the quota
+    EXPECT_EQ(setProcs(0), 3);
+    EXPECT_EQ(procs(), 1);
+  });
+}
 
 TEST(Procs, FollowTheAffinityMask) {
   cpu_set_t before, one;

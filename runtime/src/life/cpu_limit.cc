@@ -71,6 +71,8 @@ std::optional<double> tightestQuota(fs::path folder, const fs::path& below, bool
 
 }  // namespace
 
+constinit const char* cgroupRoot = "/";
+
 std::optional<double> cgroupCpuQuota(const fs::path& root) {
   const std::optional<Cgroup> cgroup = ownCgroup(root);
   if (!cgroup) return std::nullopt;
@@ -96,7 +98,7 @@ int machineProcs() {
   double cpus = ::sched_getaffinity(0, sizeof mask, mask.data()) == 0
                     ? CPU_COUNT_S(sizeof mask, mask.data())
                     : static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN));
-  if (const std::optional<double> quota = cgroupCpuQuota())
+  if (const std::optional<double> quota = cgroupCpuQuota(cgroupRoot))
     cpus = std::min(cpus, std::ceil(*quota));
   return std::clamp(static_cast<int>(cpus), 1, kMaxProcs);
 }
