@@ -77,6 +77,19 @@ TEST(Chan, AValueThatWasNotSentIsKeptAndOneNotReceivedIsDestroyed) {
   EXPECT_EQ(counted.use_count(), 1);
 }
 
+TEST(Chan, CarriesTheTypeThatContainsIt) {
+  struct Request {
+    std::string text;
+    Chan<Request> replyTo = nullptr;
+  };
+  const Chan<Request> requests(1), replies(1);
+  requests.send({"ping", replies});
+  const Request request = requests.recv().value();
+  EXPECT_TRUE(request.replyTo == replies && request.replyTo != requests);
+  request.replyTo.send({"pong"});
+  EXPECT_EQ(replies.recv().value().text, "pong");
+}
+
 TEST(Chan, CarriesErrorsAsValues) {
   const Chan<std::error_code> chan(1);
   chan.send(std::make_error_code(std::errc::io_error));

@@ -1,7 +1,12 @@
 #include <gmock/gmock.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
+#include <fstream>
 #include <set>
 
 #include "support/runtime_test.h"
@@ -77,26 +82,74 @@ TEST(Stack, TrimmingRacesWakeUpsHarmlessly) {
   });
 }
 
+/// Starts goroutines until one is refused, prints why, and shows that the runtime still works.
+[[noreturn]] void exhaustStacks(std::size_t stackSize) {
+  gort::run({.procs = 1, .stackSize = stackSize}, [] {
+    Semaphore gate(0);
+    WaitGroup group;
+    int started = 0;
+    try {
+      for (;; ++started) group.go([&] { gate.acquire(); });
+    } catch (const std::system_error& error) {
+      std::fprintf(stderr, "after %d: %s", started, error.what());
+    }
+    gate.release(started);
+    group.wait();
+    async([] {}).get();
+  });
+  std::exit(0);
+}
+
 TEST(StackDeathTest, RunningOutOfAddressSpaceIsAnErrorForTheCaller) {
   if (detail::kSanitized) GTEST_SKIP() << "sanitizers reserve more than any limit";
-  const auto exhaust = [] {
-    const rlimit limit{rlim_t{1} << 30, rlim_t{1} << 30};
-    ::setrlimit(RLIMIT_AS, &limit);
-    gort::run({.procs = 1, .stackSize = 8 << 20}, [] {
-      Semaphore gate(0);
-      WaitGroup group;
-      try {
-        for (;;) group.go([&] { gate.acquire(); });
-      } catch (const std::system_error& error) {
-        std::fputs(error.what(), stderr);
-      }
-      gate.release(1000);
-      group.wait();
-      async([] {}).get();
-    });
-    std::exit(0);
+  const rlimit limit{rlim_t{1} << 30, rlim_t{1} << 30};
+  EXPECT_EXIT((::setrlimit(RLIMIT_AS, &limit), exhaustStacks(8 << 20)), testing::ExitedWithCode(0),
+              "goroutine's stack");
+}
+
+/// From now on this process's madvise answers MADV_GUARD_INSTALL as Linux did before 6.13.
+void forgetGuardRegions() {
+  sock_filter filter[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 102, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
-  EXPECT_EXIT(exhaust(), testing::ExitedWithCode(0), "goroutine's stack");
+  const sock_fprog program{std::size(filter), filter};
+  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+    std::perror("seccomp");
+    std::_Exit(1);
+  }
+}
+
+TEST(StackDeathTest, WithoutGuardRegionsStacksAreStillGuardedAndTheLimitIsNamed) {
+  EXPECT_DEATH((forgetGuardRegions(), gort::run({.stackSize = 64 << 10}, [] { recurse(1000); })),
+               "goroutine 1 overflowed");
+  long mappings = 0;
+  std::ifstream("/proc/sys/vm/max_map_count") >> mappings;
+  if (detail::kSanitized || mappings != 65'530) GTEST_SKIP() << "needs the default mapping limit";
+  EXPECT_EXIT((forgetGuardRegions(), exhaustStacks(32 << 10)), testing::ExitedWithCode(0),
+              "after 32[0-9][0-9][0-9]: .*vm.max_map_count");
+}
+
+TEST(Stack, ACallableMayBeLargerThanTheStack) {
+  struct Large {
+    std::array<char, 1 << 20> bytes{};
+    std::shared_ptr<int> result = std::make_shared<int>(0);
+    void operator()() const { *result = bytes.back(); }
+  };
+  const auto large = std::make_unique<Large>();
+  large->bytes.back() = 7;
+  runToEnd({.stackSize = 64 << 10}, [&] {
+    WaitGroup group;
+    group.go(*large);
+    group.wait();
+    EXPECT_EQ(*large->result, 7);
+    EXPECT_EQ(large->result.use_count(), 1) << "the copy outlived the wait";
+  });
 }
 
 }  // namespace

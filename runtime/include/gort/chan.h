@@ -14,19 +14,24 @@ struct ChanAccess;
 
 /// Carries values from senders to receivers, in order. Goroutines and plain threads may use it.
 /// As in Go it is a handle: copies are the same channel, which lives as long as one of them.
-template <std::move_constructible T>
+template <class T>
 class Chan {
  public:
   /// Unbuffered: a send finishes only when a receiver takes the value.
   Chan() : Chan(std::size_t{0}) {}
   /// Holds up to `capacity` values. Throws: std::length_error if it is negative or absurd.
   explicit Chan(std::integral auto capacity)
-      : channel_(detail::makeChannel(Parcel::kSize, static_cast<std::size_t>(capacity),
-                                     Parcel::kDrop)) {}
+      : channel_(
+            detail::makeChannel(Parcel::kSize, static_cast<std::size_t>(capacity), Parcel::kDrop)) {
+    // Not a constraint, so that a T can have a Chan<T> as a member.
+    static_assert(std::move_constructible<T>, "a channel's values must be movable");
+  }
   /// Go's nil channel, like one that has been moved from. It is never ready, so assigning nullptr
   /// switches off a case of a select.
   Chan(std::nullptr_t) noexcept {}
   explicit operator bool() const noexcept { return channel_ != nullptr; }
+  /// Whether both are the same channel.
+  bool operator==(const Chan&) const noexcept = default;
 
   /// Waits. Throws: std::logic_error if the channel is closed, before or meanwhile.
   void send(T value) const { (void)send(std::move(value), {}); }
@@ -83,7 +88,9 @@ class Chan {
 
  private:
   friend detail::ChanAccess;
-  using Parcel = detail::Parcel<T>;
+  struct Parcel : detail::Parcel<T> {
+    using detail::Parcel<T>::Parcel;
+  };
 
   Result<> offer(T& value, const Deadline* by) const {
     Parcel parcel(std::move(value));

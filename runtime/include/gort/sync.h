@@ -156,9 +156,11 @@ class WaitGroup {
   /// Starts `f` as a goroutine that is counted until it has returned and been destroyed.
   template <std::invocable F>
   void go(F&& f) {
+    using Plain = std::decay_t<F>;
+    using Body = std::conditional_t<detail::kNeedsBox<Counted<Plain>>, detail::Boxed<Plain>, Plain>;
     add(1);
     try {
-      detail::spawn(Counted<std::decay_t<F>>{this, std::forward<F>(f)});
+      detail::spawn(Counted<Body>{this, Body(std::forward<F>(f))});
     } catch (...) {
       done();
       throw;

@@ -44,19 +44,25 @@ void runAndDestroy(void* callable) {
   }
 }
 
+template <class F>
+inline constexpr bool kNeedsBox = sizeof(F) > kMaxInlineSize || alignof(F) > kMaxInlineAlign;
+
+/// A callable that stays on the heap, since it may be larger than the stack.
+template <class F>
+struct Boxed {
+  explicit Boxed(const F& from) : f(std::make_unique<F>(from)) {}
+  explicit Boxed(F&& from) : f(std::make_unique<F>(std::move(from))) {}
+  void operator()() { (*f)(); }
+  std::unique_ptr<F> f;
+};
+
 template <class Source>
 void spawn(Source&& source) {
   using F = std::decay_t<Source>;
-  constexpr bool kTooLarge = sizeof(F) > kMaxInlineSize;
   if constexpr (std::is_function_v<std::remove_reference_t<Source>>) {
     spawn(&source);
-  } else if constexpr (kTooLarge || alignof(F) > kMaxInlineAlign) {
-    spawn([boxed = std::make_unique<F>(std::forward<Source>(source))]() mutable {
-      alignas(F) std::byte onStack[sizeof(F)];
-      new (onStack) F(std::move(*boxed));
-      boxed.reset();
-      runAndDestroy<F>(onStack);
-    });
+  } else if constexpr (kNeedsBox<F>) {
+    spawn(Boxed<F>(std::forward<Source>(source)));
   } else if constexpr (std::is_trivially_copyable_v<F>) {
     spawnCopy(&runAndDestroy<F>, std::addressof(source), sizeof(F));
   } else {
