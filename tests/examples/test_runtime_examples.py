@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -52,3 +53,9 @@ class RuntimeExamplesTest(unittest.TestCase):
                           "go: the world stopped during the loop",
                           "demand: the neighbour ran during the loop",
                           "demand: the world stopped during the loop"], output_of("why-signals"))
+
+    def test_the_manuals_snippets_print_what_they_say(self) -> None:
+        manual = (Path(__file__).resolve().parents[2] / "docs/library.md").read_text("utf-8")
+        promised = re.findall(r"// prints (.*)", manual)
+        self.assertGreater(len(promised), 5)
+        self.assertEqual(promised, output_of("snippets"))
