@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(gort VERSION 0.1.0 DESCRIPTION "Go's G/M/P scheduler for C++20" LANGUAGES CXX ASM)
 
 option(GORT_BUILD_APPS "Build gort-echo, gort-load and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GORT_BUILD_HTTP "Build gort::http, which needs llhttp" ON)
+option(GORT_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GORT_BUILD_TESTS "Build the tests" OFF)
 option(GORT_BUILD_MICRO "Build the microbenchmarks" ${GORT_BUILD_TESTS})
 option(GORT_WERROR "Treat warnings as errors" OFF)
@@ -12,7 +14,11 @@ include(deploy/cmake/build_settings.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(netpoll)
-add_subdirectory(server)
+if(GORT_BUILD_HTTP)
+  add_subdirectory(server)
+elseif(GORT_BUILD_APPS OR GORT_BUILD_TESTS)
+  message(FATAL_ERROR "GORT_BUILD_HTTP=OFF needs GORT_BUILD_APPS=OFF and GORT_BUILD_TESTS=OFF")
+endif()
 
 if(GORT_BUILD_APPS)
   add_subdirectory(runtime/examples)
@@ -25,6 +31,10 @@ endif()
 
 if(GORT_BUILD_MICRO)
   add_subdirectory(loadtest/micro)
+endif()
+
+if(GORT_INSTALL)
+  include(deploy/cmake/install.cmake)
 endif()
 
 if(GORT_BUILD_TESTS)

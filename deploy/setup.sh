@@ -29,6 +29,8 @@ libboost-fiber-dev    test   have_boost fiber
 libgtest-dev          test   have_header gtest/gtest.h
 libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
+gdb                   test   have gdb
+git                   test   have git
 clang                 test   have clang++
 libclang-rt-dev       test   have_clang_sanitizers
 llvm                  test   have_llvm_tools

@@ -1,6 +1,5 @@
 # Nothing here links gort's libraries, so a scheduler fault cannot hide from its own measurement.
 include(${PROJECT_SOURCE_DIR}/deploy/cmake/llhttp.cmake)
-include(GNUInstallDirs)
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_path(URIPARSER_INCLUDE_DIR uriparser/Uri.h REQUIRED)
@@ -29,7 +28,6 @@ target_link_libraries(gort_load
 add_executable(gort-load src/main.cc)
 gort_target(gort-load)
 target_link_libraries(gort-load PRIVATE gort_load)
-install(TARGETS gort-load)
 
 add_executable(floor-peer peers/floor.cc)
 gort_target(floor-peer)

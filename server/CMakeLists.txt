@@ -17,7 +17,6 @@ add_library(gort_http STATIC
   src/status.cc
   src/text.cc)
 add_library(gort::http ALIAS gort_http)
-set_target_properties(gort_http PROPERTIES EXPORT_NAME http)
 gort_target(gort_http)
 target_include_directories(gort_http PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(gort_http

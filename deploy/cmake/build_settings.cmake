@@ -15,6 +15,9 @@ find_package(Threads REQUIRED)
 function(gort_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES SYSTEM ON)  # a user's warnings skip our headers
+  endif()
   # Frame pointers: goroutine dumps and perf walk them.
   set(flags -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
             -Wno-missing-field-initializers -fno-omit-frame-pointer -fstack-clash-protection)

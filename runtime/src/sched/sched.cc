@@ -4,11 +4,15 @@
 
 #include "sched/kernel_hints.h"
 
+extern "C" {
+// The current run's scheduler. deploy/gdb/goroutines.py finds it by this name.
+[[gnu::used]] constinit std::atomic<gort::detail::Sched*> gort_sched{nullptr};
+}
+
 namespace gort::detail {
 namespace {
 
 // [visit-or-see] A visitor counts itself and then looks; close() clears and then counts.
-constinit std::atomic<Sched*> current{nullptr};
 constinit std::atomic<int> visitors{0};
 
 }  // namespace
@@ -71,15 +75,15 @@ void noteIo(const Section& section) noexcept {
 
 Visit::Visit() noexcept {
   visitors.fetch_add(1);
-  sched_ = current.load();
+  sched_ = gort_sched.load();
 }
 
 Visit::~Visit() { visitors.fetch_sub(1, std::memory_order_release); }
 
-void Visit::open(Sched& sched) noexcept { current.store(&sched); }
+void Visit::open(Sched& sched) noexcept { gort_sched.store(&sched); }
 
 void Visit::close() noexcept {
-  current.store(nullptr);
+  gort_sched.store(nullptr);
   for (Backoff backoff; visitors.load() != 0;) backoff.pause();
 }
 

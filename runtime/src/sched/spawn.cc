@@ -20,7 +20,7 @@ constexpr std::uint64_t kIdBatch = 64;
 [[noreturn]] void goroutineMain(arch::Transfer from) noexcept {
   G& g = *static_cast<G*>(from.data);
   arrive(g, from);
-  *static_cast<void**>(__builtin_frame_address(0)) = nullptr;  // where frame-pointer walks end
+  arch::markOutermostFrame();
   leaveRuntime(g, MayMove::kYes);
   g.entry(g.callable);
   enterRuntime(g, MayMove::kYes);

@@ -54,6 +54,14 @@ using Transfer = boost::context::detail::transfer_t;
   return from;
 }
 
+/// Makes its caller the last frame for whoever walks the stack, by frame pointers or unwind tables.
+[[gnu::always_inline]] inline void markOutermostFrame() noexcept {
+  *static_cast<void**>(__builtin_frame_address(0)) = nullptr;
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+  asm volatile(".cfi_undefined rip");
+#endif
+}
+
 /// Where a thread was when a signal came.
 struct Registers {
   std::uintptr_t pc = 0;

@@ -1,0 +1,23 @@
+# Runs at install time. An archive built for link-time optimisation holds one compiler version's
+# bytecode, which no other can link. A partial link turns it into machine code, and keeps the
+# inlining between its files.
+#
+# Not chosen: fat objects. Clang 14 has none, and another GCC would still pick the bytecode.
+function(gort_finish_lto archive compiler_id compiler ar)
+  if(NOT CMAKE_INSTALL_CONFIG_NAME MATCHES "^[Rr][Ee][Ll]")  # Release or RelWithDebInfo
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH archive BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}/")
+  set(archive "$ENV{DESTDIR}${archive}")
+  cmake_path(REPLACE_EXTENSION archive .o OUTPUT_VARIABLE object)
+  if(compiler_id STREQUAL "GNU")
+    set(flags -flto=auto -flinker-output=nolto-rel)
+  else()
+    set(flags -flto -O2)
+  endif()
+  execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND "${compiler}" ${flags} -r -nostdlib
+                  -o "${object}" -Wl,--whole-archive "${archive}" -Wl,--no-whole-archive)
+  file(REMOVE "${archive}")
+  execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND "${ar}" qcs "${archive}" "${object}")
+  file(REMOVE "${object}")
+endfunction()

@@ -1,0 +1,14 @@
+# Sanitizers pass on to whatever links gort, so those builds say nothing about what leaks.
+if(NOT GORT_INSTALL OR GORT_SANITIZE)
+  return()
+endif()
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+set(environment GORT_BUILD=${PROJECT_BINARY_DIR} GORT_LLHTTP_DIR=${GORT_LLHTTP_DIR}
+                CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
+foreach(way Installed Fetched)
+  string(TOLOWER package.${way} name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_package.${way}Test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS package TIMEOUT 900)
+endforeach()

@@ -1,0 +1,16 @@
+# A user's project. It gets gort from GORT_URL if that is set, and otherwise from an installation.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+enable_testing()
+
+if(GORT_URL)
+  include(FetchContent)
+  FetchContent_Declare(gort GIT_REPOSITORY ${GORT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(gort)
+else()
+  find_package(gort 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cc checked.cc)
+target_link_libraries(consumer PRIVATE gort::runtime gort::netpoll gort::http)
+gort_prologue_checks(SOURCES checked.cc)
