@@ -75,6 +75,7 @@ class Channel {
 
   // The usual sizes are worth sparing a call.
   void copy(void* to, const void* from) const noexcept {
+    asm("" : "+r"(to), "+r"(from));  // or GCC, seeing a smaller item, warns of the branch not taken
     if (itemSize_ == 8) {
       std::memcpy(to, from, 8);
     } else if (itemSize_ == 4) {
