@@ -6,7 +6,7 @@ They only read memory, so they work on a core file too. gort must have its debug
 from __future__ import annotations
 
 import contextlib
-import itertools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,6 +50,8 @@ def goroutines() -> Iterator[Any]:
     chunk = plain(scheduler()["stacks"]["chunks_"])
     kind = gdb.lookup_type("gort::detail::G").pointer()
     while chunk:
+        if chunk["capacity"] == 0:
+            raise gdb.GdbError("this core file lacks the stacks: gcore cannot read guard regions")
         first = (chunk + 1).cast(kind)
         for index in range(int(plain(chunk["used"]))):
             if name_of(first[index]["state"]) != "Dead":
@@ -102,18 +104,14 @@ class FrameId:
 class Graft(gdb.unwinder.Unwinder):  # type: ignore[misc]
     """Makes a parked G's stack appear as the caller of the selected thread's newest frame.
 
-    It is also the frame filter that hides that frame.
     Not chosen: writing the G's registers into the thread. A core file's cannot be written.
     """
-
-    priority = 1000
 
     def __init__(self) -> None:
         super().__init__("gort")
         self.enabled = False
         self.registers: dict[str, int] = {}
         self.onto = 0
-        self.hidden = 0
 
     def __call__(self, pending: Any) -> Any:
         if int(pending.read_register("rsp")) != self.onto:
@@ -125,9 +123,6 @@ class Graft(gdb.unwinder.Unwinder):  # type: ignore[misc]
             info.add_saved_register(name, gdb.Value(value).cast(kind))
         return info
 
-    def filter(self, frames: Iterator[Any]) -> Iterator[Any]:
-        return itertools.dropwhile(lambda each: each.inferior_frame().level() < self.hidden, frames)
-
     @contextlib.contextmanager
     def showing(self, g: Any) -> Iterator[None]:
         self.registers = saved_registers(g)
@@ -138,7 +133,6 @@ class Graft(gdb.unwinder.Unwinder):  # type: ignore[misc]
             frame = gdb.newest_frame()
             while int(frame.read_register("rsp")) == self.onto:
                 frame = frame.older()
-            self.hidden = frame.level()
             frame.select()
             yield
         finally:
@@ -185,6 +179,16 @@ def place_of(g: Any) -> str:
         return str(newest.name())
 
 
+def from_selected_frame(command: str) -> str:
+    """Makes a backtrace leave out the frames of the thread that a parked G is grafted onto."""
+    if not re.fullmatch(r"(backtrace|bt|where)( +-?full)?", command.strip()):
+        return command
+    count, frame = 0, gdb.selected_frame()
+    while frame is not None:
+        count, frame = count + 1, frame.older()
+    return f"{command} -{count}"
+
+
 class InfoGoroutines(gdb.Command):  # type: ignore[misc]
     """List the goroutines: id, state, gdb's number for its thread if it has one, and where it is.
 Usage: info goroutines"""
@@ -225,12 +229,11 @@ Usage: goroutine ID|all [COMMAND]"""
                 continue
             try:
                 with selected(g):
-                    gdb.execute(command or "backtrace")
+                    gdb.execute(from_selected_frame(command or "backtrace"))
             except gdb.error as error:
                 raise gdb.GdbError(str(error))
 
 
 gdb.unwinder.register_unwinder(None, GRAFT, replace=True)
-gdb.frame_filters[GRAFT.name] = GRAFT
 InfoGoroutines()
 Goroutine()

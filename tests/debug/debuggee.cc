@@ -52,11 +52,13 @@ void noTailCall() { asm volatile(""); }
 }  // namespace
 
 int main() {
-  // block() keeps one P. On the other, nothing else runs between the last go() and the trap.
+  // So that nothing else runs between the last go() and the trap, though gdb stops threads.
   const gort::Options options{
-      .procs = 2, .handoff = false, .timeSlice = 500ms, .firstSlice = 500ms, .exitGrace = 0s};
+      .procs = 1, .handoff = false, .timeSlice = 500ms, .firstSlice = 500ms, .exitGrace = 0s};
   gort::run(options, [] {
-    for (const auto step : {receive, block, spinPurely, spin}) gort::go([step] { outer(step); });
+    for (const auto step : {receive, spinPurely, spin}) gort::go([step] { outer(step); });
+    while (arrived < 3) gort::sleep(1ms);
+    gort::go([] { outer(block); });  // loses its P even so, now that a goroutine is held
     while (arrived < 4) gort::sleep(1ms);
     gort::go([] {});
     outer(trap);

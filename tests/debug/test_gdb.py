@@ -16,6 +16,7 @@ COMMANDS = {
     **{str(number): f"goroutine {number}" for number in range(1, 6)},
     "absent": "goroutine 9999",
     "local": "goroutine 2 frame apply all -s print secret",
+    "full": "goroutine 2 bt full",
     "all": "goroutine all",
     "usage": "goroutine two",
     "after": "backtrace",
@@ -37,14 +38,14 @@ class GdbTest(unittest.TestCase):
     def test_the_list_has_each_state_and_the_users_frame(self) -> None:
         rows = self.said["list"].splitlines()[1:]
         expected = [r"1  running +\d+ .*trap", r"2  waiting: ChanRecv  .*receive",
-                    r"3  blocking +\d+ ", r"4  runnable ", r"5  held +\d+ .*spin"]
+                    r"3  runnable ", r"4  held +\d+ .*spin", r"5  blocking +\d+ "]
         self.assertEqual(6, len(rows))
         for row, pattern in zip(rows, expected):
             self.assertRegex(row, pattern + r".* at debuggee\.cc:\d+$")
         self.assertRegex(rows[5], "runnable +not started")
 
     def test_each_backtrace_is_whole(self) -> None:
-        for number, step in enumerate(["trap", "receive", "block", "spinPurely", "spin"], 1):
+        for number, step in enumerate(["trap", "receive", "spinPurely", "spin", "block"], 1):
             with self.subTest(step):
                 text = self.said[str(number)]
                 self.assertRegex(text, rf"(?s)\b{step} ?\(.*\bouter ?\(.*goroutineMain[^#]*$")
@@ -55,6 +56,7 @@ class GdbTest(unittest.TestCase):
 
     def test_a_parked_goroutines_local_can_be_read(self) -> None:
         self.assertIn("= 4242", self.said["local"])
+        self.assertIn("secret = 4242", self.said["full"])
 
     def test_mistakes_get_a_message(self) -> None:
         self.assertIn("gort::run is not running", self.said["too early"])
