@@ -1,6 +1,7 @@
 // How connections come about: listen, accept and dial.
 #include <gort/internal/syscall.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <climits>
@@ -50,6 +51,23 @@ bool isConnectionsOwnFault(long error) noexcept {
   return std::ranges::find(kFaults, -error) != std::end(kFaults);
 }
 
+// accept(2) builds a whole socket before it finds the queue empty, which costs several times as
+// much as asking first. So ask, unless the queue has just been emptied or is proving long.
+long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
+  constexpr std::uint32_t kRush = 8;
+  const Section section(MayMove::kYes);
+  noteIo(section);
+  std::uint32_t& taken = listener.acceptedInARow;
+  pollfd queue{listener.fd(), POLLIN, 0};
+  timespec noWait{};
+  const bool empty =
+      taken > 0 && taken < kRush && rawSyscall(SYS_ppoll, &queue, 1, &noWait, nullptr, 0) == 0;
+  socklen_t size = sizeof peer;
+  const long fd = empty ? -EAGAIN : rawSyscall(SYS_accept4, queue.fd, &peer, &size, kSocketFlags);
+  taken = fd >= 0 ? taken + 1 : 0;
+  return fd;
+}
+
 }  // namespace
 
 Address Conn::localAddress() const noexcept { return localAddressOf(socket_); }
@@ -64,13 +82,7 @@ Result<Conn> Listener::accept(const Deadline& by) {
   if (turn.error()) return turn.error();
   for (;;) {
     AnyAddress peer;
-    socklen_t size = sizeof peer;
-    long fd = 0;
-    {
-      const Section section(MayMove::kYes);
-      noteIo(section);
-      fd = rawSyscall(SYS_accept4, turn->fd(), &peer, &size, kSocketFlags);
-    }
+    const long fd = takeConnection(*turn, peer);
     if (fd >= 0) {
       Result<Socket> socket = PollDesc::adopt(static_cast<int>(fd));
       if (!socket) return socket.error();

@@ -69,6 +69,7 @@ void PollDesc::recycle() noexcept {
     if (side.wakeFd.load() >= 0) rawSyscall(SYS_close, side.wakeFd.exchange(-1));
   }
   drained_ = watching_ = nextByteSent_ = false;
+  acceptedInARow = 0;
   peerGone_.store(false, std::memory_order_relaxed);
   registered_.store(0, std::memory_order_relaxed);
   hangUps_.store(0, std::memory_order_relaxed);

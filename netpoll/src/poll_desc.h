@@ -78,6 +78,9 @@ class alignas(64) PollDesc {
   }
   void setDrained(bool drained) noexcept { drained_ = drained; }
 
+  /// For a listener, with the reader's turn.
+  std::uint32_t acceptedInARow = 0;
+
   /// See Conn. These three need no Use.
   const std::atomic<bool>& peerGone() const noexcept { return peerGone_; }
   bool unwatchPeer() noexcept;
