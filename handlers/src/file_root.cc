@@ -17,7 +17,7 @@ namespace {
 
 constexpr rlim_t kMostKept = 64;
 // A kept file that is deleted still takes its room on the disk.
-constexpr std::uint64_t kLargestKept = std::uint64_t{64} << 10;
+constexpr std::uint64_t kLargestKept = std::uint64_t{4} << 20;
 // Checking a name costs a call for each part, so for a deep one opening is cheaper.
 constexpr std::ptrdiff_t kDeepestKept = 2;
 

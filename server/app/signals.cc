@@ -20,9 +20,9 @@ sigset_t stopSignals() noexcept {
 }  // namespace
 
 void prepareSignals() noexcept {
-  const sigset_t signals = stopSignals();
+  sigset_t signals = stopSignals();
+  sigaddset(&signals, SIGPIPE);  // rather than ignored: sendFile then need not unblock it each time
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
 

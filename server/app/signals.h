@@ -8,7 +8,7 @@
 
 namespace gort::app {
 
-/// Blocks the stop signals, and ignores those that only repeat a failed write's error. Call it
+/// Blocks the stop signals, and silences those that only repeat a failed write's error. Call it
 /// before any thread starts, since threads inherit the mask.
 void prepareSignals() noexcept;
 
