@@ -9,11 +9,13 @@ add_library(gort_handlers STATIC
   src/disk.cc
   src/echo.cc
   src/file_root.cc
+  src/file_version.cc
   src/files.cc
   src/json.cc
   src/metrics.cc
   src/params.cc
   src/routes.cc
+  src/selection.cc
   src/shared_reads.cc
   src/workloads.cc)
 gort_target(gort_handlers)

@@ -47,10 +47,12 @@ bool lookAt(const File& directory, const char* name, struct statx& info) noexcep
                  STATX_BASIC_STATS, &info) == 0;
 }
 
-/// Which file it is, and who may read it. No other file can get the number of one that is open.
+/// Which file it is, its version, and who may read it. No other file can get the number of one that
+/// is open.
 auto identity(const struct statx& info) noexcept {
   return std::tuple(info.stx_dev_major, info.stx_dev_minor, info.stx_ino, info.stx_mode,
-                    info.stx_uid, info.stx_gid, info.stx_ctime.tv_sec, info.stx_ctime.tv_nsec);
+                    info.stx_uid, info.stx_gid, info.stx_ctime.tv_sec, info.stx_ctime.tv_nsec,
+                    info.stx_mtime.tv_sec, info.stx_size);
 }
 
 // statx follows links on the way, out of the root too.
@@ -87,6 +89,14 @@ FileRoot::Opened FileRoot::open(char* name) {
   });
 }
 
+FileRoot::Opened FileRoot::share(std::shared_ptr<const Entry> entry) noexcept {
+  const Entry& kept = *entry;
+  return {.file = {std::move(entry), &kept.file},
+          .mode = kept.info.stx_mode,
+          .size = kept.info.stx_size,
+          .version = &kept.version};
+}
+
 FileRoot::Opened FileRoot::reuse(Slot& slot, char* name) const {
   std::unique_lock held(slot.lock);
   std::shared_ptr<const Entry> entry = slot.entry;
@@ -96,8 +106,7 @@ FileRoot::Opened FileRoot::reuse(Slot& slot, char* name) const {
   struct statx now {};
   if (passesOnlyDirectories(directory_, name) && lookAt(directory_, name, now) &&
       identity(now) == identity(entry->info)) {
-    const File* file = &entry->file;
-    return {.file = {std::move(entry), file}, .mode = now.stx_mode, .size = now.stx_size};
+    return share(std::move(entry));
   }
   held.lock();
   if (slot.entry == entry) slot.entry.reset();  // `entry` closes it, after the unlock
@@ -111,14 +120,15 @@ FileRoot::Opened FileRoot::openAndKeep(Slot& slot, const char* name) const {
   if (!file || ::statx(file.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS, &info) != 0) {
     return {.error = errno};
   }
-  const auto entry = std::make_shared<const Entry>(Entry{name, std::move(file), info});
+  const auto entry =
+      std::make_shared<const Entry>(Entry{name, std::move(file), info, FileVersion(info)});
   if (S_ISREG(info.stx_mode) && info.stx_size <= kLargestKept &&
       std::count(entry->name.begin(), entry->name.end(), '/') <= kDeepestKept) {
     std::shared_ptr<const Entry> evicted;  // closes after the unlock
     const std::lock_guard held(slot.lock);
     evicted = std::exchange(slot.entry, entry);
   }
-  return {.file = {entry, &entry->file}, .mode = info.stx_mode, .size = info.stx_size};
+  return share(entry);
 }
 
 }  // namespace gort::handlers

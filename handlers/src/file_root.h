@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "file.h"
+#include "file_version.h"
 
 namespace gort::handlers {
 
@@ -27,6 +28,7 @@ class FileRoot {
     int error = 0;                     ///< An errno, when there is no file.
     mode_t mode = 0;
     std::uint64_t size = 0;
+    const FileVersion* version = nullptr;  ///< Lives as long as `file`.
   };
 
   /// Throws: std::runtime_error if the directory cannot be opened, or the kernel cannot confine.
@@ -40,12 +42,14 @@ class FileRoot {
     std::string name;
     File file;
     struct statx info {};
+    FileVersion version;
   };
   struct Slot {
     std::mutex lock;  // taken only inside blocking(), where no owner can be preempted
     std::shared_ptr<const Entry> entry;
   };
 
+  static Opened share(std::shared_ptr<const Entry> entry) noexcept;
   Opened reuse(Slot& slot, char* name) const;
   Opened openAndKeep(Slot& slot, const char* name) const;
 

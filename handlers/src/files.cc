@@ -7,6 +7,7 @@
 #include "content_type.h"
 #include "file_root.h"
 #include "handlers.h"
+#include "selection.h"
 #include "shared_reads.h"
 
 namespace gort::handlers {
@@ -55,6 +56,39 @@ std::string locationWithSlash(const http::Request& request) {
   return location;
 }
 
+void sendFound(const SharedReads::Found& found, std::string_view type, const http::Request& request,
+               http::Response& response) {
+  const auto& [reading, opened] = found;
+  const FileVersion& version = reading ? reading->version : *opened.version;
+  const std::uint64_t size = reading ? reading->content.size() : opened.size;
+  const auto [status, offset, count] = selectBytes(request, version, size);
+  if (status == 412) throw http::Error(412, "the file does not meet the request's condition");
+  response.status(status);
+  if (status == 416) {
+    response.header("Content-Range", "bytes */" + std::to_string(size))
+        .header("Content-Type", "text/plain; charset=utf-8")
+        .send("the range holds no byte of the file\n");
+    return;
+  }
+  // Without no-cache, a browser guesses a lifetime from Last-Modified and shows a stale copy.
+  response.header("ETag", version.etag()).header("Cache-Control", "no-cache");
+  if (status == 304) return;
+  if (status == 206) {
+    response.header("Content-Range", "bytes " + std::to_string(offset) + '-' +
+                                         std::to_string(offset + count - 1) + '/' +
+                                         std::to_string(size));
+  }
+  response.header("Last-Modified", version.lastModified())
+      .header("Accept-Ranges", "bytes")
+      .header("Content-Type", type)
+      .header("X-Content-Type-Options", "nosniff");
+  if (reading) {
+    response.send(std::string_view(reading->content).substr(offset, count));
+  } else {
+    response.sendFile(opened.file->get(), offset, count);
+  }
+}
+
 void serveFile(SharedReads& files, const http::Request& request, http::Response& response) {
   const std::string_view path = request.path();
   if (path.find('\0') != std::string_view::npos) throw http::Error(400, "the path holds a NUL");
@@ -68,8 +102,8 @@ void serveFile(SharedReads& files, const http::Request& request, http::Response&
   size += index.copy(&name[size], index.size());
   name[size] = '\0';
 
-  const auto [content, opened] = files.find(name.data());
-  if (!content) {
+  const SharedReads::Found found = files.find(name.data());
+  if (const FileRoot::Opened& opened = found.opened; !found.reading) {
     if (!opened.file) refuse(opened.error);
     if (S_ISDIR(opened.mode) && index.empty()) {
       response.status(301).header("Location", locationWithSlash(request));
@@ -77,13 +111,7 @@ void serveFile(SharedReads& files, const http::Request& request, http::Response&
     }
     if (!S_ISREG(opened.mode)) refuse(ENXIO);
   }
-  response.header("Content-Type", contentTypeOf({name.data(), size}))
-      .header("X-Content-Type-Options", "nosniff");
-  if (content) {
-    response.send(*content);
-  } else {
-    response.sendFile(opened.file->get(), 0, opened.size);
-  }
+  sendFound(found, contentTypeOf({name.data(), size}), request, response);
 }
 
 }  // namespace

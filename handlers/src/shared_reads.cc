@@ -23,7 +23,7 @@ SharedReads::Found SharedReads::find(char* name) {
   yield();
   if (const std::unique_lock held(slot.lock, std::try_to_lock);
       held && slot.latest && slot.latest->began > asked && slot.latest->name == name) {
-    return {.content = {slot.latest, &slot.latest->content}};
+    return {.reading = slot.latest};
   }
   return blocking([&] { return read(slot, name); });
 }
@@ -38,9 +38,10 @@ SharedReads::Found SharedReads::read(Slot& slot, char* name) {
   if (::pread(opened.file->get(), content.data(), content.size(), 0) != std::ssize(content)) {
     return {.opened = std::move(opened)};
   }
-  const auto reading = std::make_shared<const Reading>(Reading{name, began, std::move(content)});
+  const auto reading =
+      std::make_shared<const Reading>(Reading{name, began, std::move(content), *opened.version});
   if (const std::unique_lock held(slot.lock, std::try_to_lock); held) slot.latest = reading;
-  return {.content = {reading, &reading->content}};
+  return {.reading = reading};
 }
 
 }  // namespace gort::handlers

@@ -19,9 +19,16 @@ namespace gort::handlers {
 
 class SharedReads {
  public:
+  struct Reading {
+    std::string name;
+    Clock::time_point began;
+    std::string content;
+    FileVersion version;
+  };
+
   /// The whole file, or else what FileRoot::open gave.
   struct Found {
-    std::shared_ptr<const std::string> content;
+    std::shared_ptr<const Reading> reading;
     FileRoot::Opened opened;
   };
 
@@ -32,11 +39,6 @@ class SharedReads {
   Found find(char* name);
 
  private:
-  struct Reading {
-    std::string name;
-    Clock::time_point began;
-    std::string content;
-  };
   struct alignas(64) Slot {
     std::atomic<Clock::time_point> lastAsked{};
     std::mutex lock;  // only ever tried, since its owner may have been preempted

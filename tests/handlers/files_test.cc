@@ -15,6 +15,7 @@ namespace gort::handlers::test {
 namespace {
 
 using namespace http::test;
+using namespace std::string_literals;
 namespace fs = std::filesystem;
 
 class Files : public RoutesTest {
@@ -39,6 +40,93 @@ TEST_P(Files, ServesBytesAndTypeAndTheSameLengthToHead) {
   EXPECT_EQ(head.header("Content-Length"), reply.header("Content-Length"));
   EXPECT_EQ(client.get("/files/a.b/empty").header("Content-Type"), "application/octet-stream");
   EXPECT_EQ(client.send(post("/files/a.b/empty", "x")).reply().status, 405);
+}
+
+TEST_P(Files, ServesARangeAndIgnoresAMalformedOne) {
+  put("digits", "0123456789");
+  put("empty", "");
+  const std::string huge(30, '9');
+  const std::tuple<std::string, std::string, std::string> cases[] = {
+      {"bytes=0-0", "bytes 0-0/10", "0"},          {"BYTES= 2-4", "bytes 2-4/10", "234"},
+      {"bytes=7-", "bytes 7-9/10", "789"},         {"bytes=9-10", "bytes 9-9/10", "9"},
+      {"bytes=8-" + huge, "bytes 8-9/10", "89"},   {"bytes=-3", "bytes 7-9/10", "789"},
+      {"bytes=-11", "bytes 0-9/10", "0123456789"},
+  };
+  Client client(port());
+  const auto fetch = [&](const std::string& name, const std::string& range) {
+    return client.send(get("/files/" + name, "Range: " + range + "\r\n")).reply();
+  };
+  for (const auto& [range, contentRange, body] : cases) {
+    const Reply reply = fetch("digits", range);
+    EXPECT_EQ(std::tuple(reply.status, reply.header("Content-Range"), reply.body),
+              std::tuple(206, contentRange, body));
+  }
+  for (const std::string& range : {"10-"s, "10-20"s, "-0"s, huge + '-'}) {
+    const Reply reply = fetch("digits", "bytes=" + range);
+    EXPECT_EQ(reply.status, 416) << range;
+    EXPECT_EQ(reply.header("Content-Range"), "bytes */10") << range;
+  }
+  for (const char* range : {"", "bytes=", "bytes=-", "bytes=3", "bytes=4-2", "bytes=a-b",
+                            "bytes=--1", "bytes=0-1,4-5", "lines=0-1"}) {
+    const Reply reply = fetch("digits", range);
+    EXPECT_EQ(reply.status, 200) << range;
+    EXPECT_EQ(reply.body, "0123456789") << range;
+  }
+  EXPECT_EQ(fetch("empty", "bytes=0-").status, 416);
+  EXPECT_EQ(fetch("empty", "bytes=-1").status, 200);
+
+  const std::string content = noise(3 << 20);
+  put("large", content);
+  EXPECT_TRUE(fetch("large", "bytes=12345-").body == content.substr(12345));
+}
+
+TEST_P(Files, AnswersConditionsByTheFilesVersion) {
+  const auto putDated = [&](const std::string& content) {
+    put("next", content);
+    const timespec times[2] = {{784'111'777, 0}, {784'111'777, 0}};
+    ASSERT_EQ(::utimensat(AT_FDCWD, (root() / "next").c_str(), times, 0), 0);
+    fs::rename(root() / "next", root() / "page");
+  };
+  putDated("one");
+  Client client(port());
+  const Reply first = client.get("/files/page");
+  const std::string tag = first.header("ETag").value_or("");
+  const std::string date = "Sun, 06 Nov 1994 08:49:37 GMT";
+  const std::string earlier = "Sun, 06 Nov 1994 08:49:36 GMT";
+  EXPECT_EQ(first.header("Last-Modified"), date);
+  const auto statusWith = [&](const std::string& lines) {
+    client.send(get("/files/page", lines + "\r\n"));
+    const Reply head = client.replyHead();
+    client.read(std::stoul(head.header("Content-Length").value_or("0")));
+    return head.status;
+  };
+  const std::pair<std::string, int> cases[] = {
+      {"If-None-Match: " + tag, 304},
+      {"if-none-match: \"a\", W/" + tag, 304},
+      {"If-None-Match: \"a\"\r\nIf-None-Match: " + tag, 304},
+      {"If-None-Match: *\r\nRange: bytes=99-", 304},
+      {"If-None-Match: \"a\"\r\nIf-Modified-Since: " + date, 200},
+      {"If-Modified-Since: " + date, 304},
+      {"If-Modified-Since: Sunday, 06-Nov-94 08:49:37 GMT", 304},
+      {"If-Modified-Since: Sun Nov  6 08:49:37 1994", 304},
+      {"If-Modified-Since: " + earlier, 200},
+      {"If-Modified-Since: yesterday", 200},
+      {"If-Match: " + tag + "\r\nIf-Unmodified-Since: " + earlier, 200},
+      {"If-Match: W/" + tag, 412},
+      {"If-Unmodified-Since: " + date, 200},
+      {"If-Unmodified-Since: " + earlier, 412},
+      {"Range: bytes=1-\r\nIf-Range: " + tag, 206},
+      {"Range: bytes=1-\r\nIf-Range: " + date, 206},
+      {"Range: bytes=1-\r\nIf-Range: W/" + tag, 200},
+      {"Range: bytes=1-\r\nIf-Range: " + earlier, 200},
+  };
+  for (const auto& [lines, status] : cases) EXPECT_EQ(statusWith(lines), status) << lines;
+
+  // The same size and date, as after `cp -p`. An older kernel's timestamps move once a tick.
+  await([&] {
+    putDated("two");
+    return statusWith("If-None-Match: " + tag) == 200;
+  });
 }
 
 TEST_P(Files, DecodesANameOnce) {
@@ -207,15 +295,15 @@ TEST(SharedReads, RequestsThatAreReadyTogetherShareAReading) {
   ASSERT_EQ(::write(file.get(), "text", 4), 4);
   SharedReads reads(testing::TempDir());
   std::string name = fs::path(path).filename();
-  std::vector<std::shared_ptr<const std::string>> contents(200);
+  std::vector<std::shared_ptr<const SharedReads::Reading>> contents(200);
   run({.procs = 1, .preempt = Preempt::kOff, .handoff = false}, [&] {
     WaitGroup group;
-    for (auto& content : contents) group.go([&] { content = reads.find(name.data()).content; });
+    for (auto& content : contents) group.go([&] { content = reads.find(name.data()).reading; });
     group.wait();
   });
   fs::remove(path);
   std::erase(contents, nullptr);  // these met the file when it was not busy
-  for (const auto& content : contents) EXPECT_EQ(*content, "text");
+  for (const auto& content : contents) EXPECT_EQ(content->content, "text");
   EXPECT_LT(std::set(contents.begin(), contents.end()).size(), contents.size());
 }
 
