@@ -54,6 +54,15 @@ Fault judgeCoding(std::string_view value, bool http10, bool repeated) noexcept {
   return {};
 }
 
+bool listsOption(std::string_view list, std::string_view option) noexcept {
+  while (!list.empty()) {
+    const std::size_t size = kTokenChars.prefix(list);
+    if (equalsIgnoreCase(list.substr(0, size), option)) return true;
+    list.remove_prefix(std::min(size + 1, list.size()));
+  }
+  return false;
+}
+
 }  // namespace
 
 HeadFacts judgeHead(const Message& message) noexcept {
@@ -62,10 +71,15 @@ HeadFacts judgeHead(const Message& message) noexcept {
   int hosts = 0;
   int codings = 0;
   std::string_view lastCoding;
+  bool close = false;
+  bool keepAlive = !message.http10;
   for (const auto& [name, value] : message.headers) {
     if (equalsIgnoreCase(name, "host")) {
       if (++hosts > 1) return {{400, "more than one Host header"}};
       if (!isValidHost(value)) return {{400, "the Host header is not a host and port"}};
+    } else if (equalsIgnoreCase(name, "connection")) {
+      close = close || listsOption(value, "close");
+      keepAlive = keepAlive || listsOption(value, "keep-alive");
     } else if (equalsIgnoreCase(name, "transfer-encoding")) {
       ++codings;
       lastCoding = value;
@@ -78,6 +92,7 @@ HeadFacts judgeHead(const Message& message) noexcept {
   }
   if (hosts == 0 && !message.http10) return {{400, "the Host header is missing"}};
   if (codings > 0) facts.fault = judgeCoding(lastCoding, message.http10, codings > 1);
+  facts.keepAlive = keepAlive && !close;
   return facts;
 }
 

@@ -17,9 +17,11 @@ struct Fault {
 struct HeadFacts {
   Fault fault;
   bool expectsContinue = false;
+  bool keepAlive = false;
 };
 
 /// Checks the method, the form of the target, Host, Transfer-Encoding and Expect.
+/// Reads Connection too: llhttp misses an option before a tab, and obeys Proxy-Connection.
 HeadFacts judgeHead(const Message& message) noexcept;
 
 /// For a request line, without its line end, whose method llhttp does not know.

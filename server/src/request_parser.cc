@@ -13,6 +13,7 @@ namespace {
 // Caps the input beyond the current request, and with it the cost of moving that input.
 constexpr std::size_t kReadAhead = std::size_t{64} << 10;
 constexpr char kTlsHandshake = 0x16;
+constexpr Fault kOtherVersion{505, "only HTTP/1.1 and HTTP/1.0 are supported"};
 
 // llhttp reports a span in pieces when the input is cut, and the pieces are adjacent.
 void extend(std::string_view& view, const char* piece, std::size_t size) noexcept {
@@ -50,7 +51,7 @@ struct RequestParser::Callbacks {
     if (*protocol != 'H') {
       parser.fault_ = {400, "the protocol is not HTTP"};  // llhttp also takes RTSP and ICE
     } else if (llhttp->http_major != 1 || llhttp->http_minor > 1) {
-      parser.fault_ = {505, "only HTTP/1.1 and HTTP/1.0 are supported"};
+      parser.fault_ = kOtherVersion;
     }
     parser.lineDone_ = true;
     return parser.fault_ ? -1 : HPE_OK;
@@ -211,6 +212,8 @@ RequestParser::Step RequestParser::explainHeadError() {
   if (!lineDone_) {
     unknownMethod_ = llhttp_.error == HPE_INVALID_METHOD ||
                      std::string_view(llhttp_.reason).starts_with("Invalid method");
+    // HTTP/2 and HTTP/3 have no minor version.
+    if (!unknownMethod_ && llhttp_.http_major > 1) return refuse(kOtherVersion);
     if (unknownMethod_ || (where < input_.size() && !isAscii(*at(where)))) {
       phase_ = Phase::kOddLine;
       parsed_ = begin_;
@@ -267,10 +270,9 @@ RequestParser::Step RequestParser::finishHead() {
   message_.head = {at(begin_), parsed_ - begin_};
   message_.headers = {headers_.data(), headers_.size()};
   message_.http10 = llhttp_.http_minor == 0;
-  message_.keepAlive = (llhttp_.flags & F_CONNECTION_CLOSE) == 0 &&
-                       (!message_.http10 || (llhttp_.flags & F_CONNECTION_KEEP_ALIVE) != 0);
   const HeadFacts facts = judgeHead(message_);
   if (facts.fault) return refuse(facts.fault);
+  message_.keepAlive = facts.keepAlive;
   expectsContinue_ = facts.expectsContinue;
 
   if ((llhttp_.flags & F_TRANSFER_ENCODING) != 0) {

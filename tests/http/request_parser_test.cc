@@ -130,6 +130,11 @@ TEST(RequestParser, KeepsAliveByVersionAndConnection) {
               ElementsAre("GET / [Connection=Keep-Alive]"));
   EXPECT_THAT(parse(withHeaders("Connection: TE, Close")),
               ElementsAre("POST / [Host=h] [Connection=TE, Close] close"));
+  EXPECT_THAT(parse(withHeaders("Connection: a\r\nConnection: close\t, b")),
+              ElementsAre(testing::EndsWith("] close")));
+  EXPECT_THAT(parse(withHeaders("Connection: closed")), ElementsAre(testing::EndsWith("]")));
+  EXPECT_THAT(parse("GET / HTTP/1.0\r\nProxy-Connection: keep-alive\r\n\r\n"),
+              ElementsAre(testing::EndsWith("] close")));
 }
 
 TEST(RequestParser, GoesOnAfterAnUpgradeRequest) {
@@ -175,8 +180,9 @@ TEST(RequestParser, TellsAnUnknownMethodFromNoise) {
 }
 
 TEST(RequestParser, RefusesOtherVersionsWithoutWaitingForHeaders) {
-  for (const char* line : {"GET / HTTP/2.0\r\n", "GET / HTTP/1.2\r\n", "GET / HTTP/0.9\r\n",
-                           "GET / HTTP/3.0\r\n", "PRI * HTTP/2.0\r\n", "GET /\r\n", "GET /?q\n"}) {
+  for (const char* line :
+       {"GET / HTTP/2.0\r\n", "GET / HTTP/1.2\r\n", "GET / HTTP/0.9\r\n", "GET / HTTP/3.0\r\n",
+        "GET / HTTP/2\r\n", "PRI * HTTP/2.0\r\n", "GET /\r\n", "GET /?q\n"}) {
     EXPECT_THAT(parse(line), refusedWith(505, "HTTP/1.1")) << line;
   }
   for (const char* line : {"GET / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n", "GET / HTTP/x\r\n",
