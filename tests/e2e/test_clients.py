@@ -87,6 +87,28 @@ class Load(Case):
                 self.assertTrue(requests <= counted <= requests + 64, (requests, counted))
                 self.assertGreater(server.metric("gort_netpoll_parks_total"), 0)
 
+    def test_ten_thousand_busy_connections_share_a_few_threads(self):
+        count = 10_000
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if hard < count + 300:
+            self.skipTest(f"the hard descriptor limit is {hard}")
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        for procs in (2, 8):
+            with self.subTest(procs=procs):
+                server = self.start("--procs", procs, "--header-timeout", "1h")
+                if "tsan.so" in server.proc("maps").read_text():
+                    self.skipTest("TSan cannot follow so many goroutines")
+                clients = [server.connect() for _ in range(count)]
+                for _ in range(2):
+                    for number, client in enumerate(clients):
+                        client.ask(f"/{number}")
+                    self.assertLess(server.status("Threads"), 100)
+                    for number, client in enumerate(clients):
+                        self.assertTrue(client.reply().body.startswith(b"GET /%d " % number))
+                self.assertEqual(server.metric("gort_http_open_connections"), count)
+                for client in clients:
+                    client.reset()  # or their ports would stay taken for a minute
+
     def test_idle_connections_cost_no_threads_and_hold_no_buffers(self):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -4,7 +4,6 @@ import itertools
 import json
 import resource
 import socket
-import struct
 import subprocess
 import time
 
@@ -95,10 +94,7 @@ class LostClients(Case):
             for kind, reset in itertools.product(KINDS, (False, True)):
                 with self.subTest(mode=mode, kind=kind, reset=reset):
                     hog = server.start_hog(kind)
-                    hog.socket.setsockopt(
-                        socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0)
-                    )
-                    hog.close()
+                    (hog.reset if reset else hog.close)()
                     self.assert_work_ends(server)
 
     def test_a_hog_outlives_a_half_close_but_not_the_close_after_it(self):

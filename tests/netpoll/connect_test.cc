@@ -52,6 +52,18 @@ TEST_P(Connect, DialLooksUpANameAndReportsARefusal) {
   });
 }
 
+TEST_P(Connect, AcceptEmptiesAQueueOfAnyLengthAndThenWaits) {
+  run([] {
+    net::Listener listener = net::listen("0").value();
+    for (std::size_t length = 1; length <= 12; ++length) {
+      std::vector<net::Conn> clients(length);
+      for (net::Conn& client : clients) client = net::dial(listener.address()).value();
+      for (std::size_t i = 0; i < length; ++i) EXPECT_TRUE(listener.accept()) << length;
+      EXPECT_EQ(listener.accept(1ms).error(), std::errc::timed_out) << length;
+    }
+  });
+}
+
 TEST_P(Connect, SeveralAcceptorsTakeEachConnectionOnceUntilTheClose) {
   std::atomic<int> accepted = 0;
   run([&] {
