@@ -6,6 +6,7 @@
 #include <cxxabi.h>
 
 #include <map>
+#include <mutex>
 #include <sstream>
 #include <vector>
 
@@ -105,7 +106,10 @@ struct Place {
 /// Innermost first: one for each function that was inlined at `pc`.
 std::vector<Place> placesOf(std::uintptr_t pc) {
   const auto ignore = [](void*, const char*, int) {};
-  static backtrace_state* const kState = backtrace_create_state(nullptr, 1, ignore, nullptr);
+  // Its own thread safety would have each of two first callers read all the debug information.
+  static constinit std::mutex oneAtATime;
+  const std::lock_guard held(oneAtATime);
+  static backtrace_state* const kState = backtrace_create_state(nullptr, 0, ignore, nullptr);
   std::vector<Place> places;
   places.reserve(kMaxFrames);  // the callbacks must not throw
   const auto onLine = [](void* into, std::uintptr_t, const char* file, int line, const char* name) {
