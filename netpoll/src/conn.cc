@@ -2,6 +2,7 @@
 //
 // The socket calls never sleep, so they are made inside a Section: a preemption that falls due
 // meanwhile is served by switch, with no signal and no thread.
+#include <gort/internal/allowance.h>
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
 #include <sys/socket.h>
@@ -160,7 +161,12 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
   const Turn turn(socket_, kWrite, by);
   if (turn.error()) return turn.error();
   return sendOrWait(*turn, by, [&] {
-    noteIo(Section(MayMove::kYes));
+    {
+      const Section section(MayMove::kYes);
+      noteIo(section);
+      // From the page cache, about four bytes a nanosecond.
+      expectKernelWork(section, static_cast<Nanos>(std::min(count, std::size_t{1} << 20) / 4));
+    }
     return blocking([&] { return sendFileQuietly(turn->fd(), file, offset, count); });
   });
 }

@@ -58,6 +58,7 @@ void waitInPoller(M& m) noexcept {
   const Nanos until = sched.over || sched.shortOfM ? 1 : sched.firstTimer();
   sched.pollUntil.store(until);
   m.activity = Activity::kPolling;
+  const Nanos began = nanotime();
   GList woken;
   if (sched.poller.load() != nullptr) {
     woken = poll(sched, until);
@@ -68,6 +69,7 @@ void waitInPoller(M& m) noexcept {
   sched.pollUntil.store(0);
   const Nanos now = nanotime();
   sched.lastPoll = now;
+  m.idledLong = now - began >= sched.policy.firstSlice / 2;
 
   bool hasP = false;
   bool sentFor = false;
@@ -194,6 +196,7 @@ void stopSpinning(M& m) noexcept {
 void idleUntilWork(M& m) noexcept {
   Sched& sched = m.sched;
   m.p->chargedUntil = 0;
+  if (m.idledLong) sched.alarm.rest();
   {
     SchedLock lock(sched);
     if (sched.stopping || sched.global.lanesWithWork() != 0) return;

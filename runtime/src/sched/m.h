@@ -104,6 +104,7 @@ struct alignas(kCacheLine) M {
   Handback handback;
   G* lockedG = nullptr;
   bool inRelay = false;         ///< See kernel_hints.h.
+  bool idledLong = false;       ///< In its last wait in the poller.
   arch::Registers interrupted;  ///< For dumps: set while its G is held in the signal handler.
   std::uint32_t random;
   sigset_t signalMask{};

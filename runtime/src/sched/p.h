@@ -41,6 +41,7 @@ struct alignas(kCacheLine) P {
   std::atomic<G*> runnext{nullptr};  ///< Only the owner fills it; anyone may empty it.
   Relaxed<std::uint32_t> inherited;  ///< Dispatches from runnext in a row.
   std::uint32_t sincePoll = 0;       ///< Slices.
+  std::uint64_t allowedTick = 0;     ///< Of the last slice that expectKernelWork() lengthened.
   const G* lastLong = nullptr;       ///< The G of the last long slice.
   Nanos chargedUntil = 0;            ///< The shares account for the time before this; 0: none.
   std::array<Share, kLanes - 1> shares;

@@ -6,6 +6,7 @@
 #include "sched/syscall.h"
 
 #include <gort/detail/regions.h>
+#include <gort/internal/allowance.h>
 
 #include "preempt/hold.h"
 #include "preempt/signal.h"
@@ -41,7 +42,8 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   flushPreemptSignal(m);
   leaveRelay(m);  // a child process or a thread would inherit the policy
   const Nanos now = nanotime();
-  m.syscallStart = now;
+  const Nanos start = std::max<Nanos>(now, m.p->slice.start);  // see expectKernelWork()
+  m.syscallStart = start;
   ++m.p->counters.syscalls;
   g.frame = frame;
 
@@ -56,7 +58,7 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   } else {
     const Slice& slice = m.p->slice;
     const bool young = now - slice.start < std::min<Nanos>(slice.guard, sched.policy.firstSlice);
-    sched.alarm.keepWithin(now, kSyscallGrace, /*mayPostpone=*/young);
+    sched.alarm.keepWithin(now, start - now + kSyscallGrace, /*mayPostpone=*/young);
   }
   m.ownership.leaveRuntime(mode);
 }
@@ -82,6 +84,17 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
 }
 
 }  // namespace
+
+void expectKernelWork(const Section& section, Nanos time) noexcept {
+  if (section.g() == nullptr) return;
+  Sched& sched = *section.g()->sched;
+  P& p = *section.g()->m->p;
+  const Nanos now = nanotime();
+  const bool young = p.slice.lane <= kOrdinary && now - p.slice.start < sched.policy.firstSlice;
+  if (!young || std::exchange(p.allowedTick, p.slice.tick) == p.slice.tick) return;
+  p.slice.start = now + time;
+  sched.alarm.keepBeyond(now + time);
+}
 
 bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
   M& m = *g.m;

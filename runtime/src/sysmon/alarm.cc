@@ -65,6 +65,14 @@ void Alarm::longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept {
   if (at != at_) arm(at);
 }
 
+void Alarm::rest() noexcept {
+  if (!soleP_ || dozing_) return;
+  const std::lock_guard held(lock_);
+  if (dozing_ || at_ >= latest_) return;
+  dozing_ = true;
+  arm(latest_);
+}
+
 bool Alarm::isWatchingUntil(Nanos time) noexcept {
   if (!dozing_ || !soleP_) return false;
   const std::lock_guard held(lock_);

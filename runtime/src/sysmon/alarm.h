@@ -52,6 +52,13 @@ class Alarm {
     }
   }
 
+  /// A sole P will be busy until `time`, and needs no look before.
+  void keepBeyond(Nanos time) noexcept {
+    if (soleP_ && (dozing_ || (at_ < time && at_ < latest_))) set(time + kMargin, true);
+  }
+  /// A sole P is about to idle for longer than the alarm has left.
+  void rest() noexcept;
+
   // From sysmon.
 
   struct Plan {
