@@ -45,8 +45,8 @@ bool hold(G& g) noexcept {
     markHeld(lock, g);
     if (starved) {
       queueLast(lock, g);  // so that every held G gets a turn, and with it the lock's owner
-    } else if (const int waits = p.lockWaits; waits > 0) {
-      queueLockWaiter(lock, p, g, waits);
+    } else if (p.lockWaits > 0) {
+      queueLockWaiter(lock, p, g);
     } else {
       queuePreempted(lock, p, g);
       lock->lastHeld = &g;

@@ -21,6 +21,7 @@ struct Range {
 struct OwnCode {
   Range program;
   Range runtime;  // differs if gort is part of a shared library
+  Range libc;     // empty in a static build
   std::size_t stackNeeded = 0;
   bool safe = false;
 };
@@ -34,6 +35,7 @@ int noteObject(dl_phdr_info* object, std::size_t, void* isFirst) {
     const Range range{low, low + segment.p_memsz};
     if (*static_cast<bool*>(isFirst)) own.program = range;
     if (range.contains(reinterpret_cast<std::uintptr_t>(&noteObject))) own.runtime = range;
+    if (std::strstr(object->dlpi_name, "/libc.so") != nullptr) own.libc = range;
   }
   *static_cast<bool*>(isFirst) = false;
   return 0;
@@ -53,6 +55,10 @@ void prepareSafePoints() {
 }
 
 bool switchIsSafe() noexcept { return own.safe; }
+
+bool isInLibc(const ucontext_t& interrupted) noexcept {
+  return own.libc.contains(arch::registersOf(interrupted).pc);
+}
 
 bool isAsyncSafePoint(const G& g, const ucontext_t& interrupted) noexcept {
   if (g.pure == 0 || !own.safe) return false;

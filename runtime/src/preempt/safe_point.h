@@ -15,5 +15,6 @@ bool switchIsSafe() noexcept;
 
 /// For the signal handler.
 bool isAsyncSafePoint(const G& g, const ucontext_t& interrupted) noexcept;
+bool isInLibc(const ucontext_t& interrupted) noexcept;
 
 }  // namespace gort::detail

@@ -22,7 +22,7 @@ void onSignal(int number, siginfo_t* info, void* context) {
   if (isAsyncSafePoint(*g, interrupted)) {
     g->sections = 1;
     arch::injectAsyncPreempt(interrupted);
-  } else {
+  } else if (!g->m->spareLibc || !isInLibc(interrupted)) {
     M& m = *g->m;
     m.interrupted = arch::registersOf(interrupted);
     servePreempt(*g, MayMove::kNo);

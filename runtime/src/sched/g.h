@@ -64,7 +64,6 @@ struct alignas(kCacheLine) G {
   int savedErrno = 0;
   std::uint16_t meters = 0;  ///< Live UsageMeters.
   std::uint32_t threadLocks = 0;
-  bool didIo = false;           ///< Since it was last preempted.
   std::uint8_t promptRuns = 0;  ///< Wake-ups since it was last preempted or lost its P. Saturates.
 
   ExceptionState exceptions;

@@ -17,6 +17,12 @@ constexpr Nanos kPreemptionCost = 30 * kMicro;
 // A G that has parked in time this often in a row is expected to do so again.
 constexpr std::uint8_t kPromptRunsToTrust = 8;
 
+// One with this many has more likely met a stall of its core than begun a long job.
+constexpr std::uint8_t kPromptRunsToExcuse = 2;
+
+// More than reading a request and answering the one before.
+constexpr std::uint32_t kIoCallsOfABusyG = 3;
+
 G* takeRunnext(P& p) noexcept {
   if (p.runnext.load(std::memory_order_relaxed) == nullptr) return nullptr;
   return p.runnext.exchange(nullptr, std::memory_order_relaxed);
@@ -175,19 +181,19 @@ void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
   const Nanos ran = p.slice.start != 0 ? nanotime() - p.slice.start : p.preemptAfter.get();
   const Lane lane = p.slice.lane;
   if (lane > kOrdinary) g.sliceLeft -= ran;
-  const bool interrupted = lane > kOrdinary && g.sliceLeft >= policy.firstSlice / 2;
-  if (interrupted && (lane == kNewlyLong || !g.didIo)) {
+  // A G that keeps serving a socket, such as a listener in a rush, is busy but no hog.
+  if (p.ioCalls >= kIoCallsOfABusyG) {
+    g.promptRuns = kPromptRunsToExcuse;
+    return lock->global.pushBack(kOrdinary, g);
+  }
+  if (lane > kOrdinary && g.sliceLeft >= policy.firstSlice / 2) {
     return lock->global.pushFront(lane, g);  // it keeps the rest of its turn
   }
-  // One that is known for short runs has more likely met a stall of its core than begun a job.
-  if (std::exchange(g.promptRuns, 0) > 1 && lane == kWoken) {
+  if (std::exchange(g.promptRuns, 0) >= kPromptRunsToExcuse && lane <= kOrdinary) {
     g.sliceLeft = policy.firstSlice;
     return lock->global.pushFront(kNewlyLong, g);
   }
-  // A G that keeps serving a socket, such as a listener in a rush, is busy but no hog.
-  if (!std::exchange(g.didIo, false) && (lane > kOrdinary || ran >= policy.probation)) {
-    return queueLast(lock, g);
-  }
+  if (lane > kOrdinary || (ran >= policy.probation && p.ioCalls == 0)) return queueLast(lock, g);
   g.sliceLeft = policy.probation;
   lock->global.pushBack(kNewlyLong, g);
 }
@@ -219,6 +225,7 @@ void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept {
   ++slice.tick;
   ++p.sincePoll;
   p.inherited = 0;
+  p.ioCalls = 0;
   slice.start = now;
   slice.lane = lane;
   if (lane > kOrdinary) return beginLongSlice(sched, p, g, lane, now);

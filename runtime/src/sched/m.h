@@ -89,7 +89,8 @@ struct alignas(kCacheLine) M {
 
   Sched& sched;
   Ownership ownership;
-  Relaxed<bool> preempt;  ///< sysmon asks its G to step aside. May be stale: see P::preemptTick.
+  Relaxed<bool> preempt;    ///< sysmon asks its G to step aside. May be stale: see P::preemptTick.
+  Relaxed<bool> spareLibc;  ///< But not by signal inside libc: see convoy.h.
   std::atomic<Signal> signal{Signal::kNone};
   Relaxed<bool> spinning;
   Relaxed<Activity> activity;

@@ -37,9 +37,11 @@ struct alignas(kCacheLine) P {
   Relaxed<std::uint64_t> preemptTick;  ///< sysmon's request holds while this equals slice.tick.
   Relaxed<Nanos> preemptAfter;         ///< How long the slice had run by then.
   Relaxed<int> lockWaits;              ///< If not 0, its G was waiting for a lock: see convoy.h.
+  Relaxed<const G*> lockOwner;
 
   std::atomic<G*> runnext{nullptr};  ///< Only the owner fills it; anyone may empty it.
   Relaxed<std::uint32_t> inherited;  ///< Dispatches from runnext in a row.
+  std::uint32_t ioCalls = 0;         ///< In this slice.
   std::uint32_t sincePoll = 0;       ///< Slices.
   std::uint64_t allowedTick = 0;     ///< Of the last slice that expectKernelWork() lengthened.
   const G* lastLong = nullptr;       ///< The G of the last long slice.

@@ -70,7 +70,13 @@ void usePoller(G& self, Poller& poller) noexcept {
 }
 
 void noteIo(const Section& section) noexcept {
-  if (G* g = section.g()) g->didIo = true;
+  if (section.g() == nullptr) return;
+  P& p = *section.g()->m->p;
+  const Policy& policy = section.g()->sched->policy;
+  // Work that a socket brings is timed alike, whether or not the G had to wait for it.
+  if (p.ioCalls++ == 0 && p.slice.lane == kOrdinary && policy.demand) {
+    p.slice.length = policy.firstSlice;
+  }
 }
 
 Visit::Visit() noexcept {

@@ -58,7 +58,6 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.sections = 1;
   g.savedErrno = 0;
   g.preemptions = 0;
-  g.didIo = false;
   g.promptRuns = 0;
   g.frame = nullptr;
   makeContext(g, goroutineMain);

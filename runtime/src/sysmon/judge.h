@@ -36,6 +36,7 @@ struct Pressure {
 struct Verdict {
   bool ask = false;      ///< Set the preemption flag.
   bool signal = false;   ///< And signal the thread, unless it is asleep.
+  bool gently = false;   ///< But let it run on if it is inside libc.
   bool relieve = false;  ///< Take the P if the thread is asleep.
   bool retake = false;   ///< Take the P.
   bool stalled = false;  ///< The P is not about to poll, or to fire its timers.
@@ -77,6 +78,8 @@ constexpr Verdict judge(const PSample& p, const Pressure& waiting, const Policy&
   if (p.mode != Mode::kUser) return verdict;
 
   verdict.signal = verdict.ask && policy.signals;
+  verdict.gently = verdict.ask && waiting.convoy && !waiting.woken && !waiting.stopping &&
+                   p.lane > kOrdinary && p.ran - due < policy.probation;
   if (!work || !(policy.handoff || waiting.heldGs || waiting.stopping)) return verdict;
   // It may have blocked without saying so. The longer it has computed, the less likely that is.
   const bool unlikely = p.pure || p.lane > kOrdinary;

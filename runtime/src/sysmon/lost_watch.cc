@@ -48,6 +48,7 @@ bool LostWatch::check(Sched& sched, ThreadProbe& probe) noexcept {
     m.watch.cpuTime = cpuTime;
     if (asleep) continue;
     any = true;
+    m.spareLibc = false;
     m.preempt = true;
     if (sched.policy.signals && signalM(m, seen)) ++sched.signals;
   }

@@ -43,18 +43,19 @@ bool ThreadProbe::isAsleep(M& m) noexcept {
   return std::exchange(m.watch.cpuTime, cpuTime) == cpuTime;
 }
 
-bool ThreadProbe::awaitsLock(const M& m) noexcept {
+std::uintptr_t awaitedLock(const M& m) noexcept {
   const RawText path = RawText() << "/proc/self/task/" << m.tid.get() << "/syscall";
   long fd = rawSyscall(SYS_openat, AT_FDCWD, path.cString(), O_RDONLY | O_CLOEXEC);
   char bytes[64];
   const long size = rawSyscall(SYS_read, fd, bytes, sizeof bytes);
   closeFile(fd);
   // The call's number, then its arguments: the word, FUTEX_WAIT_PRIVATE, "contended", no timeout.
-  std::string_view text(bytes, std::max(size, 0L));
-  const RawText futex = RawText() << SYS_futex << " ";
-  if (!text.starts_with(futex.view())) return false;
-  text.remove_prefix(std::min(text.find(' ', futex.view().size()), text.size()));
-  return text.starts_with(" 0x80 0x2 0x0 ");
+  const std::string_view text(bytes, std::max(size, 0L));
+  const RawText futex = RawText() << SYS_futex << " 0x";
+  if (!text.starts_with(futex.view())) return 0;
+  std::uintptr_t word = 0;
+  const char* rest = std::from_chars(bytes + futex.view().size(), text.end(), word, 16).ptr;
+  return std::string_view(rest, text.end()).starts_with(" 0x80 0x2 0x0 ") ? word : 0;
 }
 
 void ThreadProbe::closeAll() noexcept {

@@ -18,9 +18,6 @@ class ThreadProbe {
   ThreadProbe& operator=(const ThreadProbe&) = delete;
 
   bool isAsleep(M& m) noexcept;
-  /// Whether it sleeps on one of glibc's locks: a mutex, malloc's or stdio's. A signal leaves no
-  /// trace on such a wait.
-  static bool awaitsLock(const M& m) noexcept;
   void closeAll() noexcept;
 
  private:
@@ -33,6 +30,10 @@ class ThreadProbe {
 
   std::array<File, 8> files_;
 };
+
+/// The address of the glibc lock that the thread sleeps on (a mutex, malloc's or stdio's), or 0.
+/// A signal leaves no trace on such a wait.
+std::uintptr_t awaitedLock(const M& m) noexcept;
 
 /// 0 if the thread has gone.
 Nanos cpuTimeOf(const M& m) noexcept;

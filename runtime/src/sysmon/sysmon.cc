@@ -8,12 +8,12 @@
 #include <gort/internal/syscall.h>
 #include <poll.h>
 
-#include "preempt/convoy.h"
 #include "preempt/signal.h"
 #include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
 #include "sysmon/judge.h"
+#include "sysmon/lock_watch.h"
 #include "sysmon/lost_watch.h"
 #include "sysmon/pace.h"
 #include "sysmon/retake.h"
@@ -26,9 +26,6 @@ constexpr Nanos kMaxPostponement = 100 * kMilli;
 
 // Outside kDemand, as in Go: how long the poller may go unpolled.
 constexpr Nanos kPollPeriod = 10 * kMilli;
-
-// More than a thread spends on being held and resumed.
-constexpr Nanos kWorkBetweenLocks = 100 * kMicro;
 
 class Sysmon {
  public:
@@ -196,7 +193,7 @@ class Sysmon {
     lookBy(now_ + verdict.again);
   }
 
-  // Returns true if it has sent a signal.
+  // Returns true if it has sent a signal that will stop the G.
   bool act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
     M& m = *seen.m;
     // A pure region does not sleep, and asking costs more than the signal.
@@ -204,7 +201,7 @@ class Sysmon {
         (verdict.signal && !seen.sample.pure) || (verdict.relieve && !verdict.signal);
     const bool asleep = probe && probe_.isAsleep(m);
     const bool blocked = asleep && verdict.relieve;
-    const int lockWaits = blocked ? countLockWait(m, seen.sample.lane) : 0;
+    const auto [lockWaits, lockOwner] = blocked ? noteLockWait(sched_, m, now_) : LockWait{};
     if (verdict.retake || (blocked && lockWaits == 0)) {
       takeP(m, seen);
       return false;
@@ -212,25 +209,15 @@ class Sysmon {
     if (!verdict.ask && lockWaits == 0) return false;
     p.preemptAfter = seen.sample.ran;
     p.lockWaits = lockWaits;
+    p.lockOwner = lockOwner;
+    m.spareLibc = verdict.gently && lockWaits == 0;
     p.preemptTick = seen.tick;
     fullFence();  // whoever sees the flag sees the tick
     m.preempt = true;
     if (lockWaits == 0 && (!verdict.signal || asleep)) return false;
     if (!signalM(m, seen.ownership)) return false;
     ++sched_.signals;
-    return true;
-  }
-
-  // For a sleeping thread. 0 unless it should be held: see convoy.h.
-  int countLockWait(M& m, Lane lane) noexcept {
-    if (!policy_.demand || sched_.heldGs == 0 || sched_.stopping || !ThreadProbe::awaitsLock(m)) {
-      return 0;
-    }
-    sched_.convoyUntil = now_ + kConvoyFor;
-    const Nanos cpuTime = cpuTimeOf(m);
-    const Nanos worked = cpuTime - std::exchange(m.watch.cpuTimeAtLock, cpuTime);
-    if (worked > kWorkBetweenLocks || worked < 0) m.watch.lockWaits = 0;
-    return m.watch.lockWaits < maxLockWaits(lane) ? ++m.watch.lockWaits : 0;
+    return !m.spareLibc;
   }
 
   void takeP(M& m, const Seen& seen) noexcept {
