@@ -1,0 +1,61 @@
+// sysmon's decisions, with time as an argument.
+#include <gtest/gtest.h>
+
+#include "sysmon/judge.h"
+#include "sysmon/pace.h"
+
+namespace gort::detail {
+namespace {
+
+constexpr Policy kOnDemand{Options{}};
+
+PSample hogAfter(Nanos ran) { return {.lane = kLong, .ran = ran, .length = 10 * kMilli}; }
+
+PSample syscallAfter(Nanos time) {
+  return {.mode = Mode::kSyscall, .guard = kNever, .length = kNever, .inSyscall = time};
+}
+
+TEST(Judge, AHogStopsAtOnceForAWokenGoroutineAndAtTheEndOfItsTurnForOthers) {
+  EXPECT_TRUE(judge(hogAfter(1), {.woken = true}, kOnDemand).signal);
+  const Verdict early = judge(hogAfter(4 * kMilli), {.other = true}, kOnDemand);
+  EXPECT_FALSE(early.ask);
+  EXPECT_EQ(early.again, 6 * kMilli);
+  EXPECT_TRUE(judge(hogAfter(10 * kMilli), {.other = true}, kOnDemand).signal);
+  EXPECT_FALSE(judge(hogAfter(1000 * kMilli), {}, kOnDemand).ask);
+}
+
+TEST(Judge, OnlyAConvoyWithNoWokenGoroutineSparesLibcAndNotForLong) {
+  const PSample due = hogAfter(10 * kMilli);
+  EXPECT_TRUE(judge(due, {.other = true, .convoy = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(due, {.other = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(due, {.woken = true, .convoy = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(due, {.stopping = true, .convoy = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(hogAfter(11 * kMilli), {.other = true, .convoy = true}, kOnDemand).gently);
+}
+
+TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
+  EXPECT_FALSE(judge(syscallAfter(kSyscallGrace - 1), {.other = true}, kOnDemand).retake);
+  EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.other = true}, kOnDemand).retake);
+  EXPECT_FALSE(judge(syscallAfter(kIdleSyscallGrace - 1), {}, kOnDemand).retake);
+  EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
+  const Policy noHandoff{Options{.handoff = false}};
+  EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.other = true}, noHandoff).retake);
+}
+
+TEST(SysmonPace, RelaxesOnlyUnderHeavyTrafficWithoutTrouble) {
+  Pace pace;
+  pace.update(100 * kMilli, 100, 0);
+  EXPECT_FALSE(pace.isRelaxed());
+  pace.update(200 * kMilli, 10'000, 0);
+  EXPECT_TRUE(pace.isRelaxed());
+  pace.update(201 * kMilli, 10'100, 1);
+  EXPECT_FALSE(pace.isRelaxed());
+  pace.update(300 * kMilli, 20'000, 1);
+  EXPECT_TRUE(pace.isRelaxed());
+  pace.update(pace.relaxedUntil(), 20'000, 1);
+  EXPECT_FALSE(pace.isRelaxed());
+  EXPECT_EQ(pace.relaxedUntil(), kNever);
+}
+
+}  // namespace
+}  // namespace gort::detail
