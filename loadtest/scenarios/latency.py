@@ -42,6 +42,8 @@ LEGEND = ("late: the p99 of gort-load's own lateness, which the latencies includ
 
 def probe_command(bench: Bench, server: Server, seconds: float, *flags: str) -> list[str]:
     settings = bench.settings
+    if not bench.cores.apart and "--spin" not in settings.load_flags:
+        flags += ("--spin", "0")  # the kernel would make it pay for polling with a late wake-up
     return [str(settings.bin / "gort-load"), "--json", "--quiet", "--body-size", "64",
             "--rate", str(settings.rate), "--duration", str(seconds),
             "--timeout", str(settings.timeout), *flags, *settings.load_flags, server.url("/echo")]

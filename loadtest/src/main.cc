@@ -1,3 +1,5 @@
+#include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -14,7 +16,23 @@ constexpr int kCouldNotRun = 1;
 constexpr int kBadUsage = 2;
 constexpr int kInterrupted = 130;
 
+// On a core that it shares, Linux 6.12 and later run a thread with a short slice as soon as it
+// wakes. Where this has no effect, the report's lateness shows it.
+void askForShortKernelSlice() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t runtimeNs, deadline, period;
+  } attributes{};
+  ::syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0);
+  attributes.runtimeNs = 100'000;
+  if (attributes.policy == SCHED_OTHER) ::syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 int run(const Options& options) {
+  askForShortKernelSlice();
   const Request request(options.request);
   const bool redraws = !options.quiet && ::isatty(STDERR_FILENO) != 0;
   constexpr const char* kClearLine = "\r\033[K";

@@ -65,10 +65,13 @@ G* inheritSlice(Sched& sched, P& p, Lanes waiting, Nanos now) noexcept {
   return nullptr;
 }
 
-void chargeShares(const Policy& policy, P& p, Lanes waiting, Nanos now) noexcept {
-  const Lane ran = p.slice.lane;
-  const Nanos time = p.chargedUntil == 0 ? 0 : now - p.chargedUntil;
-  p.chargedUntil = now;
+// How much of `time` in the P's slice was a newly long turn: see mayJoinTurns().
+Nanos joinedPart(const Policy& policy, const P& p, Nanos time) noexcept {
+  const bool joined = p.slice.lane == kWoken && p.slice.length > policy.firstSlice;
+  return joined ? std::max<Nanos>(time - policy.firstSlice, 0) : 0;
+}
+
+void charge(const Policy& policy, P& p, Lanes waiting, Lane ran, Nanos time) noexcept {
   for (int lane = 0; lane < kLanes - 1; ++lane) {
     Share& share = p.shares[lane];
     if ((waiting & below(lane)) == 0) {
@@ -79,6 +82,14 @@ void chargeShares(const Policy& policy, P& p, Lanes waiting, Nanos now) noexcept
       share.pay(ran > kOrdinary ? std::max(time - kPreemptionCost, time / 8) : time);
     }
   }
+}
+
+void chargeShares(const Policy& policy, P& p, Lanes waiting, Nanos now) noexcept {
+  const Nanos time = p.chargedUntil == 0 ? 0 : now - p.chargedUntil;
+  p.chargedUntil = now;
+  const Nanos joined = joinedPart(policy, p, time);
+  charge(policy, p, waiting, p.slice.lane, time - joined);
+  if (joined > 0) charge(policy, p, waiting, kNewlyLong, joined);
 }
 
 Lane chooseLane(const P& p, Lanes waiting) noexcept {
@@ -114,14 +125,30 @@ void beginLongSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexce
 
 // An echo between two stretches of a hog. Bringing the alarm forward and back would reprogram the
 // hardware timer twice, which in a virtual machine costs as much as the preemption.
-bool needsNoAlarm(Sched& sched, P& p, G& g, Nanos now) noexcept {
-  if (g.promptRuns < kPromptRunsToTrust) {
-    ++g.promptRuns;
-    return false;
-  }
+bool needsNoAlarm(Sched& sched, const P& p, Nanos now) noexcept {
   const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
   return waiting != 0 && (waiting & ~below(kOrdinary)) == 0 &&
          sched.alarm.isWatchingUntil(std::min(now + sched.policy.timeSlice, p.timers.next()));
+}
+
+// Whether a G stopped after its first slice would be the very next to run, as newly long.
+bool mayJoinTurns(const Sched& sched, const P& p) noexcept {
+  return (p.lanesWithWork() | sched.global.lanesWithWork()) == bit(kLong) &&
+         !p.shares[kNewlyLong].isTheirTurn();
+}
+
+void beginWokenSlice(Sched& sched, P& p, G& g, Nanos now) noexcept {
+  const Policy& policy = sched.policy;
+  const bool ranLongLastTime = g.promptRuns == 0 && g.preemptions > 0;
+  const bool trusted = g.promptRuns == kPromptRunsToTrust;
+  if (!trusted) ++g.promptRuns;
+  if (ranLongLastTime && mayJoinTurns(sched, p)) {
+    p.slice.length = policy.firstSlice + policy.probation;
+    const Nanos watchAt = pollerIsUnattended(sched) ? now + policy.firstSlice : kNever;
+    sched.alarm.longSliceBegins(now, std::min(now + p.slice.length, p.timers.next()), watchAt);
+  } else if (!trusted || !needsNoAlarm(sched, p, now)) {
+    sched.alarm.shortSliceBegins(now);
+  }
 }
 
 }  // namespace
@@ -194,7 +221,8 @@ void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
     return lock->global.pushFront(kNewlyLong, g);
   }
   if (lane > kOrdinary || (ran >= policy.probation && p.ioCalls == 0)) return queueLast(lock, g);
-  g.sliceLeft = policy.probation;
+  g.sliceLeft = policy.probation - joinedPart(policy, p, ran);
+  if (g.sliceLeft < policy.firstSlice / 2) return queueLast(lock, g);
   lock->global.pushBack(kNewlyLong, g);
 }
 
@@ -233,7 +261,9 @@ void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept {
   slice.length = lane == kWoken ? policy.firstSlice : policy.timeSlice;
   if (now == 0) {
     sched.alarm.attend();
-  } else if (lane != kWoken || !needsNoAlarm(sched, p, g, now)) {
+  } else if (lane == kWoken) {
+    beginWokenSlice(sched, p, g, now);
+  } else {
     sched.alarm.shortSliceBegins(now);
   }
 }

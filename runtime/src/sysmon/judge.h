@@ -82,7 +82,8 @@ constexpr Verdict judge(const PSample& p, const Pressure& waiting, const Policy&
                    p.lane > kOrdinary && p.ran - due < policy.probation;
   if (!work || !(policy.handoff || waiting.heldGs || waiting.stopping)) return verdict;
   // It may have blocked without saying so. The longer it has computed, the less likely that is.
-  const bool unlikely = p.pure || p.lane > kOrdinary;
+  const bool unlikely =
+      p.pure || p.lane > kOrdinary || (p.lane == kWoken && p.length > policy.firstSlice);
   const Nanos rarely = waiting.convoy && !p.pure ? 2 * policy.probation : policy.timeSlice;
   const Nanos first = policy.handoff || waiting.stopping ? policy.firstSlice : kReliefGrace;
   const bool early = verdict.ask || (waiting.convoy && p.lane > kOrdinary);

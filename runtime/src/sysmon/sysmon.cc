@@ -178,8 +178,8 @@ class Sysmon {
       Verdict verdict = judge(seen.sample, pressure, policy_);
       if (takesGlobal && (verdict.ask || verdict.retake)) --unserved;
       // A G that gets its signal stops, and the next slice on a sole P sets the alarm as it needs.
-      if (act(*p, seen, verdict) && plan_.soleP && plan_.watching && seen.sample.lane > kOrdinary) {
-        verdict.again = policy_.timeSlice;
+      if (act(*p, seen, verdict) && plan_.soleP && plan_.watching) {
+        verdict.again = std::min(policy_.timeSlice, kPollPeriod);
       }
       schedule(seen.sample, verdict);
     }
