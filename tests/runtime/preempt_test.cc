@@ -80,6 +80,7 @@ TEST(Modes, ACheckedPrologueSwitchesOnlyInPureCode) {
 }
 
 TEST_P(Preemption, OrdinaryCodeIsHeldOnItsOwnThread) {
+  options.handoff = false;  // or a hog that sleeps in a page fault loses its P instead
   for (const Preempt mode : {Preempt::kGo, Preempt::kDemand}) {
     options.preempt = mode;
     const Stats stats = run([&] {
@@ -94,6 +95,7 @@ TEST_P(Preemption, OrdinaryCodeIsHeldOnItsOwnThread) {
 }
 
 TEST_P(Preemption, PureCodeIsSwitched) {
+  options.handoff = false;
   const Stats stats = run([&] { sleepBeside(options.procs + 2, spinPurely); });
   EXPECT_GE(kCanSwitch ? stats.switches : stats.holds, 3U);
 }
@@ -194,6 +196,7 @@ TEST(Demand, AWokenGoroutineGoesBeforeTheHogs) {
 
 // The time slice is longer than the watchdog's patience, so only demand can do it.
 TEST_P(Preemption, ATimerStopsAHogAtOnce) {
+  options.handoff = false;
   options.timeSlice = 1h;
   const Stats stats = run([&] { sleepBeside(options.procs, spinUntil); });
   EXPECT_GT(stats.holds, 0U);
