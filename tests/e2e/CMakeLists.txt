@@ -7,5 +7,5 @@ foreach(suite clients examples lifecycle scheduling)
   add_test(NAME e2e.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(e2e.${suite} PROPERTIES
-    ENVIRONMENT GORT_BIN=$<TARGET_FILE_DIR:gort-echo> LABELS e2e TIMEOUT 300)
+    ENVIRONMENT GORT_BIN=$<TARGET_FILE_DIR:gort-echo> LABELS e2e TIMEOUT 300 COST 50)
 endforeach()

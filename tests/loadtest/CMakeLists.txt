@@ -13,6 +13,6 @@ endif()
 foreach(suite ${suites})
   add_test(NAME loadtest.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(loadtest.${suite} PROPERTIES LABELS loadtest TIMEOUT 300 ENVIRONMENT
+  set_tests_properties(loadtest.${suite} PROPERTIES LABELS loadtest TIMEOUT 300 COST 50 ENVIRONMENT
     "BIN_DIR=$<TARGET_FILE_DIR:gort-load>;PYTHONPATH=${PROJECT_SOURCE_DIR}/loadtest")
 endforeach()

@@ -1,3 +1,8 @@
+# Never built from here, but the lint needs a compile command.
+add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/checked.cc consumer/main.cc)
+gort_target(consumer_lint)
+target_link_libraries(consumer_lint PRIVATE gort::http)
+
 # Sanitizers pass on to whatever links gort, so those builds say nothing about what leaks.
 if(NOT GORT_INSTALL OR GORT_SANITIZE)
   return()
@@ -10,5 +15,6 @@ foreach(way Installed Fetched)
   string(TOLOWER package.${way} name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_package.${way}Test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS package TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS package TIMEOUT 900
+                       COST 100)
 endforeach()
