@@ -137,7 +137,7 @@ TEST(StackDeathTest, WithoutGuardRegionsStacksAreStillGuardedAndTheLimitIsNamed)
 
 TEST(Stack, ACallableMayBeLargerThanTheStack) {
   struct Large {
-    std::array<char, 1 << 20> bytes{};
+    std::array<unsigned char, 1 << 20> bytes{};
     std::shared_ptr<int> result = std::make_shared<int>(0);
     void operator()() const { *result = bytes.back(); }
   };
