@@ -226,28 +226,35 @@ TEST(Conn, WriteSomeSendsItsPartsInOrder) {
 }
 
 TEST_P(Conns, ASocketStopsAHogAtOnce) {
+  options.handoff = false;
   options.timeSlice = 1h;
-  run([&] {
-    Pair pair;
-    std::atomic<bool> stop = false;
-    std::atomic<int> started = 0;
-    WaitGroup group;
-    for (int i = 0; i < options.procs; ++i) group.go([&] { ++started, spinUntil(stop); });
-    await([&] { return started == options.procs; });
-    std::jthread client([&] {
-      char byte = 0;
-      for (int i = 0; i < 20; ++i) {
-        ::usleep(500);
-        EXPECT_TRUE(pair.client.write("x") && pair.client.read({&byte, 1}));
-      }
-    });
-    char byte = 0;
-    for (int i = 0; i < 20; ++i)
-      EXPECT_TRUE(pair.server.read({&byte, 1}) && pair.server.write("y"));
-    stop = true;
-    group.wait();
-    blocking([&] { client.join(); });
+  std::array<Pair, 16> pairs;
+  std::atomic<bool> stop = false;
+  std::atomic<int> started = 0;
+  const std::jthread client([&] {
+    while (started < options.procs) ::usleep(200);
+    for (Pair& pair : pairs) {
+      ::usleep(1000);
+      EXPECT_TRUE(pair.client.write("x"));
+    }
   });
+  const Stats stats = run([&] {
+    // Any one will do: a reader whose thread loses its core may overrun its first slice, and then
+    // waits its turn among the hogs.
+    WaitGroup group;
+    const Stats before = gort::stats();
+    for (Pair& pair : pairs) {
+      group.go([&] {
+        char byte = 0;
+        EXPECT_TRUE(pair.server.read({&byte, 1}));
+        stop = true;
+      });
+    }
+    awaitParks(before, pairs.size());
+    for (int i = 0; i < options.procs; ++i) group.go([&] { ++started, spinUntil(stop); });
+    group.wait();
+  });
+  EXPECT_GT(stats.holds, 0U);
 }
 
 TEST(Conn, AYieldingLoopCannotStarveASocket) {

@@ -200,24 +200,24 @@ TEST_P(Life, IdleThreadsEndAndThenNothingWakes) {
 
 TEST_P(Life, AnInfiniteLoopCannotHoldUpAStop) {
   options.timeSlice = 1h;
-  run([&] {
-    std::atomic<bool> stop = false;
-    std::atomic<long> steps = 0;
-    WaitGroup group;
-    for (int i = 0; i < options.procs + 1; ++i) {
-      group.go([&] {
-        while (!stop) ++steps;
-      });
-    }
-    await([&] { return steps > 0; });
+  std::atomic<bool> stop = false;
+  std::atomic<long> steps = 0;
+  // Relaxed, since TSan sleeps on a lock for any other order, and a lost G counts as stopped.
+  const auto loop = [&] {
+    while (!stop.load(std::memory_order_relaxed)) steps.fetch_add(1, std::memory_order_relaxed);
+  };
+  // Without a P: a goroutine that overran its first slice here would wait an hour for the next.
+  const auto direct = [&] {
+    for (int i = 0; i < options.procs + 1; ++i) go(loop);
+    while (steps == 0) ::usleep(200);
     stopTheWorld([&] {
       const long before = steps;
       ::usleep(2000);
       EXPECT_EQ(steps, before);
     });
     stop = true;
-    group.wait();
-  });
+  };
+  run([&] { blocking(direct); });
 }
 
 TEST_P(Life, NoGoroutineOrTimerIsLostWhenTheProcsChange) {

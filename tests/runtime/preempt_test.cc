@@ -198,7 +198,20 @@ TEST(Demand, AWokenGoroutineGoesBeforeTheHogs) {
 TEST_P(Preemption, ATimerStopsAHogAtOnce) {
   options.handoff = false;
   options.timeSlice = 1h;
-  const Stats stats = run([&] { sleepBeside(options.procs, spinUntil); });
+  std::atomic<bool> stop = false;
+  std::atomic<int> started = 0;
+  const Stats stats = run([&] {
+    // Any one will do: a sleeper whose thread loses its core may overrun its first slice, and then
+    // waits its turn among the hogs.
+    for (int i = 0; i < 16; ++i) {
+      go([&, i] {
+        await([&] { return started == options.procs; });
+        sleep(1ms * (i + 1));
+        stop = true;
+      });
+    }
+    for (int i = 0; i < options.procs; ++i) go([&] { ++started, spinUntil(stop); });
+  });
   EXPECT_GT(stats.holds, 0U);
 }
 

@@ -44,7 +44,7 @@ void runAndDestroy(void* callable) {
   }
 }
 
-template <class F>
+template <class F>  // NOLINTNEXTLINE(misc-redundant-expression): it mistakes alignof for sizeof
 inline constexpr bool kNeedsBox = sizeof(F) > kMaxInlineSize || alignof(F) > kMaxInlineAlign;
 
 /// A callable that stays on the heap, since it may be larger than the stack.
