@@ -36,12 +36,12 @@ unit_of() {
 
 # Nearly all of clang-tidy's time goes into system headers, so it reads each target as one file.
 # Headers are checked through the sources that include them. The build folder is its own, since
-# Clang cannot read the flags that GCC takes for link-time optimisation.
+# clang-tidy cannot read all the flags that GCC takes.
 tidy() {
   local file unit status=0 units=()
   require test
-  configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF -DCMAKE_UNITY_BUILD=ON \
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 --log-level=WARNING || return 1
+  CXX=clang++ configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 --log-level=WARNING || return 1
   for file; do
     if unit=$(unit_of "$file"); then
       units+=("$unit")
@@ -53,7 +53,7 @@ tidy() {
   ((${#units[@]} > 0)) || return "$status"
   printf '%s\n' "${units[@]}" | sort -u |
     xargs -d '\n' -n 1 -P "$(jobs_at_once)" clang-tidy --quiet -p "$build/tidy" \
-      --config-file=.clang-tidy --extra-arg=-Wno-unknown-warning-option 2>&1 |
+      --config-file=.clang-tidy 2>&1 |
     sed -E '/^[0-9]+ warnings? generated/d' && return "$status"
 }
 

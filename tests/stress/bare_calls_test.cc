@@ -38,34 +38,36 @@ TEST_P(BareCalls, SleepersOnEveryPStallNobody) {
   }
 }
 
-// A signal is sent only to a thread that was running a moment ago, so EINTR needs the call to begin
-// in that moment. Prints the rate; --gtest_repeat gives a larger sample.
-TEST_P(BareCalls, FewAreInterrupted) {
-  constexpr int kCalls = scaled(4000);
-  std::atomic<int> calls = 0, interrupted = 0;
+// A signal goes only to a thread that was runnable a moment ago, so nanosleep sees EINTR only if it
+// begins in that moment. A poll also sees it if it has timed out and its thread still waits for a
+// core. That depends on the machine's load, so its rate is printed and not judged.
+TEST_P(BareCalls, FewSleepsAreInterrupted) {
+  constexpr int kEach = scaled(1000);
+  std::atomic<int> finished = 0, sleeps = 0, polls = 0;
   const Stats stats = run([&] {
     for (int i = 0; i < options.procs + 1; ++i) {
       go([&] {
         pure([&] {
-          while (calls < kCalls) {
+          while (finished.load(std::memory_order_relaxed) < 4) {
           }
         });
       });
     }
-    for (int i = 0; i < 4; ++i) {
-      go([&, call = i % 2 == 0 ? bareNanosleep : barePoll] {
-        while (++calls < kCalls) {
-          if (call(200us) == 0) continue;
+    for (const bool poll : {false, false, true, true}) {
+      go([&, poll] {
+        for (int i = 0; i < kEach; ++i) {
+          if ((poll ? barePoll : bareNanosleep)(200us) == 0) continue;
           EXPECT_EQ(errno, EINTR);
-          ++interrupted;
+          ++(poll ? polls : sleeps);
         }
+        ++finished;
       });
     }
   });
-  std::printf("%d of %d calls saw EINTR, under %lu signals\n", interrupted.load(), kCalls,
-              stats.signals);
+  std::printf("EINTR in %d nanosleeps and %d polls, of %d each, under %lu signals\n", sleeps.load(),
+              polls.load(), 2 * kEach, stats.signals);
   EXPECT_GT(stats.signals, 0U);
-  EXPECT_LT(interrupted * 20, kCalls);
+  EXPECT_LT(sleeps * 20, 2 * kEach);
 }
 
 }  // namespace
