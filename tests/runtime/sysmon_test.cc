@@ -44,17 +44,25 @@ TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
 
 TEST(SysmonPace, RelaxesOnlyUnderHeavyTrafficWithoutTrouble) {
   Pace pace;
-  pace.update(100 * kMilli, 100, 0);
+  pace.update(100 * kMilli, false, 100, 0);
   EXPECT_FALSE(pace.isRelaxed());
-  pace.update(200 * kMilli, 10'000, 0);
+  pace.update(200 * kMilli, false, 10'000, 0);
   EXPECT_TRUE(pace.isRelaxed());
-  pace.update(201 * kMilli, 10'100, 1);
+  pace.update(201 * kMilli, false, 10'100, 1);
   EXPECT_FALSE(pace.isRelaxed());
-  pace.update(300 * kMilli, 20'000, 1);
+  pace.update(300 * kMilli, false, 20'000, 1);
   EXPECT_TRUE(pace.isRelaxed());
-  pace.update(pace.relaxedUntil(), 20'000, 1);
+  pace.update(pace.relaxedUntil(), false, 20'000, 1);
   EXPECT_FALSE(pace.isRelaxed());
   EXPECT_EQ(pace.relaxedUntil(), kNever);
+}
+
+TEST(SysmonPace, RelaxesUnderUnbrokenWorkUntilAPIsSeenIdle) {
+  Pace pace;
+  for (int look = 1; look <= 100; ++look) pace.update(look * kMilli, true, look, 0);
+  EXPECT_TRUE(pace.isRelaxed());
+  pace.update(101 * kMilli, false, 101, 0);
+  EXPECT_FALSE(pace.isRelaxed());
 }
 
 }  // namespace

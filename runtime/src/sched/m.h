@@ -126,6 +126,8 @@ struct alignas(kCacheLine) M {
   /// sysmon's own.
   struct Watch {
     Nanos cpuTime = 0;
+    Nanos checkedAt = 0;
+    long sleeps = -1;
     Nanos cpuTimeAtLock = 0;
     int lockWaits = 0;  ///< In a row, with no work done between.
     Ownership::Seen lostAs{};

@@ -1,7 +1,8 @@
 // blocking(): marks the M, so that sysmon may give its P away, and gets a P back afterwards.
 //
 // A call site that has been slow twice in a row hands its P off at once, which saves the others
-// the wait for sysmon. One quick call takes that back.
+// the wait for sysmon. One quick call takes that back. One that has long been quick is watched no
+// more closely than other code.
 // Go counterpart: entersyscall, entersyscallblock, exitsyscall.
 #include "sched/syscall.h"
 
@@ -22,6 +23,7 @@ namespace {
 
 constexpr Nanos kSlowCall = 400 * kMicro;
 constexpr std::uint8_t kSlowCallsToPredict = 2;
+constexpr std::uint8_t kQuickCallsToTrust = 255;
 
 void queue(SchedLock& lock, G& g, bool longRunning) noexcept {
   g.become<GState::kRunning, GState::kRunnable>();
@@ -58,7 +60,9 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   } else {
     const Slice& slice = m.p->slice;
     const bool young = now - slice.start < std::min<Nanos>(slice.guard, sched.policy.firstSlice);
-    sched.alarm.keepWithin(now, start - now + kSyscallGrace, /*mayPostpone=*/young);
+    const bool trusted = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
+    const Nanos grace = std::max(kSyscallGrace, trusted ? sched.alarm.horizon() : 0);
+    sched.alarm.keepWithin(now, start - now + grace, /*mayPostpone=*/young);
   }
   m.ownership.leaveRuntime(mode);
 }
@@ -73,6 +77,11 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
   const auto after =
       static_cast<std::uint8_t>(slow ? std::min<int>(before + 1, kSlowCallsToPredict) : 0);
   if (after != before) site.slowCalls.store(after, std::memory_order_relaxed);
+  const std::uint8_t quick = site.quickCalls.load(std::memory_order_relaxed);
+  if (!keptP || quick < kQuickCallsToTrust) {
+    site.quickCalls.store(static_cast<std::uint8_t>(keptP ? quick + 1 : 0),
+                          std::memory_order_relaxed);
+  }
   m.syscallStart = 0;
 
   if (!keptP) {

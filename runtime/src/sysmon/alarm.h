@@ -36,6 +36,8 @@ class Alarm {
   void attend() noexcept {
     if (dozing_) set(nanotime() + horizon_, false);
   }
+  /// How soon sysmon looks after a change.
+  Nanos horizon() const noexcept { return horizon_; }
   void shortSliceBegins(Nanos now) noexcept { keepWithin(now, horizon_, true); }
   /// sysmon must look by `lookAt`, and be watching the poller by `watchAt`.
   void longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept;

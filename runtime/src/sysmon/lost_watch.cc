@@ -1,5 +1,7 @@
 #include "sysmon/lost_watch.h"
 
+#include <utility>
+
 #include "preempt/signal.h"
 
 namespace gort::detail {
@@ -9,6 +11,14 @@ constexpr std::size_t kClocksPerLook = 16;
 
 // More than a thread spends on waking and going back to sleep.
 constexpr Nanos kComputing = 30 * kMicro;
+
+// A thread that has been woken inside poll() also looks as if it ran, and a signal would fail its
+// call. So leave alone one that takes little of the core and keeps going back to sleep.
+bool needsStopping(M& m, Nanos used, Nanos elapsed) noexcept {
+  if (used >= elapsed / 4) return true;
+  const long sleeps = sleepsOf(m);
+  return std::exchange(m.watch.sleeps, sleeps) == sleeps;
+}
 
 }  // namespace
 
@@ -30,6 +40,8 @@ M& LostWatch::popFront() noexcept {
 void LostWatch::add(M& m) noexcept {
   m.watch.lostAs = m.ownership.look();
   m.watch.cpuTime = cpuTimeOf(m);
+  m.watch.checkedAt = nanotime();
+  m.watch.sleeps = -1;
   if (!m.watch.listed) pushBack(m);
 }
 
@@ -44,9 +56,10 @@ bool LostWatch::check(Sched& sched, ThreadProbe& probe) noexcept {
     ++clocks;
     const Nanos cpuTime = cpuTimeOf(m);
     if (cpuTime - m.watch.cpuTime < kComputing) continue;
-    const bool asleep = probe.isAsleep(m);
-    m.watch.cpuTime = cpuTime;
-    if (asleep) continue;
+    const Nanos now = nanotime();
+    const Nanos used = cpuTime - std::exchange(m.watch.cpuTime, cpuTime);
+    const Nanos elapsed = now - std::exchange(m.watch.checkedAt, now);
+    if (!needsStopping(m, used, elapsed) || probe.isAsleep(m)) continue;
     any = true;
     m.spareLibc = false;
     m.preempt = true;

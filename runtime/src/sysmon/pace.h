@@ -1,11 +1,12 @@
 // Whether sysmon may look at Ps that make progress less often than every firstSlice.
 //
-// Watching that closely costs a few percent of a flooded core. So it relaxes under heavy traffic,
-// for as long as no G turns out to compute or to block. Under light traffic there is time to spare.
+// Watching that closely costs a few percent of a flooded core. So it relaxes under heavy traffic
+// or unbroken work, for as long as no G turns out to hog or to block. Otherwise time is to spare.
 #pragma once
 
 #include <gort/internal/nanos.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace gort::detail {
@@ -13,15 +14,17 @@ namespace gort::detail {
 class Pace {
  public:
   /// `dispatches` and `trouble` are running totals.
-  constexpr void update(Nanos now, std::uint64_t dispatches, std::uint64_t trouble) noexcept {
+  constexpr void update(Nanos now, bool busy, std::uint64_t dispatches,
+                        std::uint64_t trouble) noexcept {
     if (trouble != trouble_) waryUntil_ = now + kWaryFor;
     trouble_ = trouble;
+    busyLooks_ = busy ? std::min(busyLooks_ + 1, kUnbrokenLooks) : 0;
     if (now - since_ >= kWindow) {
       heavy_ = static_cast<Nanos>(dispatches - dispatches_) * kHeavyGap >= now - since_;
       since_ = now;
       dispatches_ = dispatches;
     }
-    relaxed_ = heavy_ && now >= waryUntil_;
+    relaxed_ = (heavy_ || busyLooks_ == kUnbrokenLooks) && now >= waryUntil_;
   }
 
   constexpr bool isRelaxed() const noexcept { return relaxed_; }
@@ -32,12 +35,14 @@ class Pace {
  private:
   static constexpr Nanos kWindow = 20 * kMilli;
   static constexpr Nanos kHeavyGap = 400 * kMicro;  // between dispatches, on average
+  static constexpr int kUnbrokenLooks = 16;
   static constexpr Nanos kWaryFor = 50 * kMilli;
 
   std::uint64_t dispatches_ = 0;
   std::uint64_t trouble_ = 0;
   Nanos since_ = 0;
   Nanos waryUntil_ = 0;
+  int busyLooks_ = 0;  // in a row
   bool heavy_ = false;
   bool relaxed_ = false;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gort/internal/syscall.h>
 
+#include <span>
 #include <utility>
 
 #include "base/raw_text.h"
@@ -14,7 +15,26 @@ void closeFile(long& fd) noexcept {
   if (fd >= 0) rawSyscall(SYS_close, std::exchange(fd, -1));
 }
 
+std::string_view readTaskFile(const M& m, std::string_view name, std::span<char> into) noexcept {
+  const RawText path = RawText() << "/proc/self/task/" << m.tid.get() << "/" << name;
+  long fd = rawSyscall(SYS_openat, AT_FDCWD, path.cString(), O_RDONLY | O_CLOEXEC);
+  const long size = rawSyscall(SYS_read, fd, into.data(), into.size());
+  closeFile(fd);
+  return {into.data(), static_cast<std::size_t>(std::max(size, 0L))};
+}
+
 }  // namespace
+
+long sleepsOf(const M& m) noexcept {
+  constexpr std::string_view kField = "\nvoluntary_ctxt_switches:\t";
+  char bytes[4096];
+  const std::string_view text = readTaskFile(m, "status", bytes);
+  long sleeps = 0;
+  if (const std::size_t at = text.find(kField); at != std::string_view::npos) {
+    std::from_chars(bytes + at + kField.size(), text.end(), sleeps);
+  }
+  return sleeps;
+}
 
 Nanos cpuTimeOf(const M& m) noexcept { return readClock(m.cpuClock); }
 
@@ -44,13 +64,9 @@ bool ThreadProbe::isAsleep(M& m) noexcept {
 }
 
 std::uintptr_t awaitedLock(const M& m) noexcept {
-  const RawText path = RawText() << "/proc/self/task/" << m.tid.get() << "/syscall";
-  long fd = rawSyscall(SYS_openat, AT_FDCWD, path.cString(), O_RDONLY | O_CLOEXEC);
   char bytes[64];
-  const long size = rawSyscall(SYS_read, fd, bytes, sizeof bytes);
-  closeFile(fd);
+  const std::string_view text = readTaskFile(m, "syscall", bytes);
   // The call's number, then its arguments: the word, FUTEX_WAIT_PRIVATE, "contended", no timeout.
-  const std::string_view text(bytes, std::max(size, 0L));
   const RawText futex = RawText() << SYS_futex << " 0x";
   if (!text.starts_with(futex.view())) return 0;
   std::uintptr_t word = 0;

@@ -35,6 +35,9 @@ class ThreadProbe {
 /// A signal leaves no trace on such a wait.
 std::uintptr_t awaitedLock(const M& m) noexcept;
 
+/// How often the thread has gone to sleep; 0 if that cannot be read.
+long sleepsOf(const M& m) noexcept;
+
 /// 0 if the thread has gone.
 Nanos cpuTimeOf(const M& m) noexcept;
 

@@ -112,7 +112,7 @@ class Sysmon {
       anyStalled_ |= judge(seen.sample, {}, policy_).stalled;
       anyOverran_ |= seen.sample.ran >= policy_.firstSlice;
     }
-    pace_.update(now_, dispatches, trouble);
+    pace_.update(now_, busy_ > 0, dispatches, trouble);
   }
 
   void pollIfNeeded(bool wasWatching) noexcept {
