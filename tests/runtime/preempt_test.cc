@@ -203,14 +203,16 @@ TEST_P(Preemption, ATimerStopsAHogAtOnce) {
   const Stats stats = run([&] {
     // Any one will do: a sleeper whose thread loses its core may overrun its first slice, and then
     // waits its turn among the hogs.
+    WaitGroup group;
     for (int i = 0; i < 16; ++i) {
-      go([&, i] {
+      group.go([&, i] {
         await([&] { return started == options.procs; });
         sleep(1ms * (i + 1));
         stop = true;
       });
     }
-    for (int i = 0; i < options.procs; ++i) go([&] { ++started, spinUntil(stop); });
+    for (int i = 0; i < options.procs; ++i) group.go([&] { ++started, spinUntil(stop); });
+    group.wait();
   });
   EXPECT_GT(stats.holds, 0U);
 }
