@@ -97,7 +97,7 @@ void spawnCopy(Entry entry, const void* callable, std::size_t size) {
       launch(sched, p, *g, entry);
     }
   });
-  if (error.code != 0) error.raise();
+  if (error) error.raise();
 }
 
 void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* source,

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <mutex>
 #include <system_error>
@@ -16,6 +17,9 @@ constexpr int kInstallGuard = 102;  // MADV_GUARD_INSTALL, Linux 6.13: a guard t
 constexpr std::size_t kFirstChunkStacks = 16;
 constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
 
+// Where guards cost mappings, this many are left for malloc and new threads.
+constexpr std::size_t kReservedMappings = 256;
+
 // G::idlePasses at which a parked G's stack is trimmed.
 constexpr std::uint8_t kRipe = 2;
 
@@ -23,16 +27,31 @@ constexpr std::size_t roundUp(std::size_t size, std::size_t unit) {
   return (size + unit - 1) / unit * unit;
 }
 
+std::system_error outOfMemory(const char* what) { return {ENOMEM, std::generic_category(), what}; }
+
+// Made beforehand, since malloc fails for the same causes. Copying one allocates nothing.
+const std::system_error& errorFor(StackError::Cause cause) {
+  static const auto& kErrors = *new std::array{
+      outOfMemory("gort: no address space for a goroutine's stack"),
+      outOfMemory("gort: no memory for a goroutine's stack"),
+      outOfMemory("gort: no mapping left for a goroutine's stack guard; raise vm.max_map_count, of "
+                  "which each goroutine takes two before Linux 6.13")};
+  return kErrors[cause - StackError::kAddressSpace];
+}
+
 }  // namespace
 
-void StackError::raise() const { throw std::system_error(code, std::generic_category(), what); }
+void StackError::raise() const { throw std::system_error(errorFor(cause)); }
 
-StackPool::StackPool(Sched& sched, std::size_t stackSize) noexcept
+StackPool::StackPool(Sched& sched, std::size_t stackSize)
     : sched_(sched),
       pageSize_(::getpagesize()),
-      stride_(roundUp(kGuardSize, pageSize_) + roundUp(stackSize, pageSize_)) {}
+      stride_(roundUp(kGuardSize, pageSize_) + roundUp(stackSize, pageSize_)) {
+  errorFor(StackError::kMemory);
+}
 
 StackPool::~StackPool() {
+  releaseMappings();
   for (Chunk* chunk = chunks_.load(); chunk != nullptr;) {
     Chunk* older = chunk->older;
     ::munmap(chunk, chunk->bytes);
@@ -50,11 +69,28 @@ StackError StackPool::addChunk() noexcept {
   void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) {
-    return {std::exchange(errno, savedErrno), "gort: no address space for a goroutine's stack"};
+    errno = savedErrno;
+    return {StackError::kAddressSpace};
   }
   rawSyscall(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
   chunks_.store(new (memory) Chunk{older, bytes, capacity}, std::memory_order_release);
   return {};
+}
+
+// Pages whose protections alternate, so that the kernel cannot merge them.
+void StackPool::reserveMappings() noexcept {
+  const long at = rawSyscall(SYS_mmap, nullptr, kReservedMappings * pageSize_, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (at < 0) return;
+  reserve_ = reinterpret_cast<std::byte*>(at);
+  for (std::size_t page = 1; page < kReservedMappings; page += 2) {
+    rawSyscall(SYS_mprotect, reserve_ + page * pageSize_, pageSize_, PROT_READ);
+  }
+}
+
+void StackPool::releaseMappings() noexcept {
+  if (reserve_ == nullptr) return;
+  rawSyscall(SYS_munmap, std::exchange(reserve_, nullptr), kReservedMappings * pageSize_);
 }
 
 StackError StackPool::guard(std::byte* at) noexcept {
@@ -62,25 +98,26 @@ StackError StackPool::guard(std::byte* at) noexcept {
   if (hasGuardRegions_) {
     const long result = rawSyscall(SYS_madvise, at, size, kInstallGuard);
     if (result == 0) return {};
-    if (result == -ENOMEM) return {ENOMEM, "gort: no memory for a goroutine's stack"};
+    if (result == -ENOMEM) return {StackError::kMemory};
     hasGuardRegions_ = false;
+    reserveMappings();
   }
-  const long result = rawSyscall(SYS_mprotect, at, size, PROT_NONE);
-  return {static_cast<int>(-result),
-          "gort: no mapping left for a goroutine's stack guard; raise vm.max_map_count, of which "
-          "each goroutine takes two before Linux 6.13"};
+  if (!outOfMappings_ && rawSyscall(SYS_mprotect, at, size, PROT_NONE) == 0) return {};
+  outOfMappings_ = true;
+  releaseMappings();
+  return {StackError::kMappings};
 }
 
 StackError StackPool::carve(GList& into) noexcept {
   Chunk* chunk = chunks_.load(std::memory_order_relaxed);
   if (chunk == nullptr || chunk->used == chunk->capacity) {
-    if (const StackError error = addChunk(); error.code != 0) return error;
+    if (const StackError error = addChunk()) return error;
     chunk = chunks_.load(std::memory_order_relaxed);
   }
   const std::size_t index = chunk->used;
   std::byte* base =
       reinterpret_cast<std::byte*>(chunk) + chunk->bytes - (chunk->capacity - index) * stride_;
-  if (const StackError error = guard(base); error.code != 0) return error;
+  if (const StackError error = guard(base)) return error;
 
   G& g = *new (chunk->gs() + index) G;
   g.sched = &sched_;

@@ -19,14 +19,14 @@ inline constexpr std::size_t kGuardSize = std::size_t{32} << 10;
 
 /// Carries a failure out of a Section, where nothing may be thrown.
 struct StackError {
-  int code = 0;
-  const char* what = nullptr;
+  enum Cause { kNone, kAddressSpace, kMemory, kMappings } cause = kNone;
+  explicit operator bool() const noexcept { return cause != kNone; }
   [[noreturn]] void raise() const;
 };
 
 class StackPool {
  public:
-  StackPool(Sched& sched, std::size_t stackSize) noexcept;
+  StackPool(Sched& sched, std::size_t stackSize);
   ~StackPool();
   StackPool(const StackPool&) = delete;
   StackPool& operator=(const StackPool&) = delete;
@@ -65,6 +65,8 @@ class StackPool {
   StackError addChunk() noexcept;
   StackError carve(GList& into) noexcept;
   StackError guard(std::byte* at) noexcept;
+  void reserveMappings() noexcept;
+  void releaseMappings() noexcept;
   void trimParked(G& g, Trimmed& result) const noexcept;
   void giveBack(const G& g, const void* upTo) const noexcept;
 
@@ -75,6 +77,8 @@ class StackPool {
 
   Lock lock_;
   bool hasGuardRegions_ = true;
+  bool outOfMappings_ = false;
+  std::byte* reserve_ = nullptr;
   GList warm_, cooling_, cold_;  // by the number of trim() calls since they were put: 0, 1, more
 };
 
