@@ -12,7 +12,6 @@ add_library(gort_handlers STATIC
   src/file_version.cc
   src/files.cc
   src/json.cc
-  src/metrics.cc
   src/params.cc
   src/routes.cc
   src/selection.cc
@@ -24,3 +23,5 @@ target_include_directories(gort_handlers PUBLIC include)
 target_link_libraries(gort_handlers
   PUBLIC gort::http
   PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)
+
+add_subdirectory(admin)

@@ -19,6 +19,4 @@ inline constexpr std::string_view kFilesPrefix = "/files/";
 /// Throws: std::runtime_error if the root cannot be opened, or the kernel cannot confine to it.
 http::Handler filesHandler(const std::string& root);
 
-http::Handler metricsHandler(const http::Server& observed);
-
 }  // namespace gort::handlers

@@ -20,7 +20,4 @@ struct JsonField {
 /// Sends one flat object, with its fields in the given order. Waits.
 void sendJson(http::Response& response, std::initializer_list<JsonField> fields);
 
-/// Waits.
-void sendJson(http::Response& response, const Snapshot& snapshot);
-
 }  // namespace gort::handlers

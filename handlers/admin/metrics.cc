@@ -1,7 +1,7 @@
 // Prometheus's text format.
 #include <string>
 
-#include "handlers.h"
+#include "probes.h"
 #include "runtime_counters.h"
 
 namespace gort::handlers {

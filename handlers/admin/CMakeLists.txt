@@ -1,0 +1,1 @@
+target_sources(gort_handlers PRIVATE admin_routes.cc metrics.cc probes.cc)

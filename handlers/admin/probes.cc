@@ -1,0 +1,26 @@
+#include "probes.h"
+
+namespace gort::handlers {
+namespace {
+
+using http::Request;
+using http::Response;
+
+void sendText(Response& response, std::string_view text) {
+  response.header("Content-Type", "text/plain; charset=utf-8").send(text);
+}
+
+}  // namespace
+
+void addProbes(http::Server& server, const http::Server& observed) {
+  const auto healthz = [](const Request&, Response& response) { sendText(response, "ok\n"); };
+  const auto readyz = [&observed](const Request&, Response& response) {
+    const bool ready = !observed.draining();
+    sendText(response.status(ready ? 200 : 503), ready ? "ready\n" : "draining\n");
+  };
+  server.route("/healthz", healthz, {.quick = true});
+  server.route("/readyz", readyz, {.quick = true});
+  server.route("GET /metrics", metricsHandler(observed));
+}
+
+}  // namespace gort::handlers
