@@ -58,6 +58,11 @@ int procs();
 /// Waits: stops the world. Throws: std::invalid_argument outside 0 to kMaxProcs.
 int setProcs(int count);
 
+/// Change Options::preempt and Options::handoff of the current run(), at once and from any thread.
+/// Throws: std::logic_error outside run().
+void setPreempt(Preempt mode);
+void setHandoff(bool on);
+
 /// Calls `f` while no goroutine has a P. Those inside blocking(), or blocked without it, count as
 /// stopped. A stopped goroutine may own any lock, malloc's too, so `f` must take none. Under
 /// Preempt::kOff and kCooperative, a goroutine that never gives way holds this up. Waits.

@@ -15,3 +15,4 @@
 #include <gort/sync.h>
 #include <gort/task.h>
 #include <gort/timer.h>
+#include <gort/trace.h>

@@ -1,6 +1,9 @@
 // What the scheduler is doing. stats() and snapshot() work from any thread and need no P.
 #pragma once
 
+#include <gort/run.h>
+
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -8,6 +11,19 @@
 #include <vector>
 
 namespace gort {
+
+/// Durations, counted by the power of two that bounds them.
+struct Histogram {
+  static constexpr int kBuckets = 26;
+  /// 1 µs, 2 µs, 4 µs and so on, to about 17 s. The last bucket has no bound.
+  static constexpr std::chrono::nanoseconds bound(int bucket) noexcept {
+    return std::chrono::microseconds(std::int64_t{1} << bucket);
+  }
+
+  /// counts[i] are at most bound(i), and more than the bound before it.
+  std::array<std::uint64_t, kBuckets> counts{};
+  std::chrono::nanoseconds sum{};
+};
 
 /// Gauges and counters of the current run(), or of the last one once it has returned.
 struct Stats {
@@ -27,6 +43,9 @@ struct Stats {
   std::uint64_t threadsStarted = 0;
   std::uint64_t stacksTrimmed = 0;
   std::uint64_t sysmonLooks = 0;
+
+  /// From becoming runnable by a wake-up or a start to running, for a sample of the dispatches.
+  Histogram schedulingDelay;
 };
 
 Stats stats();
@@ -41,6 +60,7 @@ struct Snapshot {
     std::size_t queued = 0;
     std::size_t timers = 0;
     std::uint64_t dispatches = 0;
+    std::vector<std::uint64_t> next;  ///< The first 16 goroutines in its queues.
   };
   struct Thread {
     int id = 0;
@@ -56,6 +76,16 @@ struct Snapshot {
   std::size_t globalQueue = 0;
   std::size_t wokenQueue = 0;        ///< Ready from I/O or timers, and not yet on a P.
   std::size_t longRunningQueue = 0;  ///< Preempted, and waiting for their next turn.
+
+  /// Stats::goroutines, by what they are doing.
+  struct States {
+    std::uint64_t running = 0;
+    std::uint64_t runnable = 0;  ///< Waiting for a P, preempted ones included.
+    std::uint64_t blocked = 0;   ///< Their thread is in a blocking call.
+    std::uint64_t waiting = 0;   ///< Parked.
+  } states;
+  Preempt preempt = Preempt::kDemand;
+  bool handoff = true;
 };
 
 Snapshot snapshot();
