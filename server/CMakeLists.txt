@@ -4,6 +4,7 @@ add_library(gort_http STATIC
   src/block_pool.cc
   src/burst_clock.cc
   src/connection.cc
+  src/date.cc
   src/exchange.cc
   src/head_rules.cc
   src/output.cc
@@ -15,10 +16,18 @@ add_library(gort_http STATIC
   src/router.cc
   src/server.cc
   src/status.cc
+  src/stream.cc
   src/text.cc)
 add_library(gort::http ALIAS gort_http)
 gort_target(gort_http)
-target_include_directories(gort_http PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(gort_http
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE internal)
 target_link_libraries(gort_http
   PUBLIC gort::netpoll gort::runtime
   PRIVATE gort::llhttp $<BUILD_INTERFACE:gort::runtime_internal>)
+
+# What gort's own handlers may use besides the public header.
+add_library(gort_http_internal INTERFACE)
+add_library(gort::http_internal ALIAS gort_http_internal)
+target_include_directories(gort_http_internal INTERFACE internal)
+target_link_libraries(gort_http_internal INTERFACE gort_http)

@@ -1,19 +1,11 @@
 #pragma once
 
 #include <gort/deadline.h>
+#include <gort/internal/http_date.h>
 
-#include <array>
-#include <chrono>
 #include <string_view>
 
 namespace gort::http::detail {
-
-/// `Sun, 06 Nov 1994 08:49:37 GMT`, padded to whole words.
-using DateText = std::array<char, 32>;
-inline constexpr std::size_t kDateSize = 29;
-
-/// Unlike gmtime and strftime, takes no lock.
-DateText formatDate(std::chrono::sys_seconds time) noexcept;
 
 /// The time as of the last refresh(), which its user calls after anything that may have waited.
 class BurstClock {

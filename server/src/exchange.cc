@@ -11,6 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 using Step = RequestParser::Step;
 
+constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+
 /// How long a closing connection keeps reading: in all, and without a byte.
 struct Patience {
   Clock::duration total;
@@ -52,7 +54,7 @@ Exchange::Outcome Exchange::serveRequests() {
         if (!writer_.keepAlive()) {
           output_.finish();
           // A client that asked for the close sends nothing more, so it cannot cause a reset.
-          if (parser_.message().keepAlive || parser_.hasSurplus()) linger();
+          if (parser_.message().keepAlive || !parser_.surplus().empty()) linger();
           return Outcome::kClosed;
         }
         parser_.next();
@@ -74,7 +76,7 @@ Exchange::Outcome Exchange::serveRequests() {
 }
 
 bool Exchange::readMore(Step step) {
-  if (parser_.takeContinue()) output_.append("HTTP/1.1 100 Continue\r\n\r\n");
+  if (parser_.takeContinue()) output_.append(kContinue);
   output_.flush();
   if (output_.failed()) return false;
 
@@ -112,7 +114,7 @@ void Exchange::handle() {
 
 void Exchange::callHandler(const Route& route) {
   const Request request(parser_.message(), conn_);
-  Response response(writer_);
+  Response response(*this, writer_);
   int status = 0;
   std::string what;
   try {
@@ -135,6 +137,15 @@ void Exchange::callHandler(const Route& route) {
                  "the handler of " + std::string(request.method()) + ' ' +
                      std::string(request.path().substr(0, kLongestLoggedPath)) + " threw: " + what);
   writer_.fail(500, "the handler failed; the server's log has the cause");
+}
+
+Stream Exchange::upgrade(std::string_view protocol) {
+  if (!offersUpgrade(parser_.message(), protocol)) {
+    throw std::logic_error("Response::upgrade: the request does not offer that protocol");
+  }
+  if (parser_.takeContinue()) output_.append(kContinue);  // RFC 9110 wants it before a 101
+  writer_.switchProtocols(protocol);
+  return {conn_, parser_.surplus()};
 }
 
 void Exchange::refuse(const Refusal& refusal, Problem::Source source) {

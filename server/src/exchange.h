@@ -29,6 +29,9 @@ class Exchange {
   /// request's head. Waits.
   Outcome run(std::optional<Clock::time_point> firstHeadBy);
 
+  /// See Response.
+  Stream upgrade(std::string_view protocol);
+
   /// When run() last looked at the clock.
   Clock::time_point now() const noexcept { return clock_.now(); }
 

@@ -1,8 +1,8 @@
 #include "head_rules.h"
 
-#include <algorithm>
+#include <gort/internal/http_text.h>
 
-#include "text.h"
+#include <algorithm>
 
 namespace gort::http::detail {
 namespace {
@@ -56,8 +56,8 @@ Fault judgeCoding(std::string_view value, bool http10, bool repeated) noexcept {
 
 bool listsOption(std::string_view list, std::string_view option) noexcept {
   while (!list.empty()) {
-    const std::size_t size = kTokenChars.prefix(list);
-    if (equalsIgnoreCase(list.substr(0, size), option)) return true;
+    const std::size_t size = std::min(list.find_first_of(", \t"), list.size());
+    if (size > 0 && equalsIgnoreCase(list.substr(0, size), option)) return true;
     list.remove_prefix(std::min(size + 1, list.size()));
   }
   return false;
@@ -94,6 +94,15 @@ HeadFacts judgeHead(const Message& message) noexcept {
   if (codings > 0) facts.fault = judgeCoding(lastCoding, message.http10, codings > 1);
   facts.keepAlive = keepAlive && !close;
   return facts;
+}
+
+bool offersUpgrade(const Message& message, std::string_view protocol) noexcept {
+  const auto lists = [&](std::string_view name, std::string_view option) {
+    return std::any_of(message.headers.begin(), message.headers.end(), [&](const Header& header) {
+      return equalsIgnoreCase(header.name, name) && listsOption(header.value, option);
+    });
+  };
+  return !message.http10 && lists("connection", "upgrade") && lists("upgrade", protocol);
 }
 
 Fault judgeUnknownMethod(std::string_view line) noexcept {

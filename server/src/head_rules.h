@@ -24,6 +24,8 @@ struct HeadFacts {
 /// Reads Connection too: llhttp misses an option before a tab, and obeys Proxy-Connection.
 HeadFacts judgeHead(const Message& message) noexcept;
 
+bool offersUpgrade(const Message& message, std::string_view protocol) noexcept;
+
 /// For a request line, without its line end, whose method llhttp does not know.
 Fault judgeUnknownMethod(std::string_view line) noexcept;
 

@@ -1,10 +1,11 @@
 #include "reply_writer.h"
 
+#include <gort/internal/http_text.h>
+
 #include <stdexcept>
 #include <string>
 
 #include "status.h"
-#include "text.h"
 
 namespace gort::http::detail {
 namespace {
@@ -30,12 +31,17 @@ void ReplyWriter::begin(Terms terms) noexcept {
   terms_ = terms;
   state_ = State::kOpen;
   status_ = 200;
+  owed_.reset();
   fields_.resize(0);
 }
 
 void ReplyWriter::end() {
+  if (state_ == State::kOpen && owed_) write({});
   if (state_ == State::kOpen) send({});
-  if (state_ == State::kStreaming && sendsBody() && !terms_.http10) output_.append("0\r\n\r\n");
+  if (state_ == State::kStreaming) {
+    if (sendsChunks()) output_.append("0\r\n\r\n");
+    if (sendsBody() && owed_ > 0U) closeConnection();
+  }
   state_ = State::kDone;
   output_.unwatchPeer();
 }
@@ -78,6 +84,50 @@ void ReplyWriter::addHeader(std::string_view name, std::string_view value) {
   fields_.append(": "sv);
   fields_.append(value);
   fields_.append("\r\n"sv);
+  // RFC 9110, section 7.8: this keeps a proxy from passing the offer on.
+  if (equalsIgnoreCase(name, "upgrade")) fields_.append("Connection: Upgrade\r\n"sv);
+}
+
+void ReplyWriter::declareLength(std::uint64_t size) {
+  requireOpen("contentLength");
+  owed_ = size;
+}
+
+void ReplyWriter::inform(int status) {
+  requireOpen("inform");
+  if (status < 100 || status > 199 || status == 101) {
+    throw std::invalid_argument("Response::inform: " + std::to_string(status) +
+                                " is neither 100 nor from 102 to 199");
+  }
+  if (terms_.http10) return;
+  writeStatusLine(status);
+  writeFields();
+  output_.flush();
+}
+
+void ReplyWriter::switchProtocols(std::string_view protocol) {
+  requireOpen("upgrade");
+  addHeader("Upgrade", protocol);
+  state_ = State::kDone;
+  status_ = 101;
+  closeConnection();
+  output_.countReply(status_);
+  writeStatusLine(status_);
+  writeFields();
+  output_.flush();
+}
+
+void ReplyWriter::writeStatusLine(int status) {
+  output_.append("HTTP/1.1 ");
+  output_.appendNumber(status);
+  output_.append(" ");
+  output_.append(reasonPhrase(status));
+}
+
+void ReplyWriter::writeFields() {
+  output_.append("\r\n");
+  output_.append({fields_.data(), fields_.size()});
+  output_.append("\r\n");
 }
 
 void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
@@ -89,17 +139,15 @@ void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
   if (status_ == 200) {
     output_.append("HTTP/1.1 200 OK\r\nDate: ");
   } else {
-    output_.append("HTTP/1.1 ");
-    output_.appendNumber(status_);
-    output_.append(" ");
-    output_.append(reasonPhrase(status_));
+    writeStatusLine(status_);
     output_.append("\r\nDate: ");
   }
   output_.append(clock_.date());
-  if (statusHasBody() && length) {
+  if (status_ == 205) length = 0;
+  if (statusHasLength() && length) {
     output_.append("\r\nContent-Length: ");
     output_.appendNumber(*length);
-  } else if (statusHasBody() && !terms_.http10) {
+  } else if (statusHasLength() && !terms_.http10) {
     output_.append("\r\nTransfer-Encoding: chunked");
   }
   if (!terms_.keepAlive) {
@@ -107,9 +155,7 @@ void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
   } else if (terms_.http10) {
     output_.append("\r\nConnection: keep-alive");
   }
-  output_.append("\r\n");
-  output_.append({fields_.data(), fields_.size()});
-  output_.append("\r\n");
+  writeFields();
 }
 
 void ReplyWriter::send(std::string_view body) {
@@ -128,12 +174,16 @@ void ReplyWriter::sendFile(int file, std::uint64_t offset, std::uint64_t count) 
 }
 
 bool ReplyWriter::write(std::string_view part) {
+  if (owed_ && part.size() > *owed_) {
+    throw std::logic_error("Response::write: more bytes than contentLength() has declared");
+  }
   if (state_ != State::kStreaming) {
     requireOpen("write");
     state_ = State::kStreaming;
-    writeHead(std::nullopt);
+    writeHead(owed_);
   }
-  if (sendsBody() && terms_.http10) {
+  if (owed_) *owed_ -= part.size();
+  if (sendsBody() && !sendsChunks()) {
     output_.append(part);
   } else if (sendsBody() && !part.empty()) {  // an empty chunk would end the body
     output_.appendNumber(part.size(), 16);

@@ -36,6 +36,9 @@ class ReplyWriter {
 
   void setStatus(int status);
   void addHeader(std::string_view name, std::string_view value);
+  void declareLength(std::uint64_t size);
+  void inform(int status);
+  void switchProtocols(std::string_view protocol);
   void closeConnection() noexcept { terms_.keepAlive = false; }
   void send(std::string_view body);
   void sendFile(int file, std::uint64_t offset, std::uint64_t count);
@@ -46,10 +49,15 @@ class ReplyWriter {
   enum class State { kOpen, kStreaming, kDone };
 
   void requireOpen(const char* call) const;
+  /// Without its line end.
+  void writeStatusLine(int status);
+  /// Ends the line before, and the head.
+  void writeFields();
   /// With no length, the body is streamed.
   void writeHead(std::optional<std::uint64_t> length);
-  bool statusHasBody() const noexcept { return status_ != 204 && status_ != 304; }
-  bool sendsBody() const noexcept { return statusHasBody() && !terms_.head; }
+  bool statusHasLength() const noexcept { return status_ != 204 && status_ != 304; }
+  bool sendsBody() const noexcept { return statusHasLength() && status_ != 205 && !terms_.head; }
+  bool sendsChunks() const noexcept { return sendsBody() && !owed_ && !terms_.http10; }
 
   Output& output_;
   BurstClock& clock_;
@@ -57,6 +65,7 @@ class ReplyWriter {
   Terms terms_;
   State state_ = State::kDone;
   int status_ = 200;
+  std::optional<std::uint64_t> owed_;  // what is left of a declared length
   Buffer<char, 768> fields_;
 };
 

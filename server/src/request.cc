@@ -1,12 +1,15 @@
 #include <gort/http.h>
+#include <gort/internal/http_text.h>
 
 #include <algorithm>
 
+#include "head_rules.h"
 #include "message.h"
-#include "text.h"
 
 namespace gort::http {
 namespace {
+
+constexpr std::size_t kMaxParams = 100'000;
 
 /// Takes what precedes the first separator off `text`, and the separator too.
 std::string_view cut(std::string_view& text, char separator) noexcept {
@@ -23,7 +26,29 @@ std::optional<std::string> decodeQueryPart(std::string_view text) {
   return decoded;
 }
 
+[[noreturn]] void rejectParam(std::string_view name) {
+  constexpr std::size_t kLongestShown = 100;
+  throw Error(400, std::string(name.substr(0, kLongestShown)) + " has a broken percent escape");
+}
+
 }  // namespace
+
+std::vector<Param> parseForm(std::string_view text) {
+  std::vector<Param> params;
+  while (!text.empty()) {
+    std::string_view pair = cut(text, '&');
+    if (pair.empty()) continue;
+    if (params.size() == kMaxParams) {
+      throw Error(400, "more than " + std::to_string(kMaxParams) + " parameters");
+    }
+    const std::string_view rawName = cut(pair, '=');
+    auto name = decodeQueryPart(rawName);
+    auto value = decodeQueryPart(pair);
+    if (!name || !value) rejectParam(rawName);
+    params.push_back({std::move(*name), std::move(*value)});
+  }
+  return params;
+}
 
 std::string_view Request::method() const noexcept { return message_.method; }
 std::string_view Request::target() const noexcept { return message_.target; }
@@ -33,13 +58,23 @@ std::span<const Header> Request::headers() const noexcept { return message_.head
 std::string_view Request::head() const noexcept { return message_.head; }
 std::string_view Request::body() const noexcept { return message_.body; }
 net::Address Request::peer() const noexcept { return conn_.peerAddress(); }
+bool Request::secure() const noexcept { return false; }
+std::vector<Param> Request::params() const { return parseForm(message_.query); }
+
+std::string_view Request::version() const noexcept {
+  return message_.http10 ? "HTTP/1.0" : "HTTP/1.1";
+}
+
+bool Request::offersUpgrade(std::string_view protocol) const noexcept {
+  return detail::offersUpgrade(message_, protocol);
+}
 
 std::optional<std::string> Request::param(std::string_view name) const {
   for (std::string_view rest = message_.query; !rest.empty();) {
     std::string_view pair = cut(rest, '&');
     if (decodeQueryPart(cut(pair, '=')) != name) continue;
     if (auto value = decodeQueryPart(pair)) return value;
-    throw Error(400, std::string(name) + " has a broken percent escape");
+    rejectParam(name);
   }
   return std::nullopt;
 }

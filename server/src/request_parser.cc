@@ -1,11 +1,11 @@
 #include "request_parser.h"
 
+#include <gort/internal/http_text.h>
+
 #include <algorithm>
 #include <cstring>
 #include <new>
 #include <string>
-
-#include "text.h"
 
 namespace gort::http::detail {
 namespace {

@@ -46,8 +46,8 @@ class RequestParser {
   bool isHead() const noexcept { return message_.method == "HEAD"; }
   /// True once for a request whose client waits for 100 Continue.
   bool takeContinue() noexcept { return std::exchange(expectsContinue_, false); }
-  /// Whether input has come beyond the current message.
-  bool hasSurplus() const noexcept { return parsed_ < input_.size(); }
+  /// The input that has come beyond the complete message.
+  std::string_view surplus() const noexcept { return {at(parsed_), input_.size() - parsed_}; }
   /// Forgets all input, and returns memory to read unwanted bytes into. Parsing cannot go on.
   std::span<char> discard() noexcept;
 

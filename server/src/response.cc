@@ -1,5 +1,6 @@
 #include <gort/http.h>
 
+#include "exchange.h"
 #include "reply_writer.h"
 
 namespace gort::http {
@@ -14,10 +15,19 @@ Response& Response::header(std::string_view name, std::string_view value) {
   return *this;
 }
 
+Response& Response::contentLength(std::uint64_t size) {
+  writer_.declareLength(size);
+  return *this;
+}
+
 Response& Response::closeConnection() {
   writer_.closeConnection();
   return *this;
 }
+
+void Response::inform(int code) { writer_.inform(code); }
+
+Stream Response::upgrade(std::string_view protocol) { return exchange_.upgrade(protocol); }
 
 void Response::send(std::string_view body) { writer_.send(body); }
 

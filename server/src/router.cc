@@ -1,10 +1,10 @@
 #include "router.h"
 
+#include <gort/internal/http_text.h>
+
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
-
-#include "text.h"
 
 namespace gort::http::detail {
 namespace {

@@ -1,5 +1,6 @@
 // Accepts connections and gives each one a goroutine.
 #include <gort/http.h>
+#include <gort/internal/http_text.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -11,7 +12,6 @@
 
 #include "connection.h"
 #include "server_state.h"
-#include "text.h"
 
 namespace gort::http {
 namespace {
@@ -145,6 +145,8 @@ void Server::shutdown() noexcept {
 }
 
 bool Server::draining() const noexcept { return state_->roster.draining(); }
+
+std::stop_token Server::drainToken() const noexcept { return state_->stop.get_token(); }
 
 ServerStats Server::stats() const noexcept { return state_->counters.read(); }
 

@@ -1,4 +1,4 @@
-#include "text.h"
+#include <gort/internal/http_text.h>
 
 namespace gort::http::detail {
 namespace {

@@ -3,7 +3,9 @@ if(NOT GORT_BUILD_APPS)
 endif()
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-foreach(suite clients examples lifecycle scheduling)
+file(GLOB suites RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py)
+list(TRANSFORM suites REPLACE "^test_(.*)\\.py$" "\\1")
+foreach(suite ${suites})
   add_test(NAME e2e.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(e2e.${suite} PROPERTIES

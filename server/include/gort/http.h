@@ -15,8 +15,10 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gort::http {
 
@@ -32,6 +34,15 @@ struct Header {
   std::string_view value;
 };
 
+struct Param {
+  std::string name;
+  std::string value;
+};
+
+/// Decodes a query or an application/x-www-form-urlencoded body, keeping the order and repeats.
+/// Throws: Error 400 for a broken percent escape, or for more than 100,000 parameters.
+std::vector<Param> parseForm(std::string_view text);
+
 /// A whole request, body included. It and every view from it are valid until the handler returns.
 class Request {
  public:
@@ -41,6 +52,8 @@ class Request {
   std::string_view method() const noexcept;
   /// As in the request line, with any byte beyond ASCII percent-encoded.
   std::string_view target() const noexcept;
+  /// `HTTP/1.1` or `HTTP/1.0`.
+  std::string_view version() const noexcept;
   /// Percent-decoded once and not normalised: it starts with a slash and may hold any byte.
   std::string_view path() const noexcept;
   /// What follows the question mark, not decoded.
@@ -48,6 +61,8 @@ class Request {
   /// The decoded value of the first query parameter of that name.
   /// Throws: Error 400 if the value has a broken percent escape.
   std::optional<std::string> param(std::string_view name) const;
+  /// All of them. Throws: as parseForm().
+  std::vector<Param> params() const;
 
   /// In the order and letter case that they came in. Trailers are dropped.
   std::span<const Header> headers() const noexcept;
@@ -60,6 +75,10 @@ class Request {
   std::string_view body() const noexcept;
 
   net::Address peer() const noexcept;
+  /// Whether it came over TLS.
+  bool secure() const noexcept;
+  /// Whether the client asks to switch to that protocol, such as `websocket`, in any letter case.
+  bool offersUpgrade(std::string_view protocol) const noexcept;
 
  private:
   friend class detail::Exchange;
@@ -70,9 +89,33 @@ class Request {
   const net::Conn& conn_;
 };
 
+/// A connection's bytes after Response::upgrade(), plain or through TLS. One goroutine may read
+/// while another writes, until the handler returns; the connection then closes. The server's
+/// timeouts no longer apply, so give each call a deadline. The calls fail as those of net::Conn do.
+class Stream {
+ public:
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  /// Reads at least one byte, first those that came right behind the request; 0 means that the
+  /// client has finished sending. After a failed deadline it can be called again. Waits.
+  Result<std::size_t> read(std::span<char> into, const Deadline& by = {});
+
+  /// Writes all the bytes at once. After a failure, write no more. Waits.
+  Result<> write(std::string_view bytes, const Deadline& by = {});
+
+ private:
+  friend class detail::Exchange;
+  Stream(net::Conn& conn, std::string_view unread) noexcept : conn_(conn), unread_(unread) {}
+
+  net::Conn& conn_;
+  std::string_view unread_;
+};
+
 /// The reply to one request: status and headers first, then one send(), one sendFile() or any
 /// number of write()s. A handler that calls none of those replies with an empty body. The body is
-/// left out for HEAD, 204 and 304. One goroutine at a time may use it, until the handler returns.
+/// left out for HEAD, 204, 205 and 304. One goroutine at a time may use it, until the handler
+/// returns.
 ///
 /// Calls out of that order throw std::logic_error.
 class Response {
@@ -89,8 +132,20 @@ class Response {
   /// Transfer-Encoding.
   Response& header(std::string_view name, std::string_view value);
 
+  /// Declares how many bytes the write()s will add up to, so that they need no chunks. If they fall
+  /// short, the connection is cut; a write() beyond it throws std::logic_error.
+  Response& contentLength(std::uint64_t size);
+
   /// Ends the connection after this reply.
   Response& closeConnection();
+
+  /// Sends an interim reply, such as 103, with the headers set so far, which stay set. An HTTP/1.0
+  /// client gets none. Throws: std::invalid_argument outside 100 to 199, and for 101. Waits.
+  void inform(int code);
+
+  /// Replies 101 with the headers set so far, and hands over the connection.
+  /// Throws: std::logic_error unless Request::offersUpgrade(protocol). Waits.
+  Stream upgrade(std::string_view protocol);
 
   /// Sends the whole reply. `body` is not used after the call. Waits.
   void send(std::string_view body);
@@ -110,8 +165,10 @@ class Response {
 
  private:
   friend class detail::Exchange;
-  explicit Response(detail::ReplyWriter& writer) noexcept : writer_(writer) {}
+  Response(detail::Exchange& exchange, detail::ReplyWriter& writer) noexcept
+      : exchange_(exchange), writer_(writer) {}
 
+  detail::Exchange& exchange_;
   detail::ReplyWriter& writer_;
 };
 
@@ -204,6 +261,8 @@ class Server {
 
   /// Whether shutdown() has been called. Works from any thread.
   bool draining() const noexcept;
+  /// Stops at shutdown(). In a Deadline, it ends the wait of a handler that would go on for ever.
+  std::stop_token drainToken() const noexcept;
 
   /// Works from any thread.
   ServerStats stats() const noexcept;
