@@ -16,14 +16,16 @@ add_library(gort_runtime STATIC
   src/preempt/safe_point.cc
   src/preempt/signal.cc
   src/sched/find_runnable.cc src/sched/g.cc src/sched/idle.cc src/sched/kernel_hints.cc
-  src/sched/lanes.cc src/sched/park.cc
+  src/sched/lanes.cc src/sched/park.cc src/sched/slice.cc
   src/sched/sched.cc src/sched/schedule.cc src/sched/section.cc src/sched/spawn.cc
   src/sched/lock_thread.cc src/sched/syscall.cc
   src/stack/overflow.cc src/stack/stack_pool.cc
   src/sync/channel.cc src/sync/cond.cc src/sync/rw_mutex.cc src/sync/select.cc
   src/sync/mutex.cc src/sync/semaphore.cc src/sync/wait_group.cc src/sync/waiter.cc
   src/sysmon/alarm.cc src/sysmon/lock_watch.cc src/sysmon/lost_watch.cc src/sysmon/probe.cc src/sysmon/sysmon.cc
-  src/time/chan_timer.cc src/time/sleep.cc src/time/timers.cc)
+  src/time/chan_timer.cc src/time/sleep.cc src/time/timers.cc
+  src/trace/label.cc src/trace/observe.cc src/trace/recorder.cc src/trace/trace_json.cc
+  src/trace/usage_meter.cc)
 add_library(gort::runtime ALIAS gort_runtime)
 gort_target(gort_runtime)
 target_include_directories(gort_runtime

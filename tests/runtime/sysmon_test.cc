@@ -7,7 +7,7 @@
 namespace gort::detail {
 namespace {
 
-constexpr Policy kOnDemand{Options{}};
+const Policy kOnDemand{Options{}};
 
 PSample hogAfter(Nanos ran) { return {.lane = kLong, .ran = ran, .length = 10 * kMilli}; }
 

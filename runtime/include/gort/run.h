@@ -31,7 +31,8 @@ struct Options {
   std::chrono::nanoseconds timeSlice = std::chrono::milliseconds(10);
   /// Under kDemand, a goroutine that runs this long without waiting counts as long-running.
   std::chrono::nanoseconds firstSlice = std::chrono::microseconds(200);
-  /// Asks the kernel (6.12 and later) to run sysmon ahead of busy threads. Needs no privilege.
+  /// Asks the kernel to run sysmon ahead of busy threads: by a short slice (Linux 6.12 and later),
+  /// and by SCHED_BATCH for Ms that take turns among held goroutines. Needs no privilege.
   bool shortKernelSlice = true;
   /// How long an unneeded thread, or the unused part of a parked goroutine's stack, is kept.
   std::chrono::nanoseconds idleGrace = std::chrono::seconds(2);

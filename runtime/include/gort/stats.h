@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gort/run.h>
+#include <gort/trace.h>
 
 #include <array>
 #include <chrono>
@@ -44,7 +45,7 @@ struct Stats {
   std::uint64_t stacksTrimmed = 0;
   std::uint64_t sysmonLooks = 0;
 
-  /// From becoming runnable by a wake-up or a start to running, for a sample of the dispatches.
+  /// From a wake-up or a start to running. Those that a goroutine causes are sampled, and scaled.
   Histogram schedulingDelay;
 };
 
@@ -61,6 +62,7 @@ struct Snapshot {
     std::size_t timers = 0;
     std::uint64_t dispatches = 0;
     std::vector<std::uint64_t> next;  ///< The first 16 goroutines in its queues.
+    Label label;                      ///< Of `goroutine`.
   };
   struct Thread {
     int id = 0;
@@ -106,9 +108,20 @@ class UsageMeter {
   std::chrono::nanoseconds cpuTime() const;
   std::uint64_t preemptions() const;
 
+  /// Wall time. The parts add up to the meter's age.
+  struct Times {
+    std::chrono::nanoseconds queued{};     ///< Woken or yielding, and waiting for a P.
+    std::chrono::nanoseconds running{};    ///< On a P, outside blocking().
+    std::chrono::nanoseconds preempted{};  ///< Waiting for its next turn.
+    std::chrono::nanoseconds blocked{};    ///< In blocking(), or blocked until its P was taken.
+    std::chrono::nanoseconds parked{};     ///< Waiting for a socket, a timer or a goroutine.
+  };
+  Times times() const;
+
  private:
   std::chrono::nanoseconds cpuAtStart_{};
   std::uint64_t preemptionsAtStart_ = 0;
+  Times timesAtStart_;
 };
 
 }  // namespace gort

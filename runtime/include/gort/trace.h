@@ -31,7 +31,7 @@ class Label {
 void setLabel(Label label) noexcept;
 
 struct TraceEvent {
-  enum class Kind : std::uint8_t {
+  enum class Kind {
     kWake,     ///< `goroutine` became runnable. See `cause`.
     kRun,      ///< It got `proc`. The stretch lasts until one of the next six for that P.
     kPark,     ///< It waits. See reason().
@@ -45,7 +45,7 @@ struct TraceEvent {
     kLabel,    ///< It took on `label`.
     kSteal,    ///< `proc` took work from the P numbered `other`.
   };
-  enum class Cause : std::uint8_t {
+  enum class Cause {
     kNone,
     kSpawn,      ///< It is new. `other` started it, or a plain thread if that is 0.
     kGoroutine,  ///< `other` woke it, or a plain thread if that is 0.
@@ -68,10 +68,9 @@ struct TraceEvent {
 };
 
 /// Records events while it lives, in a ring of fixed size for each P. Any number may live at once.
-/// It needs no P, and one thread or goroutine at a time may use it.
+/// It needs no P, and one thread or goroutine at a time may use it. It may begin before run().
 class Trace {
  public:
-  /// Throws: std::logic_error outside run(); std::bad_alloc.
   Trace();
   ~Trace();
   Trace(const Trace&) = delete;
@@ -89,8 +88,7 @@ class Trace {
 };
 
 /// Traces for `length`, and hands `write` the result piece by piece, in the Trace Event JSON that
-/// Perfetto and chrome://tracing open. Ends early if `write` returns false. Waits. Throws: as
-/// Trace.
+/// Perfetto and chrome://tracing open. Ends early if `write` returns false. Waits.
 void writeTrace(std::chrono::nanoseconds length,
                 const std::function<bool(std::string_view)>& write);
 

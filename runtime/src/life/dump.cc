@@ -5,6 +5,8 @@
 #include <backtrace.h>
 #include <cxxabi.h>
 
+#include <bit>
+#include <iomanip>
 #include <map>
 #include <mutex>
 #include <sstream>
@@ -23,43 +25,21 @@ constexpr Nanos kPatience = 200 * kMilli;
 
 struct Picture {
   std::string_view state;
+  std::uint16_t label = 0;
   std::array<std::uintptr_t, kMaxFrames> pcs{};  // each inside a call; ends at the first 0
   auto operator<=>(const Picture&) const = default;
 };
 
-std::string_view nameOf(WaitReason reason) noexcept {
-  switch (reason) {
-    using enum WaitReason;
-    case kSleep:
-      return "sleep";
-    case kSocketRead:
-      return "socket read";
-    case kSocketWrite:
-      return "socket write";
-    case kMutex:
-      return "Mutex";
-    case kRwMutex:
-      return "RwMutex";
-    case kCond:
-      return "Cond";
-    case kSemaphore:
-      return "Semaphore";
-    case kWaitGroup:
-      return "WaitGroup";
-    case kChanSend:
-      return "chan send";
-    case kChanRecv:
-      return "chan receive";
-    case kSelect:
-      return "select";
-  }
-  return "waiting";
-}
+struct Sitter {
+  std::uint64_t id = 0;
+  Nanos age = 0;
+};
 
 // A plain thread may be waking the G, and blocked Gs go on running. The walk keeps inside the G's
 // stack, which stays mapped, so the worst that can come of that is a wrong frame.
 [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] Picture photograph(const G& g) noexcept {
   Picture picture;
+  picture.label = std::bit_cast<std::uint16_t>(g.label.get());
   const GState state = g.state.load(std::memory_order_acquire);
   if (state == GState::kRunning) {
     const M& m = *g.m;
@@ -127,13 +107,20 @@ std::vector<Place> placesOf(std::uintptr_t pc) {
   return places;
 }
 
-void describe(std::ostream& out, const Picture& picture, const std::vector<std::uint64_t>& ids) {
+void describe(std::ostream& out, const Picture& picture, const std::vector<Sitter>& ids) {
   out << (ids.size() == 1 ? "goroutine " : "goroutines ");
   for (std::size_t i = 0; i < std::min(ids.size(), kMaxIdsShown); ++i) {
-    out << (i > 0 ? ", " : "") << ids[i];
+    out << (i > 0 ? ", " : "") << ids[i].id;
   }
   if (ids.size() > kMaxIdsShown) out << " and " << ids.size() - kMaxIdsShown << " more";
-  out << " [" << picture.state << "]:\n";
+  out << " [" << picture.state << "]:";
+  const auto [youngest, oldest] = std::ranges::minmax(ids, {}, &Sitter::age);
+  const auto seconds = [](const Sitter& g) { return static_cast<double>(g.age) / kSecond; };
+  out << std::fixed << std::setprecision(2) << " age " << seconds(youngest);
+  if (oldest.age != youngest.age) out << " to " << seconds(oldest);
+  out << " s";
+  if (picture.label != 0) out << ", " << std::bit_cast<Label>(picture.label).name();
+  out << '\n';
   for (const std::uintptr_t pc : picture.pcs) {
     if (pc == 0) break;
     for (const Place& place : placesOf(pc)) {
@@ -151,24 +138,25 @@ void describe(std::ostream& out, const Picture& picture, const std::vector<std::
 }  // namespace
 
 std::string dump(Sched& sched) {
-  std::vector<std::pair<std::uint64_t, Picture>> all;
+  std::vector<std::pair<Sitter, Picture>> all;
   std::size_t alive = 0;
   sched.stacks.forEach([&](const G& g) { alive += g.state.load() != GState::kDead; });
   all.reserve(alive + alive / 4 + 1024);
   {
     const StoppedWorld world(sched, nanotime() + kPatience);
+    const Nanos now = coarseTime();
     sched.stacks.forEach([&](const G& g) {
       if (g.state.load() == GState::kDead || all.size() == all.capacity()) return;
-      all.emplace_back(g.id, photograph(g));
+      all.emplace_back(Sitter{g.id, std::max<Nanos>(now - g.bornAt, 0)}, photograph(g));
     });
   }
 
-  std::ranges::sort(all, {}, [](const auto& each) { return each.first; });
-  std::map<Picture, std::vector<std::uint64_t>> alike;
-  for (const auto& [id, picture] : all) alike[picture].push_back(id);
+  std::ranges::sort(all, {}, [](const auto& each) { return each.first.id; });
+  std::map<Picture, std::vector<Sitter>> alike;
+  for (const auto& [g, picture] : all) alike[picture].push_back(g);
   std::ostringstream out;
-  for (const auto& [id, picture] : all) {
-    if (const auto& ids = alike[picture]; ids.front() == id) describe(out, picture, ids);
+  for (const auto& [g, picture] : all) {
+    if (const auto& ids = alike[picture]; ids.front().id == g.id) describe(out, picture, ids);
   }
   return std::move(out).str();
 }

@@ -43,6 +43,18 @@ void throwIfRefused(int error) {
   if (error != 0) throw std::system_error(error, std::generic_category(), "gort: pthread_create");
 }
 
+void changePolicy(const auto& change) {
+  {
+    const Section section(MayMove::kNo);
+    const Visit visit;
+    if (Sched* sched = visit.sched()) {
+      change(sched->policy);
+      return sched->alarm.ringNow();
+    }
+  }
+  throw std::logic_error("gort: there is no run() whose options could be changed");
+}
+
 /// One run. Its destructor undoes as much as start() got done.
 class Run {
  public:
@@ -153,6 +165,14 @@ int setProcs(int count) {
     visit.sched()->followsMachine = count == 0;
     return resize(*visit.sched(), target);
   });
+}
+
+void setPreempt(Preempt mode) {
+  changePolicy([mode](Policy& policy) { policy.preempt = mode; });
+}
+
+void setHandoff(bool on) {
+  changePolicy([on](Policy& policy) { policy.handoff = on; });
 }
 
 void stopTheWorld(const std::function<void()>& f) {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sched/context.h"
+#include "sched/sched.h"
 
 namespace gort::detail {
 namespace {
@@ -32,8 +32,9 @@ std::uint64_t goroutineOf(const M* m) noexcept {
   return g != nullptr ? g->id.get() : 0;
 }
 
-Snapshot::Proc describe(const P& p) noexcept {
+Snapshot::Proc describe(const P& p, std::vector<std::uint64_t> next) noexcept {
   const M* m = p.m;
+  const G* g = m != nullptr ? m->g.get() : nullptr;
   const bool inSyscall = m != nullptr && m->ownership.look().mode() == Mode::kSyscall;
   return {.id = p.id,
           .state = m == nullptr ? "idle"
@@ -43,12 +44,35 @@ Snapshot::Proc describe(const P& p) noexcept {
           .goroutine = goroutineOf(m),
           .queued = p.runq.size() + p.woken.size() + (p.runnext.load() != nullptr ? 1U : 0U),
           .timers = p.timers.size(),
-          .dispatches = p.counters.dispatches};
+          .dispatches = p.counters.dispatches,
+          .next = std::move(next),
+          .label = g != nullptr ? g->label.get() : Label()};
 }
 
-// In a Section.
-Nanos cpuTimeSoFar(const G* g) noexcept {
-  return (g != nullptr ? g->cpuTime : 0) + threadCpuTime();
+constexpr std::size_t kNextShown = 16;
+
+// `into` has room for them.
+void listNext(const P& p, std::vector<std::uint64_t>& into) noexcept {
+  const auto add = [&into](const G* g) {
+    if (g != nullptr && into.size() < kNextShown) into.push_back(g->id);
+  };
+  p.woken.peek(kNextShown, add);
+  add(p.runnext.load());
+  p.runq.peek(kNextShown, add);
+}
+
+Snapshot::States statesOf(const Snapshot& now) noexcept {
+  Snapshot::States states{.runnable = now.globalQueue + now.wokenQueue + now.longRunningQueue};
+  for (const Snapshot::Proc& p : now.procs) {
+    states.runnable += p.queued;
+    if (p.state == "running" && p.goroutine != 0) ++states.running;
+  }
+  for (const Snapshot::Thread& m : now.threads) {
+    if (m.state == "syscall" || m.state == "lost") ++states.blocked;
+  }
+  const std::uint64_t active = states.running + states.runnable + states.blocked;
+  states.waiting = now.stats.goroutines - std::min(active, now.stats.goroutines);
+  return states;
 }
 
 }  // namespace
@@ -66,6 +90,7 @@ Stats statsOf(const Sched& sched) noexcept {
     stats.switches += counters.switches;
     stats.holds += counters.holds;
     stats.syscalls += counters.syscalls;
+    p->delays.addTo(stats.schedulingDelay);
   }
   stats.spawns += sched.outsideSpawns.load();
   stats.goroutines = stats.spawns - std::min(exits, stats.spawns);
@@ -103,14 +128,19 @@ Snapshot snapshot() {
     result.stats = stats();
     result.procs.reserve(result.stats.procs);
     result.threads.reserve(result.stats.threads + kMaxSpareMs);
+    std::vector<std::vector<std::uint64_t>> next(result.stats.procs);
+    for (auto& ids : next) ids.reserve(kNextShown);
 
     const Section section(MayMove::kNo);
     const Visit visit;
     const Sched* sched = visit.sched();
     if (sched == nullptr) return result;
     const std::size_t procs = sched->procs;
-    if (procs > result.procs.capacity() || procs > sched->allPs().size()) continue;
-    for (const auto& p : sched->allPs().first(procs)) result.procs.push_back(describe(*p));
+    if (procs != next.size() || procs > sched->allPs().size()) continue;
+    for (const auto& p : sched->allPs().first(procs)) {
+      listNext(*p, next[p->id]);
+      result.procs.push_back(describe(*p, std::move(next[p->id])));
+    }
     for (const M* m = sched->allMs.load(); m != nullptr; m = m->nextOfAll) {
       if (m->activity == Activity::kGone) continue;
       if (result.threads.size() == result.threads.capacity()) break;
@@ -121,32 +151,11 @@ Snapshot snapshot() {
     result.globalQueue = sched->global.size(kOrdinary);
     result.wokenQueue = sched->global.size(kWoken);
     result.longRunningQueue = sched->global.size(kNewlyLong) + sched->global.size(kLong);
+    result.states = statesOf(result);
+    result.preempt = sched->policy.preempt;
+    result.handoff = sched->policy.handoff;
     return result;
   }
-}
-
-UsageMeter::UsageMeter() {
-  const Section section(MayMove::kNo);
-  if (G* g = section.g()) {
-    if (g->meters++ == 0) g->cpuTime = -threadCpuTime();
-    preemptionsAtStart_ = g->preemptions;
-  }
-  cpuAtStart_ = std::chrono::nanoseconds(cpuTimeSoFar(section.g()));
-}
-
-UsageMeter::~UsageMeter() {
-  const Section section(MayMove::kNo);
-  if (G* g = section.g()) --g->meters;
-}
-
-std::chrono::nanoseconds UsageMeter::cpuTime() const {
-  const Section section(MayMove::kNo);
-  return std::chrono::nanoseconds(cpuTimeSoFar(section.g())) - cpuAtStart_;
-}
-
-std::uint64_t UsageMeter::preemptions() const {
-  const Section section(MayMove::kNo);
-  return section.g() != nullptr ? section.g()->preemptions - preemptionsAtStart_ : 0;
 }
 
 }  // namespace gort

@@ -4,6 +4,7 @@
 #include "sched/idle.h"
 #include "sched/kernel_hints.h"
 #include "sched/lanes.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 
@@ -20,8 +21,10 @@ bool sleepHeld(G& g) noexcept {
   g.held = false;
   if (g.threadLocks == 0) g.boundM = nullptr;
   g.become<GState::kRunnable, GState::kRunning>();
-  if (hasP) ++m.p->counters.dispatches;
-  return hasP;
+  if (!hasP) return false;
+  ++m.p->counters.dispatches;
+  observeRun(g, *m.p);
+  return true;
 }
 
 bool hold(G& g) noexcept {
@@ -40,6 +43,7 @@ bool hold(G& g) noexcept {
     }
     ++g.preemptions;
     ++p.counters.holds;
+    observe(Step::kHold, g, p);
     g.frame = __builtin_frame_address(0);
     g.become<GState::kRunning, GState::kRunnable>();
     markHeld(lock, g);

@@ -5,6 +5,7 @@
 #include "sched/idle.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::uint32_t kChainLength = 8;
 
 bool fireTimers(Sched& sched, P& p, Timers& timers, Nanos now) noexcept {
   if (timers.next() > now) return false;
-  GList woken = wakeAll(sched, timers.fire(now));
+  GList woken = wakeAll(sched, timers.fire(now), Cause::kTimer, &p);
   const bool any = !woken.empty();
   queueWoken(sched, p, woken);
   return any;
@@ -29,7 +30,7 @@ bool fireTimers(Sched& sched, P& p, Timers& timers, Nanos now) noexcept {
 bool pollNow(Sched& sched, P& p, Nanos now) noexcept {
   sched.lastPoll = now;
   p.sincePoll = 0;
-  GList woken = poll(sched, 0);
+  GList woken = poll(sched, 0, &p);
   const bool any = !woken.empty();
   queueWoken(sched, p, woken);
   return any;
@@ -37,7 +38,7 @@ bool pollNow(Sched& sched, P& p, Nanos now) noexcept {
 
 // Under kDemand, I/O must not wait for the P to run out of other work.
 bool shouldPollFirst(const Sched& sched, const P& p, Nanos now) noexcept {
-  if (!sched.policy.demand || !pollerIsUnattended(sched)) return false;
+  if (!sched.policy.demand() || !pollerIsUnattended(sched)) return false;
   const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
   if ((waiting & bit(kWoken)) != 0) return p.sincePoll >= kMaxSlicesBetweenPolls;
   // Far cheaper than starting a long-running G only to stop it again.
@@ -123,6 +124,7 @@ bool stealFromPeers(M& m, const P*& chain) noexcept {
       }
       if (stole) {
         ++p.counters.steals;
+        observeSteal(p, victim);
         return true;
       }
     }

@@ -1,6 +1,7 @@
 #include "sched/g.h"
 
 #include "base/futex.h"
+#include "trace/observe.h"
 
 extern "C" {
 // Only the assembly in arch/ touches it, so no compiler can keep its address across a switch.
@@ -17,14 +18,45 @@ void G::wakeAfterTrim() noexcept {
   }
 }
 
-GList wakeAll(const Sched& sched, GList parked) noexcept {
+GList wakeAll(const Sched& sched, GList parked, Cause cause, const P* p) noexcept {
   GList woken;
+  const Nanos now = parked.empty() ? 0 : nanotime();
   while (G* g = parked.popFront()) {
     if (g->sched != &sched) continue;
     g->wake();
+    observeWake(*g, cause, p, now);
     woken.pushBack(*g);
   }
   return woken;
+}
+
+std::string_view nameOf(WaitReason reason) noexcept {
+  switch (reason) {
+    using enum WaitReason;
+    case kSleep:
+      return "sleep";
+    case kSocketRead:
+      return "socket read";
+    case kSocketWrite:
+      return "socket write";
+    case kMutex:
+      return "Mutex";
+    case kRwMutex:
+      return "RwMutex";
+    case kCond:
+      return "Cond";
+    case kSemaphore:
+      return "Semaphore";
+    case kWaitGroup:
+      return "WaitGroup";
+    case kChanSend:
+      return "chan send";
+    case kChanRecv:
+      return "chan receive";
+    case kSelect:
+      return "select";
+  }
+  return "waiting";
 }
 
 bool inGoroutine() noexcept { return currentG() != nullptr; }

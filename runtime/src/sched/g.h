@@ -7,12 +7,15 @@
 #include <gort/internal/check.h>
 #include <gort/internal/nanos.h>
 #include <gort/internal/park.h>
+#include <gort/trace.h>
 
 #include "base/atomics.h"
+#include "trace/phases.h"
 
 namespace gort::detail {
 
 struct M;
+struct P;
 struct Sched;
 
 enum class GState : std::uint8_t {
@@ -65,8 +68,12 @@ struct alignas(kCacheLine) G {
   std::uint16_t meters = 0;  ///< Live UsageMeters.
   std::uint32_t threadLocks = 0;
   std::uint8_t promptRuns = 0;  ///< Wake-ups since it was last preempted or lost its P. Saturates.
+  std::uint8_t wakeWeight = 0;  ///< How many wake-ups `wokenAt` stands for in the histogram.
+  Relaxed<Label> label;
 
   ExceptionState exceptions;
+  Nanos wokenAt = 0;  ///< Until it runs; 0 if the wake-up was not timed.
+  Nanos lastDelay = 0;
   Relaxed<std::uint64_t> id;
   Entry entry = nullptr;
   void* callable = nullptr;
@@ -74,10 +81,13 @@ struct alignas(kCacheLine) G {
   std::byte* stackHigh = nullptr;
   Nanos sliceLeft = 0;  ///< Of its turn, while it is long-running.
 
-  Nanos cpuTime = 0;  ///< While metered and running: less its thread's CPU clock.
+  Relaxed<Nanos> bornAt;  ///< On the coarse clock.
+  Nanos cpuTime = 0;      ///< While metered and running: less its thread's CPU clock.
   std::uint64_t preemptions = 0;
   void* frame = nullptr;           ///< Where a dump starts, while it is off its stack.
   void* sanitizerState = nullptr;  ///< ASan's fake stack, or TSan's fiber.
+  Phases
+      phases;  ///< While metered. sysmon writes it when it takes the P, under the scheduler's lock.
 
   /// For moves that nobody else can be making at the same time.
   template <GState kFrom, GState kTo>
@@ -98,7 +108,10 @@ struct alignas(kCacheLine) G {
 };
 
 /// Makes parked Gs runnable, without queueing them. Drops those that an earlier run abandoned.
-GList wakeAll(const Sched& sched, GList parked) noexcept;
+/// `p` is the caller's, if it has one.
+GList wakeAll(const Sched& sched, GList parked, TraceEvent::Cause cause, const P* p) noexcept;
+
+std::string_view nameOf(WaitReason reason) noexcept;
 
 /// Null on a plain thread, on an M's own stack, and inside blocking().
 inline G* currentG() noexcept { return static_cast<G*>(arch::loadCurrentG()); }

@@ -5,6 +5,7 @@
 #include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
+#include "sched/slice.h"
 
 namespace gort::detail {
 namespace {
@@ -86,7 +87,7 @@ void waitInPoller(M& m) noexcept {
   }
   if (now >= until) {
     for (const auto& p : sched.allPs()) {
-      GList due = wakeAll(sched, p->timers.fire(now));
+      GList due = wakeAll(sched, p->timers.fire(now), TraceEvent::Cause::kTimer, m.p);
       woken.splice(due);
     }
   }

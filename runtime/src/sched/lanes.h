@@ -1,4 +1,4 @@
-// Which runnable G goes next on a P, and for how long.
+// Which runnable G goes next on a P.
 //
 // Under Preempt::kDemand the lanes of share.h are served in order of priority, and each leaves a
 // share of the time to those below. In the other modes there is one lane, and this is Go's order:
@@ -36,7 +36,5 @@ void queueLast(SchedLock& lock, G& g) noexcept;
 /// Takes the next G and begins its slice. Null if neither the P nor the global queue has one.
 /// `now` may be 0 if only kOrdinary has work.
 G* pick(Sched& sched, P& p, Nanos now) noexcept;
-
-void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept;
 
 }  // namespace gort::detail

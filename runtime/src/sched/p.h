@@ -1,6 +1,8 @@
 // P: the right to run goroutines. Its memory stays a P for as long as its scheduler lives.
 #pragma once
 
+#include <gort/internal/histogram.h>
+
 #include <array>
 
 #include "sched/m.h"
@@ -49,12 +51,14 @@ struct alignas(kCacheLine) P {
   std::array<Share, kLanes - 1> shares;
 
   GList freeGs;
-  std::uint64_t nextGId = 0;  ///< Ids come in batches.
+  std::uint64_t nextGId = 0;     ///< Ids come in batches.
+  std::uint8_t untilSample = 1;  ///< See kWakeUpsPerSample.
   Counters counters;
   Timers timers;
 
   RunQueue<G*> runq;
   RunQueue<G*> woken;
+  LiveHistogram delays;
 
   RunQueue<G*>& ring(Lane lane) noexcept { return lane == kWoken ? woken : runq; }
 

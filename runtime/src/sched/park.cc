@@ -3,8 +3,20 @@
 #include "sched/context.h"
 #include "sched/idle.h"
 #include "sched/lanes.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
+namespace {
+
+// False if an earlier run abandoned `g`.
+bool wakeBy(const G& waker, G& g) noexcept {
+  if (g.sched != waker.sched) return false;
+  g.wake();
+  observeReady(g, Cause::kGoroutine, *waker.m->p, waker);
+  return true;
+}
+
+}  // namespace
 
 void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept {
   self.reason = reason;
@@ -20,9 +32,8 @@ void ready(G& g) noexcept {
     one.pushBack(g);
     return ready(one);
   }
+  if (!wakeBy(*self, g)) return;
   Sched& sched = *self->sched;
-  if (g.sched != &sched) return;  // abandoned by an earlier run
-  g.wake();
   queueNext(sched, *self->m->p, g);
   wakeOtherP(sched);
   sched.alarm.attend();
@@ -33,13 +44,16 @@ void ready(GList list) noexcept {
   if (const G* self = currentG()) {
     if (list.size() == 1) return ready(*list.front());
     Sched& sched = *self->sched;
-    GList woken = wakeAll(sched, list);
-    while (G* g = woken.popFront()) queueLocal(sched, *self->m->p, kOrdinary, *g);
+    while (G* g = list.popFront()) {
+      if (wakeBy(*self, *g)) queueLocal(sched, *self->m->p, kOrdinary, *g);
+    }
     wakeOtherP(sched);
     return sched.alarm.attend();
   }
   const Visit visit;
-  if (visit.sched() != nullptr) queueFromOutside(*visit.sched(), wakeAll(*visit.sched(), list));
+  if (Sched* sched = visit.sched()) {
+    queueFromOutside(*sched, wakeAll(*sched, list, Cause::kGoroutine, nullptr));
+  }
 }
 
 }  // namespace gort::detail

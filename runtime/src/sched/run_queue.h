@@ -29,6 +29,16 @@ class RunQueue {
   }
   bool empty() const noexcept { return size() == 0; }
 
+  /// From any thread, for display: the first items, any of which may have left already.
+  template <class Visit>
+  void peek(std::uint32_t most, Visit&& visit) const noexcept {
+    const std::uint32_t head = head_.load(std::memory_order_acquire);
+    const std::uint32_t size = tail_.load(std::memory_order_acquire) - head;  // [runq-publish]
+    for (std::uint32_t i = 0; i < size && i < most; ++i) {
+      visit(slots_[(head + i) % kSlots].load(std::memory_order_relaxed));
+    }
+  }
+
   /// Owner. A full ring passes its older half, and then `item`, to `spill`.
   template <class Spill>
   void push(T item, Spill&& spill) noexcept {

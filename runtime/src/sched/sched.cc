@@ -74,7 +74,7 @@ void noteIo(const Section& section) noexcept {
   P& p = *section.g()->m->p;
   const Policy& policy = section.g()->sched->policy;
   // Work that a socket brings is timed alike, whether or not the G had to wait for it.
-  if (p.ioCalls++ == 0 && p.slice.lane == kOrdinary && policy.demand) {
+  if (p.ioCalls++ == 0 && p.slice.lane == kOrdinary && policy.demand()) {
     p.slice.length = policy.firstSlice;
   }
 }

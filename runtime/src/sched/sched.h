@@ -40,7 +40,7 @@ struct Sched {
   Nanos firstTimer() const noexcept;
 
   // Read on every dispatch, and rarely written.
-  const Policy policy;
+  Policy policy;
   Relaxed<int> procs;      ///< Changes while the world is stopped.
   Relaxed<bool> over;      ///< Under the lock. No P will be given out again.
   Relaxed<bool> stopping;  ///< Under the lock. No idle P may be taken.

@@ -10,6 +10,7 @@
 #include "sched/lanes.h"
 #include "sched/spawn.h"
 #include "sched/syscall.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -19,6 +20,7 @@ using enum GState;
 // Returns false if the G is to go on at once.
 bool afterPark(M& m, G& g) noexcept {
   const WaitReason reason = g.reason;
+  observe(Step::kPark, g, *m.p);
   g.become<kRunning, kWaiting>();
   if (m.handback.commit(g, m.handback.argument) == Park::kResume) {
     g.wake();
@@ -31,6 +33,7 @@ bool afterPark(M& m, G& g) noexcept {
 }
 
 void afterYield(M& m, G& g) noexcept {
+  observe(Step::kYield, g, *m.p);
   g.become<kRunning, kRunnable>();
   const bool others = m.p->lanesWithWork() != 0;
   if (others || (m.sched.global.lanesWithWork() & bit(kOrdinary)) == 0) {
@@ -44,6 +47,7 @@ void afterYield(M& m, G& g) noexcept {
 }
 
 void afterPreempt(M& m, G& g) noexcept {
+  observe(Step::kSwitch, g, *m.p);
   g.become<kRunning, kRunnable>();
   ++m.p->counters.switches;
   {
@@ -60,6 +64,7 @@ void execute(M& m, G& g) noexcept {
   do {
     g.become<kRunnable, kRunning>();
     g.idlePasses = 0;
+    observeRun(g, *m.p);
     switchToG(m, g);
   } while (m.handback.why == Handback::Why::kPark && !afterPark(m, g));
   if (m.lockedG == nullptr) m.g = nullptr;

@@ -9,6 +9,7 @@
 #include "sched/idle.h"
 #include "sched/lanes.h"
 #include "sched/section.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -60,11 +61,15 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.preemptions = 0;
   g.promptRuns = 0;
   g.frame = nullptr;
+  g.label = Label();
+  g.lastDelay = 0;
+  g.bornAt = coarseTime();
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();
   if (p == nullptr) {
     g.id = sched.nextGId.fetch_add(1) + 1;
     sched.outsideSpawns.fetch_add(1);
+    observeWake(g, Cause::kSpawn, nullptr, nanotime());
     GList one;
     one.pushBack(g);
     return queueFromOutside(sched, one);
@@ -72,6 +77,7 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   if (p->counters.spawns % kIdBatch == 0) p->nextGId = sched.nextGId.fetch_add(kIdBatch);
   g.id = ++p->nextGId;
   ++p->counters.spawns;
+  observeReady(g, Cause::kSpawn, *p, *currentG());
   queueNext(sched, *p, g);
   wakeOtherP(sched);
   sched.alarm.attend();
@@ -120,6 +126,7 @@ void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* sou
 }
 
 void retireG(M& m, G& g) noexcept {
+  observe(Step::kExit, g, *m.p);
   g.become<GState::kRunning, GState::kDead>();
   m.g = nullptr;
   g.boundM = nullptr;

@@ -16,7 +16,9 @@
 #include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/section.h"
+#include "sched/slice.h"
 #include "sysmon/judge.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -28,7 +30,9 @@ constexpr std::uint8_t kQuickCallsToTrust = 255;
 void queue(SchedLock& lock, G& g, bool longRunning) noexcept {
   g.become<GState::kRunning, GState::kRunnable>();
   --lock->lostMs;
+  observeWake(g, Cause::kUnblocked, nullptr, nanotime());
   if (longRunning) {
+    g.wakeWeight = 0;  // it waits as a preempted G does
     queueLast(lock, g);
   } else {
     lock->global.pushBack(lock->policy.wokenLane(), g);
@@ -48,14 +52,13 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   m.syscallStart = start;
   ++m.p->counters.syscalls;
   g.frame = frame;
+  observe(Step::kBlock, g, *m.p);
 
   Mode mode = Mode::kSyscall;
   if (site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict &&
       sched.policy.handoff) {
     SchedLock lock(sched);
-    ++sched.handoffs;
-    ++sched.lostMs;
-    handoffP(lock, m);
+    loseP(lock, m);
     mode = Mode::kLost;
   } else {
     const Slice& slice = m.p->slice;
@@ -87,6 +90,7 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
   if (!keptP) {
     regainPOrStop(g, MayMove::kYes);
   } else {
+    observe(Step::kUnblock, g, *m.p);
     m.sched.alarm.attend();
   }
   leaveRuntime(g, MayMove::kYes);
@@ -103,6 +107,13 @@ void expectKernelWork(const Section& section, Nanos time) noexcept {
   if (!young || std::exchange(p.allowedTick, p.slice.tick) == p.slice.tick) return;
   p.slice.start = now + time;
   sched.alarm.keepBeyond(now + time);
+}
+
+void loseP(SchedLock& lock, M& m) noexcept {
+  ++lock->handoffs;
+  ++lock->lostMs;
+  observe(Step::kHandoff, *m.g, *m.p);
+  handoffP(lock, m);
 }
 
 bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
@@ -122,6 +133,7 @@ bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
   if (P* p = m.p) {
     p->chargedUntil = 0;
     beginSlice(sched, *p, g, sched.policy.wokenLane(), nanotime());
+    observeRun(g, *p);
     return true;
   }
   if (mayMove == MayMove::kNo) {

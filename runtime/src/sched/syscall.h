@@ -5,6 +5,11 @@
 
 namespace gort::detail {
 
+class SchedLock;
+
+/// Hands off the P of an M whose G blocks. The caller is that M, or has won its ownership word.
+void loseP(SchedLock& lock, M& m) noexcept;
+
 /// In the runtime. Takes its old P, or any idle P, or else queues the G and waits to be picked:
 /// among the woken Gs, or last of all if it was stopped while computing.
 /// Returns false, still without a P, if the run is over.

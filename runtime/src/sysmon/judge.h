@@ -43,8 +43,8 @@ struct Verdict {
   Nanos again = kNever;  ///< Look again after this long, even if nothing changes.
 };
 
-constexpr void judgeSyscall(const PSample& p, const Pressure& waiting, const Policy& policy,
-                            Verdict& verdict) {
+inline void judgeSyscall(const PSample& p, const Pressure& waiting, const Policy& policy,
+                         Verdict& verdict) {
   const bool work = waiting.woken || waiting.other;
   Nanos grace = work ? kSyscallGrace : kIdleSyscallGrace;
   if (!policy.handoff) grace = waiting.heldGs ? kReliefGrace : kNever;
@@ -58,26 +58,26 @@ constexpr void judgeSyscall(const PSample& p, const Pressure& waiting, const Pol
   }
 }
 
-constexpr Verdict judge(const PSample& p, const Pressure& waiting, const Policy& policy) {
+inline Verdict judge(const PSample& p, const Pressure& waiting, const Policy& policy) {
   const bool work = waiting.woken || waiting.other || waiting.stopping;
   Nanos due = waiting.woken ? p.guard : waiting.other ? p.length : kNever;
   if (waiting.stopping) due = 0;
 
   Verdict verdict;
-  verdict.ask = policy.preempts && p.ran >= due;
-  verdict.stalled = policy.demand && p.ran >= p.guard;
+  verdict.ask = policy.preempts() && p.ran >= due;
+  verdict.stalled = policy.demand() && p.ran >= p.guard;
   if (verdict.ask) {
     // A G that cannot be stopped is asked less and less often.
     verdict.again = std::clamp((p.ran - due) / 4, policy.firstSlice, policy.timeSlice);
-  } else if (policy.preempts && due != kNever) {
+  } else if (policy.preempts() && due != kNever) {
     verdict.again = due - p.ran;
   }
-  if (policy.demand && p.ran < p.guard) verdict.again = std::min(verdict.again, p.guard - p.ran);
+  if (policy.demand() && p.ran < p.guard) verdict.again = std::min(verdict.again, p.guard - p.ran);
 
   if (p.mode == Mode::kSyscall) judgeSyscall(p, waiting, policy, verdict);
   if (p.mode != Mode::kUser) return verdict;
 
-  verdict.signal = verdict.ask && policy.signals;
+  verdict.signal = verdict.ask && policy.signals();
   verdict.gently = verdict.ask && waiting.convoy && !waiting.woken && !waiting.stopping &&
                    p.lane > kOrdinary && p.ran - due < policy.probation;
   if (!work || !(policy.handoff || waiting.heldGs || waiting.stopping)) return verdict;

@@ -35,7 +35,7 @@ const G* heldOn(const Sched& sched, int tid) noexcept {
 }  // namespace
 
 LockWait noteLockWait(Sched& sched, M& sleeper, Nanos now) noexcept {
-  if (!sched.policy.demand || sched.heldGs == 0 || sched.stopping) return {};
+  if (!sched.policy.demand() || sched.heldGs == 0 || sched.stopping) return {};
   const std::uintptr_t lock = awaitedLock(sleeper);
   if (lock == 0) return {};
   const int tid = ownerField(sleeper, lock);

@@ -63,7 +63,7 @@ bool LostWatch::check(Sched& sched, ThreadProbe& probe) noexcept {
     any = true;
     m.spareLibc = false;
     m.preempt = true;
-    if (sched.policy.signals && signalM(m, seen)) ++sched.signals;
+    if (sched.policy.signals() && signalM(m, seen)) ++sched.signals;
   }
   return any;
 }

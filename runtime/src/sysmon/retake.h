@@ -2,16 +2,15 @@
 // Go counterpart: retake.
 #pragma once
 
-#include "sched/idle.h"
+#include "sched/sched.h"
+#include "sched/syscall.h"
 
 namespace gort::detail {
 
 /// `seen` is kUser or kSyscall. Returns false if the M has been in the runtime since.
 inline bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept {
   if (!m.ownership.take(seen)) return false;
-  ++lock->handoffs;
-  ++lock->lostMs;
-  handoffP(lock, m);
+  loseP(lock, m);
   return true;
 }
 

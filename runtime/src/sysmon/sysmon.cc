@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "preempt/signal.h"
+#include "sched/idle.h"
 #include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
@@ -17,6 +18,7 @@
 #include "sysmon/lost_watch.h"
 #include "sysmon/pace.h"
 #include "sysmon/retake.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -36,7 +38,7 @@ class Sysmon {
     ++sched_.sysmonLooks;
     now_ = nanotime();
     const bool wasWatching = plan_.watching;
-    plan_ = {.patience = policy_.demand ? kMaxPostponement : kPollPeriod,
+    plan_ = {.patience = policy_.demand() ? kMaxPostponement : kPollPeriod,
              .soleP = sched_.allPs().size() == 1};
     survey();
     plan_.horizon = pace_.isRelaxed() ? 5 * policy_.firstSlice : policy_.firstSlice;
@@ -119,7 +121,7 @@ class Sysmon {
     if (busy_ == 0 || sched_.stopping || !pollerIsUnattended(sched_)) return;
     plan_.watching = anyStalled_;
     bool due = anyStalled_ && (pollerReady_ || !wasWatching);
-    if (!policy_.demand) {
+    if (!policy_.demand()) {
       due |= now_ - sched_.lastPoll >= kPollPeriod;
       insistOn((due ? now_ : sched_.lastPoll.get()) + kPollPeriod);
     }
@@ -143,7 +145,7 @@ class Sysmon {
     if (busy_ == 0 || sched_.stopping || sched_.pollUntil.load() != 0) return;
     for (const auto& p : sched_.allPs()) {
       if (seen_[p->id].m != nullptr) continue;
-      queue(wakeAll(sched_, p->timers.fire(now_)));
+      queue(wakeAll(sched_, p->timers.fire(now_), Cause::kTimer, nullptr));
       insistOn(p->timers.next());
     }
   }
@@ -232,7 +234,7 @@ class Sysmon {
 
   // With every P idle, a lost G takes the core from nobody.
   void watchLostMs() noexcept {
-    if (lost_.empty() || !policy_.preempts || (busy_ == 0 && !sched_.stopping)) return;
+    if (lost_.empty() || !policy_.preempts() || (busy_ == 0 && !sched_.stopping)) return;
     if (now_ >= lostCheckAt_) {
       if (lost_.check(sched_, probe_)) lostNews_ = now_;
       const Nanos pause = std::max((now_ - lostNews_) / 4, policy_.probation);

@@ -24,6 +24,9 @@ inline Nanos readClock(clockid_t clock) noexcept {
 
 inline Nanos nanotime() noexcept { return readClock(CLOCK_MONOTONIC); }
 
+/// Up to a kernel tick behind nanotime(), and several times cheaper.
+inline Nanos coarseTime() noexcept { return readClock(CLOCK_MONOTONIC_COARSE); }
+
 /// Positive, so that 0 is free to mean "none".
 inline Nanos toNanos(Clock::time_point at) noexcept {
   return std::max<Nanos>(at.time_since_epoch().count(), 1);
