@@ -15,6 +15,7 @@ add_library(gort_http STATIC
   src/roster.cc
   src/router.cc
   src/server.cc
+  src/server_timing.cc
   src/status.cc
   src/stream.cc
   src/text.cc)

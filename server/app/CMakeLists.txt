@@ -3,7 +3,8 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 # All but main(), so that tests can link it.
-add_library(gort_app STATIC app.cc descriptors.cc flags.cc log.cc log_queue.cc signals.cc)
+add_library(gort_app STATIC app.cc descriptors.cc flags.cc log.cc log_queue.cc schedtrace.cc
+  signals.cc)
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 set_source_files_properties(flags.cc PROPERTIES

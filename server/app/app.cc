@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "descriptors.h"
+#include "schedtrace.h"
 #include "signals.h"
 
 namespace gort::app {
@@ -63,6 +64,7 @@ class App {
  private:
   http::ServerOptions mainOptions() {
     http::ServerOptions options = config_.server;
+    options.serverTiming = true;
     options.maxConnections = config_.maxConnections.value_or(connectionsWithin(descriptorLimit_));
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     return options;
@@ -90,7 +92,19 @@ class App {
       log_.write(LogLevel::kInfo, "admin on " + adminListener_->address().toString());
       std::thread([this] { admin_.serve(std::move(*adminListener_)); }).detach();
     }
+    if (config_.schedTrace.count() > 0)
+      std::thread([this] { traceScheduler(config_.schedTrace); }).detach();
     server_.serve(std::move(listener_));
+  }
+
+  [[noreturn]] void traceScheduler(std::chrono::nanoseconds period) {
+    const auto start = Clock::now();
+    for (auto next = start;; std::this_thread::sleep_until(next)) {
+      const auto now = Clock::now();
+      const auto since = std::chrono::duration_cast<std::chrono::milliseconds>(now - start);
+      log_.write(LogLevel::kInfo, schedTraceLine(since, snapshot()));
+      next = std::max(next + period, now);
+    }
   }
 
   /// Returns to nobody: if the drain ends first, run() ends the process.

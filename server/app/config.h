@@ -24,6 +24,8 @@ struct Config {
   /// If unset, it follows from the descriptor limit.
   std::optional<std::size_t> maxConnections;
   std::chrono::nanoseconds drainTimeout = std::chrono::seconds(25);
+  /// How often to log the scheduler's state; 0 for never.
+  std::chrono::nanoseconds schedTrace{};
   handlers::Settings handlers;
   LogLevel logLevel = LogLevel::kInfo;
   LogFormat logFormat = LogFormat::kText;

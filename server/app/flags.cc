@@ -173,6 +173,8 @@ void declareServing(CLI::App& app, Config& config) {
   section.add("--log-format",
               choice(config.logFormat, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}}),
               "Of the log on standard error [text]");
+  section.add("--schedtrace", duration(config.schedTrace),
+              "Log the scheduler's state this often, at level info [never]");
 }
 
 void declareScheduler(CLI::App& app, Options& options) {

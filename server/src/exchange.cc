@@ -1,5 +1,7 @@
 #include "exchange.h"
 
+#include <gort/internal/delay.h>
+
 #include <algorithm>
 #include <exception>
 #include <new>
@@ -35,6 +37,7 @@ Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
   if (!size || *size == 0) return Outcome::kClosed;
   parser_.commit(*size);
+  queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   headBy_ = firstHeadBy;
   try {
@@ -78,12 +81,14 @@ Exchange::Outcome Exchange::serveRequests() {
 bool Exchange::readMore(Step step) {
   if (parser_.takeContinue()) output_.append(kContinue);
   output_.flush();
+  timer_.stop();
   if (output_.failed()) return false;
 
   const bool inHead = step == Step::kNeedHead;
   if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
   const auto size =
       conn_.read(parser_.space(), inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
+  queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   if (size && *size > 0) {
     parser_.commit(*size);
@@ -100,7 +105,8 @@ bool Exchange::readMore(Step step) {
 
 void Exchange::handle() {
   const Message& message = parser_.message();
-  const Route& route = server_.router.find(message.method, message.path);
+  const auto [route, times] = server_.router.find(message.method, message.path);
+  timer_.start(times, clock_.now());
   const bool quick = route.options.quick;
   writer_.begin({parser_.isHead(), message.http10, message.keepAlive, quick});
   if (!quick) {
@@ -109,12 +115,15 @@ void Exchange::handle() {
   }
   callHandler(route);
   writer_.end();
-  if (!quick) clock_.refresh();
+  if (quick) return;
+  timer_.stop();
+  clock_.refresh();
 }
 
 void Exchange::callHandler(const Route& route) {
   const Request request(parser_.message(), conn_);
   Response response(*this, writer_);
+  if (server_.options.serverTiming && asksForTiming(request)) writer_.reportTiming(queued_);
   int status = 0;
   std::string what;
   try {
@@ -159,6 +168,7 @@ void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
 
 // Closing with unread input sends a reset, which can destroy the reply before it has been read.
 void Exchange::linger() {
+  timer_.stop();
   if (output_.failed()) return;
   const std::span<char> sink = parser_.discard();
   const auto start = Clock::now();

@@ -11,6 +11,7 @@
 #include "output.h"
 #include "reply_writer.h"
 #include "request_parser.h"
+#include "request_timer.h"
 #include "server_state.h"
 
 namespace gort::http::detail {
@@ -46,10 +47,12 @@ class Exchange {
   ServerState& server_;
   net::Conn& conn_;
   std::optional<Clock::time_point> headBy_;
+  Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;
   Output output_;
   ReplyWriter writer_;
   RequestParser parser_;
+  RequestTimer timer_;
 };
 
 }  // namespace gort::http::detail

@@ -31,6 +31,7 @@ void ReplyWriter::begin(Terms terms) noexcept {
   terms_ = terms;
   state_ = State::kOpen;
   status_ = 200;
+  timing_.reset();
   owed_.reset();
   fields_.resize(0);
 }
@@ -154,6 +155,10 @@ void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
     output_.append("\r\nConnection: close");
   } else if (terms_.http10) {
     output_.append("\r\nConnection: keep-alive");
+  }
+  if (const std::string_view timing = timing_ ? timing_->value() : ""; !timing.empty()) {
+    output_.append("\r\nServer-Timing: ");
+    output_.append(timing);
   }
   writeFields();
 }

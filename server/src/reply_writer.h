@@ -9,6 +9,7 @@
 #include "buffer.h"
 #include "burst_clock.h"
 #include "output.h"
+#include "server_timing.h"
 
 namespace gort::http::detail {
 
@@ -33,6 +34,9 @@ class ReplyWriter {
   void fail(int status, std::string_view message);
   /// Whether another request may follow the reply.
   bool keepAlive() const noexcept { return terms_.keepAlive && !output_.failed(); }
+
+  /// Until the next begin().
+  void reportTiming(Clock::duration queuedBefore) { timing_.emplace(queuedBefore); }
 
   void setStatus(int status);
   void addHeader(std::string_view name, std::string_view value);
@@ -65,6 +69,7 @@ class ReplyWriter {
   Terms terms_;
   State state_ = State::kDone;
   int status_ = 200;
+  std::optional<ServerTiming> timing_;
   std::optional<std::uint64_t> owed_;  // what is left of a declared length
   Buffer<char, 768> fields_;
 };

@@ -64,7 +64,8 @@ Router::Resource& Router::resourceFor(std::string_view path) {
   for (; at != resources_.end() && at->path.size() >= path.size(); ++at) {
     if (at->path == path) return *at;
   }
-  return *resources_.insert(at, Resource{.path = std::string(path)});
+  return *resources_.insert(
+      at, Resource{.path = std::string(path), .times = std::make_unique<RouteTimes>(path)});
 }
 
 const Route& Router::choose(const Resource& resource, std::string_view method) noexcept {
@@ -81,13 +82,20 @@ const Route& Router::choose(const Resource& resource, std::string_view method) n
   return *best;
 }
 
-const Route& Router::find(std::string_view method, std::string_view path) const noexcept {
+Router::Match Router::find(std::string_view method, std::string_view path) const noexcept {
   for (const Resource& resource : resources_) {
     if (resource.path.back() == '/' ? path.starts_with(resource.path) : path == resource.path) {
-      return choose(resource, method);
+      return {choose(resource, method), *resource.times};
     }
   }
-  return notFound_;
+  return {notFound_, notFoundTimes_};
+}
+
+std::vector<RouteStats> Router::stats() const {
+  std::vector<RouteStats> all{notFoundTimes_.read()};
+  for (const Resource& resource : resources_) all.push_back(resource.times->read());
+  std::ranges::sort(all, {}, &RouteStats::pattern);
+  return all;
 }
 
 }  // namespace gort::http::detail

@@ -2,9 +2,12 @@
 
 #include <gort/http.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "request_timer.h"
 
 namespace gort::http::detail {
 
@@ -21,14 +24,21 @@ class Router {
 
   void add(std::string_view pattern, Handler handler, RouteOptions options);
 
+  struct Match {
+    const Route& route;
+    RouteTimes& times;
+  };
   /// Always finds one: the router has routes of its own for 404, 405 and OPTIONS *.
-  const Route& find(std::string_view method, std::string_view path) const noexcept;
+  Match find(std::string_view method, std::string_view path) const noexcept;
+
+  std::vector<RouteStats> stats() const;
 
  private:
   struct Resource {
     std::string path;
     std::vector<Route> routes;
     Route otherMethods;
+    std::unique_ptr<RouteTimes> times;
   };
 
   static const Route& choose(const Resource& resource, std::string_view method) noexcept;
@@ -36,6 +46,7 @@ class Router {
 
   std::vector<Resource> resources_;  // longest path first; a scan beats hashing at this size
   Route notFound_;
+  mutable RouteTimes notFoundTimes_{""};
 };
 
 }  // namespace gort::http::detail

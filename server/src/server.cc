@@ -148,6 +148,8 @@ bool Server::draining() const noexcept { return state_->roster.draining(); }
 
 std::stop_token Server::drainToken() const noexcept { return state_->stop.get_token(); }
 
+std::vector<RouteStats> Server::routeStats() const { return state_->router.stats(); }
+
 ServerStats Server::stats() const noexcept { return state_->counters.read(); }
 
 }  // namespace gort::http

@@ -225,6 +225,9 @@ struct ServerOptions {
   /// Called by many goroutines at once; it may wait but not throw. If empty, every problem but a
   /// client's goes to standard error.
   std::function<void(const Problem&)> onProblem;
+  /// Adds a Server-Timing header to the reply if the request has a header of that name, or
+  /// `timing=1` in its query.
+  bool serverTiming = false;
 };
 
 struct ServerStats {
@@ -232,6 +235,14 @@ struct ServerStats {
   std::uint64_t acceptedConnections = 0;
   /// Replies by the first digit of their status: replies[2] counts 200 to 299.
   std::array<std::uint64_t, 6> replies{};
+};
+
+struct RouteStats {
+  /// The route's path, without its method. It is also the Label of a goroutine that serves it.
+  /// Empty for requests that matched no route.
+  std::string pattern;
+  /// From the end of the request to the end of the reply.
+  Histogram time;
 };
 
 /// Destroy it only when serve() is not running.
@@ -266,6 +277,8 @@ class Server {
 
   /// Works from any thread.
   ServerStats stats() const noexcept;
+  /// Works from any thread, once the routes have been added.
+  std::vector<RouteStats> routeStats() const;
 
  private:
   std::unique_ptr<detail::ServerState> state_;
