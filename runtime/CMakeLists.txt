@@ -22,7 +22,8 @@ add_library(gort_runtime STATIC
   src/stack/overflow.cc src/stack/stack_pool.cc
   src/sync/channel.cc src/sync/cond.cc src/sync/rw_mutex.cc src/sync/select.cc
   src/sync/mutex.cc src/sync/semaphore.cc src/sync/wait_group.cc src/sync/waiter.cc
-  src/sysmon/alarm.cc src/sysmon/lock_watch.cc src/sysmon/lost_watch.cc src/sysmon/probe.cc src/sysmon/sysmon.cc
+  src/sysmon/alarm.cc src/sysmon/crew.cc src/sysmon/lock_watch.cc src/sysmon/lost_watch.cc
+  src/sysmon/probe.cc src/sysmon/sysmon.cc
   src/time/chan_timer.cc src/time/sleep.cc src/time/timers.cc
   src/trace/label.cc src/trace/observe.cc src/trace/recorder.cc src/trace/trace_json.cc
   src/trace/usage_meter.cc)

@@ -15,7 +15,7 @@
 #include "preempt/safe_point.h"
 #include "preempt/signal.h"
 #include "stack/overflow.h"
-#include "sysmon/sysmon.h"
+#include "sysmon/crew.h"
 
 namespace gort {
 namespace {
@@ -63,11 +63,7 @@ class Run {
   Run& operator=(const Run&) = delete;
 
   ~Run() {
-    if (sysmonStarted_) {
-      quit_.store(true);
-      sched_->alarm.ringNow();
-      ::pthread_join(sysmon_, nullptr);
-    }
+    sysmon_.stop();
     steward_.dismissMs();
     const Stats last = statsOf(*sched_);
     keepFinalStats(last);
@@ -86,8 +82,7 @@ class Run {
     Visit::open(*sched_);
     const int refused = steward_.startMs();
     if (sched_->threads == 0) throwIfRefused(refused);
-    throwIfRefused(startThread(sysmon_, sysmonMain, this));
-    sysmonStarted_ = true;
+    throwIfRefused(sysmon_.start());
   }
 
   void serve(const std::function<void()>& main) {
@@ -108,12 +103,6 @@ class Run {
   }
 
  private:
-  static void* sysmonMain(void* self) noexcept {
-    setUpThread("gort-sysmon");
-    sysmon(*static_cast<Run*>(self)->sched_, static_cast<Run*>(self)->quit_);
-    return nullptr;
-  }
-
   // Wait queues and threads may still point into it. The list tells leak checkers so.
   void abandon() noexcept {
     static constinit Sched* abandoned = nullptr;
@@ -129,9 +118,7 @@ class Run {
   const QuitSignal onQuit_;
   // The kernel gives a stray SIGURG to the main thread if it can, and so not to a goroutine.
   const sigset_t callersMask_ = unblockSignal(SIGURG);
-  pthread_t sysmon_{};
-  bool sysmonStarted_ = false;
-  std::atomic<bool> quit_{false};
+  SysmonCrew sysmon_{*sched_};
 };
 
 }  // namespace

@@ -31,9 +31,9 @@ void onQuit(int, siginfo_t*, void*) {
 // Any thread but ours might wake a goroutine.
 bool hasOtherThreads(const Sched& sched) noexcept {
   struct stat tasks {};  // a folder has two links, and one for each folder in it
-  constexpr int kStewardAndSysmon = 2;
+  constexpr int kSteward = 1;
   return ::stat("/proc/self/task", &tasks) != 0 ||
-         static_cast<int>(tasks.st_nlink) - 2 != sched.threads + kStewardAndSysmon;
+         static_cast<int>(tasks.st_nlink) - 2 != sched.threads + sched.sysmonThreads + kSteward;
 }
 
 bool isStill(Sched& sched) noexcept {

@@ -77,6 +77,7 @@ struct Sched {
   bool draining = false;  ///< run()'s function has returned.
   Note worldStopped;
 
+  int sysmonThreads = 0;  ///< Only the caller of run() uses it.
   Note steward;
   std::atomic<bool> stewardAsleep{false};
   Relaxed<bool> followsMachine;  ///< The number of Ps is ours to choose.

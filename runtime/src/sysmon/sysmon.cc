@@ -1,16 +1,9 @@
-// sysmon: a thread with no P, which watches those that have one. It takes the P from an M that is
-// blocked, asks for preemption, and waits on the poller and the timers while no M will.
-//
-// It wakes only for a reason: see alarm.h. Like the scheduler, it takes no libc lock.
+// It looks only for a reason: see alarm.h.
 // Go counterpart: sysmon, retake, preemptone.
 #include "sysmon/sysmon.h"
 
-#include <gort/internal/syscall.h>
-#include <poll.h>
-
 #include "preempt/signal.h"
 #include "sched/idle.h"
-#include "sched/kernel_hints.h"
 #include "sched/lanes.h"
 #include "sched/netpoll.h"
 #include "sysmon/judge.h"
@@ -29,11 +22,11 @@ constexpr Nanos kMaxPostponement = 100 * kMilli;
 // Outside kDemand, as in Go: how long the poller may go unpolled.
 constexpr Nanos kPollPeriod = 10 * kMilli;
 
-class Sysmon {
+class Monitor final : public Sysmon {
  public:
-  explicit Sysmon(Sched& sched) noexcept : sched_(sched), policy_(sched.policy) {}
+  explicit Monitor(Sched& sched) noexcept : sched_(sched), policy_(sched.policy) {}
 
-  void look() noexcept {
+  bool look(bool pollerReady) noexcept override {
     sched_.alarm.beginLook();
     ++sched_.sysmonLooks;
     now_ = nanotime();
@@ -42,7 +35,7 @@ class Sysmon {
              .soleP = sched_.allPs().size() == 1};
     survey();
     plan_.horizon = pace_.isRelaxed() ? 5 * policy_.firstSlice : policy_.firstSlice;
-    pollIfNeeded(wasWatching);
+    pollIfNeeded(pollerReady || !wasWatching);
     fireOrphanTimers();
     judgeEveryP();
     watchLostMs();
@@ -55,13 +48,7 @@ class Sysmon {
     }
     if (plan_.at != kNever) insistOn(now_ + plan_.patience);
     sched_.alarm.endLook(plan_, now_);
-  }
-
-  void sleep() noexcept {
-    std::array<pollfd, 2> files{{{sched_.alarm.fd(), POLLIN, 0}, {-1, POLLIN, 0}}};
-    if (plan_.watching) files[1].fd = sched_.poller.load()->readinessFd();
-    rawSyscall(SYS_ppoll, files.data(), plan_.watching ? 2 : 1, nullptr, nullptr, 0);
-    pollerReady_ = files[1].revents != 0;
+    return plan_.watching;
   }
 
  private:
@@ -117,10 +104,10 @@ class Sysmon {
     pace_.update(now_, busy_ > 0, dispatches, trouble);
   }
 
-  void pollIfNeeded(bool wasWatching) noexcept {
+  void pollIfNeeded(bool mayBeReady) noexcept {
     if (busy_ == 0 || sched_.stopping || !pollerIsUnattended(sched_)) return;
     plan_.watching = anyStalled_;
-    bool due = anyStalled_ && (pollerReady_ || !wasWatching);
+    bool due = anyStalled_ && mayBeReady;
     if (!policy_.demand()) {
       due |= now_ - sched_.lastPoll >= kPollPeriod;
       insistOn((due ? now_ : sched_.lastPoll.get()) + kPollPeriod);
@@ -250,7 +237,6 @@ class Sysmon {
   Nanos lostNews_ = 0;
   Nanos lostCheckAt_ = 0;
   Pace pace_;
-  bool pollerReady_ = false;
 
   // Of the current look.
   Nanos now_ = 0;
@@ -263,14 +249,6 @@ class Sysmon {
 
 }  // namespace
 
-void sysmon(Sched& sched, const std::atomic<bool>& quit) noexcept {
-  if (sched.hintsKernel) askForShortKernelSlice();
-  Sysmon monitor(sched);
-  for (;;) {
-    monitor.look();
-    if (quit.load()) return;  // after the look, which resets the alarm that came with it
-    monitor.sleep();
-  }
-}
+std::unique_ptr<Sysmon> Sysmon::make(Sched& sched) { return std::make_unique<Monitor>(sched); }
 
 }  // namespace gort::detail
