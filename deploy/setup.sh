@@ -18,6 +18,7 @@ libssl-dev            build  have_header openssl/ssl.h
 nlohmann-json3-dev    build  have_header nlohmann/json.hpp
 liburiparser-dev      build  have_header uriparser/Uri.h
 wrk                   load   have wrk
+curl                  load   have curl
 python3               load   have python3
 util-linux            load   have taskset
 libbenchmark-dev      micro  have_header benchmark/benchmark.h

@@ -11,9 +11,9 @@ set_tests_properties(examples.runtime PROPERTIES
   LABELS examples TIMEOUT 120 RUN_SERIAL ON)
 
 # The manual's snippets, as one program.
-set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
+set(manual ${PROJECT_SOURCE_DIR}/docs/library.md ${PROJECT_SOURCE_DIR}/docs/tracing.md)
 add_custom_command(OUTPUT snippets.cc DEPENDS snippets.py ${manual}
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/snippets.py ${manual} snippets.cc)
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/snippets.py snippets.cc ${manual})
 add_executable(example-snippets ${CMAKE_CURRENT_BINARY_DIR}/snippets.cc)
 gort_target(example-snippets)
 target_link_libraries(example-snippets PRIVATE gort::netpoll)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -14,8 +15,9 @@ needs_signals = unittest.skipIf("thread" in SANITIZERS, "TSan defers signals in 
 
 def output_of(example: str) -> list[str]:
     program = Path(os.environ["GORT_BIN"]) / f"example-{example}"
-    return subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True,
-                          timeout=30).stdout.splitlines()
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True,
+                              timeout=30, cwd=folder).stdout.splitlines()
 
 
 def figures_of(example: str) -> dict[str, float]:
@@ -55,7 +57,8 @@ class RuntimeExamplesTest(unittest.TestCase):
                           "demand: the world stopped during the loop"], output_of("why-signals"))
 
     def test_the_manuals_snippets_print_what_they_say(self) -> None:
-        manual = (Path(__file__).resolve().parents[2] / "docs/library.md").read_text("utf-8")
+        docs = Path(__file__).resolve().parents[2] / "docs"
+        manual = "".join((docs / page).read_text("utf-8") for page in ("library.md", "tracing.md"))
         promised = re.findall(r"// prints (.*)", manual)
         self.assertGreater(len(promised), 5)
         self.assertEqual(promised, output_of("snippets"))
