@@ -115,7 +115,7 @@ void Exchange::handle() {
   }
   callHandler(route);
   writer_.end();
-  if (quick) return;
+  if (writer_.wasQuick()) return;
   timer_.stop();
   clock_.refresh();
 }

@@ -35,9 +35,8 @@ Fault judgeTarget(const Message& message) noexcept {
   if (message.method == "CONNECT") return {501, "CONNECT is not supported: this is no proxy"};
   if (message.target.starts_with('/')) return {};
   if (message.target == "*" && message.method == "OPTIONS") return {};
-  const std::string_view rest = afterScheme(message.target);
-  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
-  if (!authority.empty() && isValidHost(authority)) return {};
+  const std::string_view authority = authorityOf(message.target);
+  if (!authority.empty() && authority[0] != ':' && isValidHost(authority)) return {};
   return {400, "the target is neither a path nor an http URL"};
 }
 
@@ -114,10 +113,14 @@ Fault judgeUnknownMethod(std::string_view line) noexcept {
   return {400, "this is not an HTTP request line"};
 }
 
+std::string_view authorityOf(std::string_view target) noexcept {
+  const std::string_view rest = afterScheme(target);
+  return rest.substr(0, rest.find_first_of("/?#"));
+}
+
 TargetParts splitTarget(std::string_view target) noexcept {
   if (!target.starts_with('/') && target != "*") {
-    target = afterScheme(target);
-    target.remove_prefix(std::min(target.find_first_of("/?#"), target.size()));
+    target = afterScheme(target).substr(authorityOf(target).size());
   }
   std::size_t end = 0;
   while (end < target.size() && target[end] != '?' && target[end] != '#') ++end;

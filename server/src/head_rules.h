@@ -29,6 +29,9 @@ bool offersUpgrade(const Message& message, std::string_view protocol) noexcept;
 /// For a request line, without its line end, whose method llhttp does not know.
 Fault judgeUnknownMethod(std::string_view line) noexcept;
 
+/// Empty unless the target is an http or https URL.
+std::string_view authorityOf(std::string_view target) noexcept;
+
 struct TargetParts {
   std::string_view path;  ///< Not decoded.
   std::string_view query;

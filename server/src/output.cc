@@ -74,16 +74,20 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   }
 }
 
-const std::atomic<bool>& Output::watchPeer(std::optional<char> nextByte) {
+const std::atomic<bool>& Output::watchPeer(Probe probe) {
   static constinit const std::atomic<bool> kGone{true};
   flush();
   if (failed_) return kGone;
-  if (peerGone_ == nullptr) peerGone_ = &conn_.watchPeer(nextByte);
+  if (peerGone_ == nullptr) {
+    peerGone_ = &conn_.watchPeer(probe.byte);
+    probeIsExtra_ = probe.extra;
+  }
   return *peerGone_;
 }
 
 void Output::unwatchPeer() noexcept {
-  if (std::exchange(peerGone_, nullptr) != nullptr) firstByteSent_ = conn_.unwatchPeer();
+  if (std::exchange(peerGone_, nullptr) == nullptr) return;
+  firstByteSent_ = conn_.unwatchPeer() && !probeIsExtra_;
 }
 
 }  // namespace gort::http::detail

@@ -46,8 +46,17 @@ class Output {
   /// Sends what is buffered, then part of a file. Waits.
   void sendFile(int file, std::uint64_t offset, std::uint64_t count);
 
-  /// Flushes, then watches the peer until the next write. See net::Conn::watchPeer. Waits.
-  const std::atomic<bool>& watchPeer(std::optional<char> nextByte);
+  /// What may be sent early to a peer that has finished sending. See net::Conn::watchPeer.
+  struct Probe {
+    std::optional<char> byte;
+    bool extra = false;  ///< It may precede the next write, instead of being its first byte.
+  };
+  /// Flushes, then watches the peer until the next write. Waits.
+  const std::atomic<bool>& watchPeer(Probe probe);
+  /// While watching. Returns false if the peer's going or a stop request ends it. Waits.
+  bool sleep(const Deadline& until) {
+    return conn_.waitPeerGone(until).error() == std::errc::timed_out;
+  }
   /// Ends the watch, if any, when there may be no further write to end it.
   void unwatchPeer() noexcept;
 
@@ -64,6 +73,7 @@ class Output {
   Counters& counters_;
   const std::chrono::nanoseconds ioTimeout_;
   const std::atomic<bool>* peerGone_ = nullptr;  // while watching
+  bool probeIsExtra_ = false;
   bool firstByteSent_ = false;
   bool failed_ = false;
   Counters::Replies uncounted_{};

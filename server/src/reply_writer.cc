@@ -185,6 +185,7 @@ bool ReplyWriter::write(std::string_view part) {
   if (state_ != State::kStreaming) {
     requireOpen("write");
     state_ = State::kStreaming;
+    terms_.quick = false;
     writeHead(owed_);
   }
   if (owed_) *owed_ -= part.size();
@@ -201,8 +202,16 @@ bool ReplyWriter::write(std::string_view part) {
 }
 
 const std::atomic<bool>& ReplyWriter::watchClient() {
-  // Whatever its status will be, a reply starts with the H of HTTP.
-  return output_.watchPeer(state_ == State::kOpen ? std::optional('H') : std::nullopt);
+  // Whatever its status will be, a reply starts with the H of HTTP. Any chunk's size may start
+  // with a zero.
+  if (state_ == State::kOpen) return output_.watchPeer({'H'});
+  if (state_ == State::kStreaming && sendsChunks()) return output_.watchPeer({'0', true});
+  return output_.watchPeer({});
+}
+
+bool ReplyWriter::sleep(const Deadline& until) {
+  terms_.quick = false;
+  return !watchClient() && output_.sleep(until);
 }
 
 }  // namespace gort::http::detail

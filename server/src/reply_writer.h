@@ -32,6 +32,8 @@ class ReplyWriter {
   /// Replies with a line of text in place of what has been set. If it is too late for that, leaves
   /// the reply visibly cut short. Waits.
   void fail(int status, std::string_view message);
+  /// Whether the clock has stayed fresh since begin().
+  bool wasQuick() const noexcept { return terms_.quick; }
   /// Whether another request may follow the reply.
   bool keepAlive() const noexcept { return terms_.keepAlive && !output_.failed(); }
 
@@ -48,6 +50,7 @@ class ReplyWriter {
   void sendFile(int file, std::uint64_t offset, std::uint64_t count);
   bool write(std::string_view part);
   const std::atomic<bool>& watchClient();
+  bool sleep(const Deadline& until);
 
  private:
   enum class State { kOpen, kStreaming, kDone };

@@ -65,6 +65,11 @@ std::string_view Request::version() const noexcept {
   return message_.http10 ? "HTTP/1.0" : "HTTP/1.1";
 }
 
+std::string_view Request::host() const noexcept {
+  const std::string_view authority = detail::authorityOf(message_.target);
+  return authority.empty() ? header("host").value_or("") : authority;
+}
+
 bool Request::offersUpgrade(std::string_view protocol) const noexcept {
   return detail::offersUpgrade(message_, protocol);
 }

@@ -21,6 +21,12 @@ void extend(std::string_view& view, const char* piece, std::size_t size) noexcep
   view = {from, static_cast<std::size_t>(piece + size - from)};
 }
 
+std::size_t countBareLineFeeds(std::string_view text) noexcept {
+  std::size_t count = 0;
+  for (std::size_t i = 1; i < text.size(); ++i) count += text[i] == '\n' && text[i - 1] != '\r';
+  return count;
+}
+
 }  // namespace
 
 // No exception may cross llhttp's C frames: a callback leaves a note and returns an error.
@@ -163,6 +169,8 @@ RequestParser::Step RequestParser::advance() {
       return parseHead();
     case Phase::kOddLine:
       return parseOddLine();
+    case Phase::kBareLines:
+      return parseBareLines();
     case Phase::kSizedBody:
       return parseSizedBody();
     case Phase::kChunks:
@@ -174,7 +182,7 @@ RequestParser::Step RequestParser::advance() {
 void RequestParser::next() noexcept {
   begin_ = parsed_;
   phase_ = Phase::kStart;
-  expectsContinue_ = false;
+  expectsContinue_ = mustClose_ = false;
 }
 
 // A fresh llhttp for each request also forgets its wish to stop at an Upgrade.
@@ -221,6 +229,11 @@ RequestParser::Step RequestParser::explainHeadError() {
     }
   }
   const std::string_view seen(at(begin_), std::min(where + 1, input_.size()) - begin_);
+  if (countBareLineFeeds(seen) > 0) {
+    phase_ = Phase::kBareLines;
+    parsed_ = begin_;
+    return parseBareLines();
+  }
   if (seen.find("\n ") != std::string_view::npos || seen.find("\n\t") != std::string_view::npos) {
     return refuse({400, "a header line is folded, or starts with white space"});
   }
@@ -244,12 +257,7 @@ RequestParser::Step RequestParser::parseOddLine() {
 // curl sends a query's UTF-8 as it is, which llhttp refuses.
 void RequestParser::encodeRawBytes(std::size_t lineEnd) {
   const auto raw = std::count_if(at(begin_), at(lineEnd), [](char c) { return !isAscii(c); });
-  const std::size_t extra = 2 * static_cast<std::size_t>(raw);
-  message_.method = message_.target = {};
-  input_.makeRoom(extra);
-  std::memmove(at(lineEnd + extra), at(lineEnd), input_.size() - lineEnd);
-  input_.resize(input_.size() + extra);
-  char* out = at(lineEnd + extra);
+  char* out = widen(lineEnd, 2 * static_cast<std::size_t>(raw));
   for (const char* in = at(lineEnd); in != out;) {
     const char c = *--in;
     if (isAscii(c)) {
@@ -263,6 +271,50 @@ void RequestParser::encodeRawBytes(std::size_t lineEnd) {
   }
 }
 
+// A terminal ends lines with LF alone. Within a head of CRLFs, though, a proxy may have taken an LF
+// for part of a value, so the lines must agree. Only the empty line may differ, as it does after
+// `echo -e`, and then no further request is read.
+RequestParser::Step RequestParser::parseBareLines() {
+  const std::string_view input(at(begin_), headEndLimit() - begin_);
+  const auto endsHead = [&](std::size_t size) {
+    return input.substr(0, size).ends_with("\n\n") || input.substr(0, size).ends_with("\n\r\n");
+  };
+  std::size_t size = parsed_ - begin_;
+  while (size < input.size() && !endsHead(size)) ++size;
+  parsed_ = begin_ + size;
+  if (!endsHead(size)) {
+    if (size < maxHeader_) return Step::kNeedHead;
+    return refuseOverLimit(431, "the request's head", maxHeader_);
+  }
+  const bool endsBare = input[size - 2] == '\n';
+  const std::string_view lines = input.substr(0, size - (endsBare ? 1 : 2));
+  const std::size_t bare = countBareLineFeeds(lines);
+  if (bare > 0 && std::cmp_not_equal(bare, std::count(lines.begin(), lines.end(), '\n'))) {
+    return refuse({400, "some lines of the head end in CRLF, and others in LF alone"});
+  }
+  mustClose_ = endsBare != (bare > 0);
+  insertCarriageReturns(parsed_);
+  startHead();
+  return parseHead();
+}
+
+void RequestParser::insertCarriageReturns(std::size_t headEnd) {
+  char* out = widen(headEnd, countBareLineFeeds({at(begin_), headEnd - begin_}));
+  for (const char* in = at(headEnd); in != out;) {
+    const char c = *--in;
+    *--out = c;
+    if (c == '\n' && in[-1] != '\r') *--out = '\r';
+  }
+}
+
+char* RequestParser::widen(std::size_t offset, std::size_t extra) {
+  message_.method = message_.target = {};
+  input_.makeRoom(extra);
+  std::memmove(at(offset + extra), at(offset), input_.size() - offset);
+  input_.resize(input_.size() + extra);
+  return at(offset + extra);
+}
+
 RequestParser::Step RequestParser::finishHead() {
   for (Header& header : headers_) {
     while (!header.value.empty() && isBlank(header.value.back())) header.value.remove_suffix(1);
@@ -272,7 +324,7 @@ RequestParser::Step RequestParser::finishHead() {
   message_.http10 = llhttp_.http_minor == 0;
   const HeadFacts facts = judgeHead(message_);
   if (facts.fault) return refuse(facts.fault);
-  message_.keepAlive = facts.keepAlive;
+  message_.keepAlive = facts.keepAlive && !mustClose_;
   expectsContinue_ = facts.expectsContinue;
 
   if ((llhttp_.flags & F_TRANSFER_ENCODING) != 0) {

@@ -55,7 +55,8 @@ class RequestParser {
   enum class Phase {
     kStart,
     kHead,
-    kOddLine,  ///< llhttp gave up on the request line; we need all of it to decide.
+    kOddLine,    ///< llhttp gave up on the request line; we need all of it to decide.
+    kBareLines,  ///< A line has ended in LF alone; we need the whole head to decide.
     kSizedBody,
     kChunks,
   };
@@ -66,6 +67,10 @@ class RequestParser {
   Step explainHeadError();
   Step parseOddLine();
   void encodeRawBytes(std::size_t lineEnd);
+  Step parseBareLines();
+  void insertCarriageReturns(std::size_t headEnd);
+  /// Opens a gap in the input, for a head that will be parsed again. Returns the gap's end.
+  char* widen(std::size_t offset, std::size_t extra);
   Step finishHead();
   Step parseSizedBody();
   Step parseChunks();
@@ -92,6 +97,7 @@ class RequestParser {
   bool lineDone_ = false;
   bool unknownMethod_ = false;
   bool expectsContinue_ = false;
+  bool mustClose_ = false;
   Fault fault_;  // a callback's note
 
   llhttp_t llhttp_{};

@@ -37,6 +37,8 @@ void Response::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
 
 bool Response::write(std::string_view part) { return writer_.write(part); }
 
+bool Response::sleep(const Deadline& until) { return writer_.sleep(until); }
+
 const std::atomic<bool>& Response::watchClient() { return writer_.watchClient(); }
 
 }  // namespace gort::http

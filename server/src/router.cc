@@ -60,12 +60,10 @@ void Router::add(std::string_view pattern, Handler handler, RouteOptions options
 }
 
 Router::Resource& Router::resourceFor(std::string_view path) {
-  auto at = resources_.begin();
-  for (; at != resources_.end() && at->path.size() >= path.size(); ++at) {
-    if (at->path == path) return *at;
-  }
-  return *resources_.insert(
-      at, Resource{.path = std::string(path), .times = std::make_unique<RouteTimes>(path)});
+  Resource& resource = resources_[std::string(path)];
+  if (!resource.times) resource.times = std::make_unique<RouteTimes>(path);
+  longestPath_ = std::max(longestPath_, path.size());
+  return resource;
 }
 
 const Route& Router::choose(const Resource& resource, std::string_view method) noexcept {
@@ -83,17 +81,21 @@ const Route& Router::choose(const Resource& resource, std::string_view method) n
 }
 
 Router::Match Router::find(std::string_view method, std::string_view path) const noexcept {
-  for (const Resource& resource : resources_) {
-    if (resource.path.back() == '/' ? path.starts_with(resource.path) : path == resource.path) {
-      return {choose(resource, method), *resource.times};
+  // The path itself, then each of its beginnings that ends in a slash. (npos + 1 is 0.)
+  if (path.size() > longestPath_) path = path.substr(0, path.rfind('/', longestPath_ - 1) + 1);
+  while (!path.empty()) {
+    if (const auto at = resources_.find(path); at != resources_.end()) {
+      return {choose(at->second, method), *at->second.times};
     }
+    path.remove_suffix(1);
+    path = path.substr(0, path.rfind('/') + 1);
   }
   return {notFound_, notFoundTimes_};
 }
 
 std::vector<RouteStats> Router::stats() const {
   std::vector<RouteStats> all{notFoundTimes_.read()};
-  for (const Resource& resource : resources_) all.push_back(resource.times->read());
+  for (const auto& [path, resource] : resources_) all.push_back(resource.times->read());
   std::ranges::sort(all, {}, &RouteStats::pattern);
   return all;
 }

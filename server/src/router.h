@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "request_timer.h"
@@ -35,16 +36,20 @@ class Router {
 
  private:
   struct Resource {
-    std::string path;
     std::vector<Route> routes;
     Route otherMethods;
     std::unique_ptr<RouteTimes> times;
   };
 
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
+  };
+
   static const Route& choose(const Resource& resource, std::string_view method) noexcept;
   Resource& resourceFor(std::string_view path);
 
-  std::vector<Resource> resources_;  // longest path first; a scan beats hashing at this size
+  std::unordered_map<std::string, Resource, Hash, std::equal_to<>> resources_;
+  std::size_t longestPath_ = 0;
   Route notFound_;
   mutable RouteTimes notFoundTimes_{""};
 };

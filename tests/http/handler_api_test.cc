@@ -41,6 +41,9 @@ TEST_P(HandlerApi, RoutesByLongestPathThenMethod) {
   const Reply refused = client.send(request("POST", "/a/c/d")).reply();
   EXPECT_EQ(refused.status, 405);
   EXPECT_EQ(refused.header("Allow"), "GET, HEAD, PUT");
+  EXPECT_EQ(client.get("/a/c/longer/than/any/route/").body, "get");
+  EXPECT_EQ(client.get("/a/b/").body, "tree");
+  EXPECT_EQ(client.get("/echoes").status, 404);
   EXPECT_EQ(client.get("/a").status, 404);
   EXPECT_EQ(client.send(request("OPTIONS", "*")).reply().status, 200);
   EXPECT_THROW(server().route("/late", says("")), std::logic_error);
@@ -77,6 +80,40 @@ TEST_P(HandlerApi, ShowsParametersHeadersAndPeer) {
   EXPECT_EQ(client.get("/?a%20b").body, "|-|127.0.0.1");
   EXPECT_EQ(client.get("/?a=b").body, "none|-|127.0.0.1");
   EXPECT_EQ(client.get("/?a+b=%4").status, 400);
+}
+
+TEST_P(HandlerApi, TakesTheHostFromAWholeUrlBeforeTheHeader) {
+  make().route("/", [](const Request& in, Response& out) {
+    out.send(std::string(in.version()) + ' ' + std::string(in.host()));
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.get("/http://a/").body, "HTTP/1.1 test");
+  EXPECT_EQ(client.get("http://a.b:81?q").body, "HTTP/1.1 a.b:81");
+  EXPECT_EQ(client.send("GET / HTTP/1.0\r\n\r\n").reply().body, "HTTP/1.0 ");
+}
+
+TEST_P(HandlerApi, SleepsUntilItsTimeOrUntilTheClientGoes) {
+  make().route("/",
+               [](const Request& in, Response& out) {
+                 if (in.param("stream")) out.write("part");
+                 const bool slept =
+                     out.sleep(std::chrono::milliseconds(std::stoi(*in.param("ms"))));
+                 out.write(slept ? "slept" : "woken");
+               },
+               {.quick = true});
+  start();
+  Client halfClosed(port());
+  halfClosed.send(get("/?ms=20") + get("/?ms=20&stream")).finishSending();
+  EXPECT_EQ(halfClosed.reply().body, "slept");
+  EXPECT_EQ(halfClosed.reply().body, "partslept");
+
+  EXPECT_EQ(Client(port()).send(post("/echo", "first") + get("/?ms=600000")).reply().body, "first");
+  Client streamed(port());
+  EXPECT_EQ(streamed.send(get("/?ms=600000&stream")).replyHead().status, 200);
+  EXPECT_EQ(streamed.read(9), "4\r\npart\r\n");
+  streamed.close();
+  await([&] { return server().stats().openConnections == 0; });
 }
 
 TEST_P(HandlerApi, SendsNoBodyFor204And304) {

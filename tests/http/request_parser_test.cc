@@ -159,12 +159,46 @@ TEST(RequestParser, TakesRawUtf8AsItsPercentEncoding) {
   EXPECT_THAT(parse(withLine("GET /é\x01 HTTP/1.1")), refusedWith(400, "malformed"));
 }
 
+TEST(RequestParser, TakesATypedRequestAsItsCleanForm) {
+  const std::string typed = "\nPUT /é HTTP/1.1\nHost: h\nEmpty:\nContent-Length: 3\n\na\nb\n";
+  const std::string clean = "PUT /é HTTP/1.1\r\nHost: h\r\nEmpty:\r\nContent-Length: 3\r\n\r\na\nb";
+  EXPECT_THAT(parse(typed + clean + typed), testing::SizeIs(3));
+  EXPECT_EQ(parse(typed + clean + typed), parse(clean + clean + clean));
+  EXPECT_EQ(Feeder().feed(typed).heads, Feeder().feed(clean).heads);
+  EXPECT_THAT(parse("GET / HTTP/1.0\n\n"), ElementsAre("GET / close"));
+  EXPECT_THAT(parse("GET / HTTP/1.1\nHost: h\n folded\n\n"), refusedWith(400, "folded"));
+  EXPECT_THAT(parse("GET / HTTP/1.1\nHost: h\rA: b\n\n"), refusedWith(400, "malformed"));
+  EXPECT_THAT(parse("GET / HTTP/1.1\nA: " + std::string(kMaxHeader, 'a')), refusedWith(431, "256"));
+}
+
+TEST(RequestParser, TrustsNoMixtureOfLineEnds) {
+  const char* lines[] = {"GET / HTTP/1.1", "Host: h", "A:", "Content-Length: 0", ""};
+  for (unsigned bare = 0; bare < 32; ++bare) {
+    std::string head;
+    for (unsigned i = 0; i < 5; ++i) head.append(lines[i]).append((bare >> i) % 2 ? "\n" : "\r\n");
+    if (bare % 16 != 0 && bare % 16 != 15) {
+      EXPECT_THAT(parse(head), refusedWith(400, "LF alone")) << head;
+    } else {
+      const bool alike = bare == 0 || bare == 31;
+      EXPECT_THAT(parse(head), ElementsAre(testing::EndsWith(alike ? "=0]" : "=0] close"))) << head;
+    }
+  }
+  for (const char* body : {"1\na\r\n0\r\n\r\n", "1;a\nb\r\n0\r\n\r\n", "1\r\na\n0\r\n\r\n",
+                           "0\r\n\n", "0\r\nA: b\n\r\n"}) {
+    EXPECT_THAT(
+        parse("PUT / HTTP/1.1\nHost: h\nTransfer-Encoding: chunked\n\n" + std::string(body)),
+        refusedWith(400, "chunked body"))
+        << body;
+  }
+}
+
 TEST(RequestParser, KnowsEveryFormOfTarget) {
   EXPECT_THAT(parse(withLine("OPTIONS * HTTP/1.1")), ElementsAre("OPTIONS * [Host=h]"));
   EXPECT_THAT(parse(withLine("GET HTTP://a.b:80/p?q HTTP/1.1")), ElementsAre("GET /p ?q [Host=h]"));
   EXPECT_THAT(parse(withLine("GET https://[::1]?q HTTP/1.1")), ElementsAre("GET / ?q [Host=h]"));
   EXPECT_THAT(parse(withLine("CONNECT a.b:443 HTTP/1.1")), refusedWith(501, "CONNECT"));
-  for (const std::string target : {"*", "*x", "ftp://a/b", "http://u@a/", "http:///b", "b"}) {
+  for (const std::string target :
+       {"*", "*x", "ftp://a/b", "http://u@a/", "http:///b", "http://:80/", "b"}) {
     EXPECT_THAT(parse(withLine("GET " + target + " HTTP/1.1")), refusedWith(400, "")) << target;
   }
 }
@@ -224,7 +258,6 @@ TEST(RequestParser, RefusesAmbiguousFraming) {
       {"A:\r\n\tc", "folded"},
       {"A : b", "header"},
       {": b", "header"},
-      {"A: b\nC: d", "malformed"},
       {"A: b\rC: d", "malformed"},
       {"A: \x1b[0m", "header value"},
   };

@@ -54,6 +54,9 @@ class Request {
   std::string_view target() const noexcept;
   /// `HTTP/1.1` or `HTTP/1.0`.
   std::string_view version() const noexcept;
+  /// The host and port that the client asked for: from the target if that is a whole URL, else from
+  /// the Host header. May be empty.
+  std::string_view host() const noexcept;
   /// Percent-decoded once and not normalised: it starts with a slash and may hold any byte.
   std::string_view path() const noexcept;
   /// What follows the question mark, not decoded.
@@ -163,6 +166,10 @@ class Response {
   /// not gone. The watch ends at the next send(), sendFile() or write(). Waits.
   const std::atomic<bool>& watchClient();
 
+  /// Like gort::sleep(), but returns false at once when the client has gone. It first sends what
+  /// is waiting to be sent, so a quick route may call it too. Waits.
+  bool sleep(const Deadline& until);
+
  private:
   friend class detail::Exchange;
   Response(detail::Exchange& exchange, detail::ReplyWriter& writer) noexcept
@@ -189,8 +196,9 @@ class Error : public std::runtime_error {
 using Handler = std::function<void(const Request&, Response&)>;
 
 struct RouteOptions {
-  /// Your word that the handler neither waits nor computes for long. Replies to pipelined requests
-  /// then share one write; otherwise the earlier ones are sent before the handler starts.
+  /// Your word that the handler neither waits nor computes for long, but through its Response.
+  /// Replies to pipelined requests then share one write; otherwise the earlier ones are sent before
+  /// the handler starts.
   bool quick = false;
 };
 
