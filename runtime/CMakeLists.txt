@@ -1,14 +1,15 @@
-set(Boost_USE_STATIC_LIBS ON)
+if(NOT DEFINED Boost_USE_STATIC_LIBS)
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 
 set(arch arch/${CMAKE_SYSTEM_PROCESSOR})
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${arch})
   message(FATAL_ERROR
-    "gort runs on Linux on x86-64, not ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
+    "gort runs on Linux on x86-64 and AArch64, not ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
 add_library(gort_runtime STATIC
-  ${arch}/async_preempt.cc ${arch}/async_preempt.S
   src/base/check.cc src/base/futex.cc
   src/life/cpu_limit.cc src/life/run.cc src/life/stats.cc src/life/steward.cc src/life/thread.cc
   src/life/dump.cc src/life/stuck.cc src/life/world.cc
@@ -27,6 +28,9 @@ add_library(gort_runtime STATIC
   src/time/chan_timer.cc src/time/sleep.cc src/time/timers.cc
   src/trace/label.cc src/trace/observe.cc src/trace/recorder.cc src/trace/trace_json.cc
   src/trace/usage_meter.cc)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(gort_runtime PRIVATE ${arch}/async_preempt.cc ${arch}/async_preempt.S)
+endif()
 add_library(gort::runtime ALIAS gort_runtime)
 gort_target(gort_runtime)
 target_include_directories(gort_runtime
@@ -36,7 +40,7 @@ target_link_libraries(gort_runtime PUBLIC Threads::Threads PRIVATE Boost::contex
 
 # libbacktrace names the frames of a dump. It comes with GCC, whose headers Clang does not search.
 list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES APPEND /include OUTPUT_VARIABLE gcc_includes)
-find_path(GORT_BACKTRACE_INCLUDE backtrace.h HINTS ${gcc_includes} REQUIRED)
+find_path(GORT_BACKTRACE_INCLUDE backtrace.h HINTS ${gcc_includes} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 set_property(SOURCE src/life/dump.cc APPEND PROPERTY COMPILE_OPTIONS
              "-idirafter${GORT_BACKTRACE_INCLUDE}")
 # After another file's "using namespace detail", its Timer would be ambiguous.

@@ -123,7 +123,7 @@ class IdleP : public Watched {
 
   void acquireIdleP() {
     busy_.set(true);
-    fullFence();  // a locked instruction, on the way to the alarm
+    fullFence();  // the lock, and fenceAfterAtomic()
   }
 };
 

@@ -9,8 +9,8 @@ namespace gort::model {
 using detail::Mode;
 using Ownership = detail::BasicOwnership<ModelSync>;
 
-/// enterRuntime(), for the protocols that rely on its being a full barrier. The exchange is one on
-/// x86-64, but not to the checker.
+/// enterRuntime(), for the protocols that rely on its being a full barrier. The fence stands for
+/// fenceAfterAtomic().
 inline bool crossIn(Ownership& ownership) {
   const bool keptP = ownership.enterRuntime();
   fullFence();

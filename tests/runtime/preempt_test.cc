@@ -1,5 +1,6 @@
 // Who gives way to whom, and how, under each mode.
 #include <gmock/gmock.h>
+#include <gort/arch/cpu.h>
 
 #include <cstring>
 #include <vector>
@@ -12,7 +13,7 @@ namespace {
 
 GORT_AT_EVERY_P_COUNT(Preemption);
 
-constexpr bool kCanSwitch = !detail::kSanitized;
+constexpr bool kCanSwitch = arch::kHasAsyncPreempt && !detail::kSanitized;
 
 /// Fills every P with `hog`, which must end once `stop` is set, and has a sleeper set it.
 void sleepBeside(int hogs, const std::function<void(const std::atomic<bool>&)>& hog) {

@@ -1,6 +1,8 @@
 find_package(spdlog REQUIRED)
 
 gort_test(stress_test LABEL stress OPTIMISED
-  SOURCES bare_calls_test.cc contract_test.cc refusal_test.cc registers_test.cc
-          spin_with_registers.S
+  SOURCES bare_calls_test.cc contract_test.cc refusal_test.cc
   LIBRARIES gort::runtime_internal spdlog::spdlog)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(stress_test PRIVATE registers_test.cc spin_with_registers.S)
+endif()

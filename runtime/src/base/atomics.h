@@ -61,6 +61,13 @@ inline void fullFence() noexcept {
 #endif
 }
 
+/// A fullFence() for code that follows an atomic read-modify-write, which on x86-64 is one already.
+inline void fenceAfterAtomic() noexcept {
+#ifndef __x86_64__
+  fullFence();
+#endif
+}
+
 /// Orders accesses as this thread's own signal handler sees them.
 inline void signalFence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 

@@ -1,5 +1,6 @@
 #include "stack/stack_pool.h"
 
+#include <fcntl.h>
 #include <gort/internal/syscall.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,6 +26,11 @@ constexpr std::uint8_t kRipe = 2;
 
 constexpr std::size_t roundUp(std::size_t size, std::size_t unit) {
   return (size + unit - 1) / unit * unit;
+}
+
+// An emulator may accept advice that it does not know, and do nothing.
+bool isUnreadable(const std::byte* at) noexcept {
+  return rawSyscall(SYS_faccessat, AT_FDCWD, at, F_OK) == -EFAULT;
 }
 
 std::system_error outOfMemory(const char* what) { return {ENOMEM, std::generic_category(), what}; }
@@ -97,7 +103,10 @@ StackError StackPool::guard(std::byte* at) noexcept {
   const std::size_t size = roundUp(kGuardSize, pageSize_);
   if (hasGuardRegions_) {
     const long result = rawSyscall(SYS_madvise, at, size, kInstallGuard);
-    if (result == 0) return {};
+    if (result == 0 && (guardRegionsSeen_ || isUnreadable(at))) {
+      guardRegionsSeen_ = true;
+      return {};
+    }
     if (result == -ENOMEM) return {StackError::kMemory};
     hasGuardRegions_ = false;
     reserveMappings();

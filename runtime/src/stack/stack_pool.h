@@ -15,7 +15,7 @@
 namespace gort::detail {
 
 /// Wide enough for the frames of libraries built without -fstack-clash-protection.
-inline constexpr std::size_t kGuardSize = std::size_t{32} << 10;
+inline constexpr std::size_t kGuardSize = std::max(std::size_t{32} << 10, arch::kAssumedGuardSize);
 
 /// Carries a failure out of a Section, where nothing may be thrown.
 struct StackError {
@@ -77,6 +77,7 @@ class StackPool {
 
   Lock lock_;
   bool hasGuardRegions_ = true;
+  bool guardRegionsSeen_ = false;
   bool outOfMappings_ = false;
   std::byte* reserve_ = nullptr;
   GList warm_, cooling_, cold_;  // by the number of trim() calls since they were put: 0, 1, more

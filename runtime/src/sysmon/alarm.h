@@ -3,7 +3,6 @@
 // Invariant [alarm-or-see]: sysmon declares itself dozing and then samples the Ps; an M enters the
 // runtime and then reads that flag, each across a full barrier. sysmon stays dozing only if every P
 // was idle or outside the runtime, so any later change on a P sets the alarm.
-// On x86-64 each of those barriers is a locked instruction; a weaker CPU needs a fence after it.
 // Not chosen: a fixed tick. On a shared core a look costs 20 µs, a tenth of the 200 µs that it must
 // be good for; moving the timer away costs 4, so a sole P that is making progress does that.
 #pragma once
@@ -34,7 +33,7 @@ class Alarm {
 
   /// Something has changed on this P: a G is queued, or a timer is set.
   void attend() noexcept {
-    if (dozing_) set(nanotime() + horizon_, false);
+    if (isDozing()) set(nanotime() + horizon_, false);
   }
   /// How soon sysmon looks after a change.
   Nanos horizon() const noexcept { return horizon_; }
@@ -46,8 +45,9 @@ class Alarm {
   /// sysmon must look within `time`, give or take a third. A sole P whose slice is young may put
   /// off a look that is about to come.
   void keepWithin(Nanos now, Nanos time, bool mayPostpone) noexcept {
+    const bool dozing = isDozing();
     const Nanos left = at_ - now;
-    if (dozing_ || left > time + time / 3) {
+    if (dozing || left > time + time / 3) {
       set(now + time, false);
     } else if (left < std::max(kMargin, time / 4) && mayPostpone && soleP_ && at_ < latest_) {
       set(now + time, true);
@@ -56,7 +56,7 @@ class Alarm {
 
   /// A sole P will be busy until `time`, and needs no look before.
   void keepBeyond(Nanos time) noexcept {
-    if (soleP_ && (dozing_ || (at_ < time && at_ < latest_))) set(time + kMargin, true);
+    if (soleP_ && (isDozing() || (at_ < time && at_ < latest_))) set(time + kMargin, true);
   }
   /// A sole P is about to idle for longer than the alarm has left.
   void rest() noexcept;
@@ -83,6 +83,9 @@ class Alarm {
 
   // The kernel makes a thread that has just run wait, until the next tick, for others to catch up.
   static constexpr Nanos kRest = 60 * kMicro;
+
+  // [alarm-or-see] The M has entered the runtime or taken its P, by an atomic operation.
+  bool isDozing() const noexcept { return fenceAfterAtomic(), dozing_; }
 
   void set(Nanos at, bool mayPostpone) noexcept;
   void arm(Nanos at) noexcept;

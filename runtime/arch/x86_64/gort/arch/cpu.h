@@ -9,6 +9,9 @@
 
 namespace gort::arch {
 
+/// The guard that -fstack-clash-protection relies on.
+inline constexpr std::size_t kAssumedGuardSize = std::size_t{4} << 10;
+
 inline void relax() noexcept { __builtin_ia32_pause(); }
 
 /// Reads the thread-local `gort_current_g` in one instruction, so that neither the compiler nor a
@@ -74,6 +77,8 @@ inline Registers registersOf(const ucontext_t& context) noexcept {
   return {static_cast<std::uintptr_t>(saved[REG_RIP]), static_cast<std::uintptr_t>(saved[REG_RSP]),
           static_cast<std::uintptr_t>(saved[REG_RBP])};
 }
+
+inline constexpr bool kHasAsyncPreempt = true;
 
 /// Returns the stack space that asyncPreempt takes, or 0 if this CPU cannot run it.
 std::size_t prepareAsyncPreempt() noexcept;
