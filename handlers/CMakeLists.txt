@@ -22,6 +22,6 @@ gort_prologue_checks(SOURCES src/calls_workload.cc)
 target_include_directories(gort_handlers PUBLIC include)
 target_link_libraries(gort_handlers
   PUBLIC gort::http
-  PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  PRIVATE gort::http_internal OpenSSL::Crypto nlohmann_json::nlohmann_json)
 
 add_subdirectory(admin)

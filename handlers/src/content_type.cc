@@ -1,5 +1,7 @@
 #include "content_type.h"
 
+#include <gort/internal/http_text.h>
+
 #include <algorithm>
 
 namespace gort::handlers {
@@ -49,18 +51,12 @@ constexpr ContentType kTypes[] = {
     {".webm", "video/webm"},
 };
 
-bool matchesLower(char lower, char any) noexcept {
-  return lower == (any >= 'A' && any <= 'Z' ? any - 'A' + 'a' : any);
-}
-
 }  // namespace
 
 std::string_view contentTypeOf(std::string_view path) noexcept {
   const std::string_view given = path.substr(std::min(path.rfind('.'), path.size()));
   for (const auto& [extension, type] : kTypes) {
-    if (std::equal(extension.begin(), extension.end(), given.begin(), given.end(), matchesLower)) {
-      return type;
-    }
+    if (http::detail::equalsIgnoreCase(extension, given)) return type;
   }
   return "application/octet-stream";
 }

@@ -13,11 +13,10 @@ FileVersion::FileVersion(const struct statx& info) noexcept {
                 static_cast<unsigned long long>(info.stx_size));
 
   // A date in the future would hide every change until then.
-  const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-  modified_ = std::max<std::time_t>(std::min<std::time_t>(info.stx_mtime.tv_sec, now), 0);
-  std::tm parts{};
-  ::gmtime_r(&modified_, &parts);
-  std::strftime(lastModified_.data(), lastModified_.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts);
+  using namespace std::chrono;
+  const sys_seconds stamped(seconds(std::max<std::int64_t>(info.stx_mtime.tv_sec, 0)));
+  modified_ = std::min(stamped, floor<seconds>(system_clock::now()));
+  lastModified_ = http::detail::formatDate(modified_);
 }
 
 }  // namespace gort::handlers

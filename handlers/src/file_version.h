@@ -1,9 +1,10 @@
 #pragma once
 
+#include <gort/internal/http_date.h>
 #include <sys/stat.h>
 
 #include <array>
-#include <ctime>
+#include <chrono>
 #include <string_view>
 
 namespace gort::handlers {
@@ -12,18 +13,17 @@ namespace gort::handlers {
 class FileVersion {
  public:
   FileVersion() noexcept = default;
-  /// Takes a lock of libc's.
   explicit FileVersion(const struct statx& info) noexcept;
 
   /// With its quotes.
   std::string_view etag() const noexcept { return etag_.data(); }
   std::string_view lastModified() const noexcept { return lastModified_.data(); }
-  std::time_t modified() const noexcept { return modified_; }
+  std::chrono::sys_seconds modified() const noexcept { return modified_; }
 
  private:
   std::array<char, 48> etag_{};
-  std::array<char, 32> lastModified_{};
-  std::time_t modified_ = 0;
+  http::detail::DateText lastModified_{};
+  std::chrono::sys_seconds modified_;
 };
 
 }  // namespace gort::handlers

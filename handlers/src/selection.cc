@@ -1,62 +1,62 @@
 #include "selection.h"
 
-#include <strings.h>
+#include <gort/internal/http_date.h>
+#include <gort/internal/http_text.h>
 
 #include <algorithm>
 #include <charconv>
-#include <ctime>
 #include <limits>
 #include <optional>
-#include <string>
 
 namespace gort::handlers {
 namespace {
 
-bool equalsIgnoreCase(std::string_view a, std::string_view b) noexcept {
-  return a.size() == b.size() && ::strncasecmp(a.data(), b.data(), a.size()) == 0;
-}
-
-std::optional<std::time_t> dateIn(const http::Request& request, std::string_view name) {
-  const auto value = request.header(name);
-  if (!value) return std::nullopt;
-  const std::string text(*value);
-  for (const char* form :
-       {"%a, %d %b %Y %H:%M:%S GMT", "%a, %d-%b-%y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y"}) {
-    std::tm parts{};
-    const char* end = ::strptime(text.c_str(), form, &parts);
-    if (end != nullptr && *end == '\0') return ::timegm(&parts);
-  }
-  return std::nullopt;
-}
+using http::detail::equalsIgnoreCase;
 
 enum class Comparison : bool { kStrong, kWeak };
 
-/// Whether any header of that name lists the tag; nothing if there is none.
-std::optional<bool> listsTag(const http::Request& request, std::string_view name,
-                             std::string_view tag, Comparison comparison) {
-  std::optional<bool> listed;
-  for (const auto& [field, value] : request.headers()) {
-    if (!equalsIgnoreCase(field, name)) continue;
-    const std::size_t at = value.find(tag);  // its quotes keep it from matching part of another
-    const bool found = at != std::string_view::npos &&
-                       (comparison == Comparison::kWeak || !value.substr(0, at).ends_with("W/"));
-    listed = listed.value_or(false) || found || value == "*";
+bool listsTag(std::string_view list, std::string_view tag, Comparison comparison) noexcept {
+  const std::size_t at = list.find(tag);  // its quotes keep it from matching part of another
+  if (at == std::string_view::npos) return list == "*";
+  return comparison == Comparison::kWeak || !list.substr(0, at).ends_with("W/");
+}
+
+/// What the headers say of one version of a file. A field is empty if its header is absent.
+struct Conditions {
+  std::optional<bool> match;
+  std::optional<bool> noneMatch;
+  std::optional<std::string_view> modifiedSince;
+  std::optional<std::string_view> unmodifiedSince;
+  std::optional<std::string_view> ifRange;
+  std::optional<std::string_view> range;
+};
+
+Conditions conditionsOf(const http::Request& request, std::string_view tag) noexcept {
+  Conditions found;
+  for (const http::Header& header : request.headers()) {
+    const auto is = [&](std::string_view name) { return equalsIgnoreCase(header.name, name); };
+    const auto addList = [&](std::optional<bool>& listed, Comparison comparison) {
+      listed = listed.value_or(false) || listsTag(header.value, tag, comparison);
+    };
+    // These take one value, so two are as malformed as none.
+    const auto addSingle = [&](std::optional<std::string_view>& value) {
+      value = value ? std::string_view() : header.value;
+    };
+    if (is("If-Match")) addList(found.match, Comparison::kStrong);
+    if (is("If-None-Match")) addList(found.noneMatch, Comparison::kWeak);
+    if (is("If-Modified-Since")) addSingle(found.modifiedSince);
+    if (is("If-Unmodified-Since")) addSingle(found.unmodifiedSince);
+    if (is("If-Range")) addSingle(found.ifRange);
+    if (is("Range")) addSingle(found.range);
   }
-  return listed;
+  return found;
 }
 
-bool hasChanged(const http::Request& request, const FileVersion& version) {
-  const auto listed = listsTag(request, "If-Match", version.etag(), Comparison::kStrong);
-  if (listed) return !*listed;
-  const auto since = dateIn(request, "If-Unmodified-Since");
-  return since && version.modified() > *since;
-}
-
-bool isCached(const http::Request& request, const FileVersion& version) {
-  const auto listed = listsTag(request, "If-None-Match", version.etag(), Comparison::kWeak);
-  if (listed) return *listed;
-  const auto since = dateIn(request, "If-Modified-Since");
-  return since && version.modified() <= *since;
+/// Nothing for a date that is absent or malformed.
+std::optional<bool> modifiedAfter(std::optional<std::string_view> date,
+                                  const FileVersion& version) {
+  const auto time = date ? http::detail::parseDate(*date) : std::nullopt;
+  return time ? std::optional(version.modified() > *time) : std::nullopt;
 }
 
 /// A number too large to hold is past the end of any file.
@@ -93,14 +93,19 @@ std::optional<Selection> selectRange(std::string_view range, std::uint64_t size)
 
 Selection selectBytes(const http::Request& request, const FileVersion& version,
                       std::uint64_t size) {
-  if (hasChanged(request, version)) return {.status = 412};
-  if (isCached(request, version)) return {.status = 304};
+  const Conditions asked = conditionsOf(request, version.etag());
+  if (asked.match ? !*asked.match : modifiedAfter(asked.unmodifiedSince, version) == true) {
+    return {.status = 412};
+  }
+  if (asked.noneMatch ? *asked.noneMatch : modifiedAfter(asked.modifiedSince, version) == false) {
+    return {.status = 304};
+  }
   const Selection whole{.count = size};
-  const auto range = request.header("Range");
-  if (!range || request.method() != "GET") return whole;
-  const auto held = request.header("If-Range");
-  if (held && *held != version.etag() && *held != version.lastModified()) return whole;
-  return selectRange(*range, size).value_or(whole);
+  if (!asked.range || request.method() != "GET") return whole;
+  if (asked.ifRange && asked.ifRange != version.etag() && asked.ifRange != version.lastModified()) {
+    return whole;
+  }
+  return selectRange(*asked.range, size).value_or(whole);
 }
 
 }  // namespace gort::handlers
