@@ -9,6 +9,7 @@
 #include "handlers.h"
 #include "json.h"
 #include "params.h"
+#include "reply.h"
 #include "workloads.h"
 
 namespace gort::handlers {
@@ -65,7 +66,7 @@ const Kind& kindParam(const http::Request& request, const Kinds& kinds) {
   for (const Kind& kind : kinds) {
     if (kind.name == name) return kind;
   }
-  rejectParam("kind", name, "loop, calls, hash or alloc");
+  Argument{"kind", name}.reject("loop, calls, hash or alloc");
 }
 
 void compute(const Kind& kind, double ms, http::Response& response) {
@@ -78,10 +79,7 @@ void compute(const Kind& kind, double ms, http::Response& response) {
   const std::uint64_t checksum = kind.isPure ? pure(work) : work();
   const auto cpuTime = meter.cpuTime();
   const auto wallTime = Clock::now() - start;
-  if (lost) {
-    response.status(kClientGone).closeConnection();
-    return;
-  }
+  if (lost) return abandon(response);
   char digits[16];  // as text: many JSON readers round a number beyond 53 bits
   const char* end = std::to_chars(std::begin(digits), std::end(digits), checksum, 16).ptr;
   sendJson(response, {{"kind", kind.name},

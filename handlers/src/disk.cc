@@ -12,6 +12,7 @@
 #include "handlers.h"
 #include "json.h"
 #include "params.h"
+#include "reply.h"
 
 namespace gort::handlers {
 namespace {
@@ -110,10 +111,7 @@ http::Handler diskHandler(std::string scratch) {
       file.readBack();
       read = Clock::now();
     });
-    if (lost) {
-      response.status(kClientGone).closeConnection();
-      return;
-    }
+    if (lost) return abandon(response);
     sendJson(response, {{"kb", kb},
                         {"write_ms", written - start},
                         {"sync_ms", synced - written},

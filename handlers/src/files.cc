@@ -89,10 +89,19 @@ void sendFound(const SharedReads::Found& found, std::string_view type, const htt
   }
 }
 
-void serveFile(SharedReads& files, const http::Request& request, http::Response& response) {
+/// Whether a part of the path is `.` or `..`, or else starts with a dot and is not to be served.
+bool isHidden(std::string_view path, bool dotfiles) noexcept {
+  constexpr auto kNowhere = std::string_view::npos;
+  if (!dotfiles) return path.find("/.") != kNowhere;
+  return path.find("/./") != kNowhere || path.find("/../") != kNowhere || path.ends_with("/.") ||
+         path.ends_with("/..");
+}
+
+void serveFile(SharedReads& files, bool dotfiles, const http::Request& request,
+               http::Response& response) {
   const std::string_view path = request.path();
   if (path.find('\0') != std::string_view::npos) throw http::Error(400, "the path holds a NUL");
-  if (path.find("/.") != std::string_view::npos) refuse(ENOENT);  // dotfiles, and . and ..
+  if (isHidden(path, dotfiles)) refuse(ENOENT);
 
   const std::string_view relative = path.substr(kFilesPrefix.size());
   const std::string_view index = path.ends_with('/') ? kIndex : "";
@@ -106,7 +115,7 @@ void serveFile(SharedReads& files, const http::Request& request, http::Response&
   if (const FileRoot::Opened& opened = found.opened; !found.reading) {
     if (!opened.file) refuse(opened.error);
     if (S_ISDIR(opened.mode) && index.empty()) {
-      response.status(301).header("Location", locationWithSlash(request));
+      redirectToDirectory(request, response);
       return;
     }
     if (!S_ISREG(opened.mode)) refuse(ENXIO);
@@ -116,15 +125,19 @@ void serveFile(SharedReads& files, const http::Request& request, http::Response&
 
 }  // namespace
 
-http::Handler filesHandler(const std::string& root) {
+void redirectToDirectory(const http::Request& request, http::Response& response) {
+  response.status(301).header("Location", locationWithSlash(request));
+}
+
+http::Handler filesHandler(const std::string& root, bool dotfiles) {
   if (root.empty()) {
     return [](const http::Request&, http::Response&) {
       throw http::Error(404, "no files are served: start the server with --root DIR");
     };
   }
-  return [files = std::make_shared<SharedReads>(root)](const http::Request& request,
-                                                       http::Response& response) {
-    serveFile(*files, request, response);
+  return [files = std::make_shared<SharedReads>(root), dotfiles](const http::Request& request,
+                                                                 http::Response& response) {
+    serveFile(*files, dotfiles, request, response);
   };
 }
 

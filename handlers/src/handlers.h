@@ -12,11 +12,14 @@ void echoBodyOrHead(const http::Request& request, http::Response& response);
 
 void block(const http::Request& request, http::Response& response);
 
+http::Handler webSocketHandler(std::stop_token drain);
 http::Handler cpuHandler();
 http::Handler diskHandler(std::string scratch);
 
 inline constexpr std::string_view kFilesPrefix = "/files/";
 /// Throws: std::runtime_error if the root cannot be opened, or the kernel cannot confine to it.
-http::Handler filesHandler(const std::string& root);
+http::Handler filesHandler(const std::string& root, bool dotfiles);
+/// To the same path and query, with a slash after the path.
+void redirectToDirectory(const http::Request& request, http::Response& response);
 
 }  // namespace gort::handlers

@@ -1,30 +1,78 @@
 #include "json.h"
 
 #include <nlohmann/json.hpp>
-#include <string>
 
 namespace gort::handlers {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-void send(http::Response& response, const Json& json) {
-  response.header("Content-Type", "application/json").send(json.dump() + '\n');
-}
-
 struct ToJson {
   Json operator()(std::chrono::nanoseconds time) const {
     return static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1000;
   }
+  Json operator()(const JsonLists* lists) const { return *lists; }
   Json operator()(const auto& value) const { return value; }
+};
+
+std::string dump(const Json& json, JsonLayout layout) {
+  const int indent = layout == JsonLayout::kIndented ? 2 : -1;
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+/// Takes the parser's events, and keeps only its complaint.
+struct FaultFinder {
+  static bool null() { return true; }
+  static bool boolean(bool) { return true; }
+  static bool number_integer(Json::number_integer_t) { return true; }
+  static bool number_unsigned(Json::number_unsigned_t) { return true; }
+  static bool number_float(Json::number_float_t, const std::string&) { return true; }
+  static bool string(std::string&) { return true; }
+  static bool binary(Json::binary_t&) { return true; }
+  static bool start_object(std::size_t) { return true; }
+  static bool key(std::string&) { return true; }
+  static bool end_object() { return true; }
+  static bool start_array(std::size_t) { return true; }
+  static bool end_array() { return true; }
+  bool parse_error(std::size_t, const std::string&, const Json::exception& error) {
+    constexpr std::size_t kLongest = 200;  // it quotes a whole token
+    const std::string_view what = error.what();
+    fault = what.substr(what.find(' ') + 1, kLongest);  // after the exception's name
+    return false;
+  }
+
+  std::optional<std::string> fault;
 };
 
 }  // namespace
 
-void sendJson(http::Response& response, std::initializer_list<JsonField> fields) {
+std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout) {
   Json json = Json::object();
+  // Growing would copy the fields so far.
+  json.get_ref<Json::object_t&>().reserve(fields.size());
   for (const auto& [name, value] : fields) json[std::string(name)] = std::visit(ToJson(), value);
-  send(response, json);
+  return dump(json, layout);
+}
+
+std::string toJson(const JsonLists& lists) { return dump(lists, JsonLayout::kIndented); }
+
+void appendJsonField(std::string& object, std::string_view name, std::string_view value) {
+  constexpr std::string_view kEnd = "\n}\n";
+  object.resize(object.size() - kEnd.size());
+  object.append(",\n  ").append(Json(name).dump()).append(": ").append(value).append(kEnd);
+}
+
+std::optional<std::string> findJsonFault(std::string_view text) {
+  // The parser takes the first for the end of the text, and skips the second.
+  if (text.find('\0') != std::string_view::npos) return "it holds a NUL";
+  if (text.starts_with("\xEF\xBB\xBF")) return "it starts with a byte order mark";
+  FaultFinder finder;
+  Json::sax_parse(text.data(), text.data() + text.size(), &finder);
+  return finder.fault;
+}
+
+void sendJson(http::Response& response, std::initializer_list<JsonField> fields) {
+  response.header("Content-Type", "application/json").send(toJson(fields, JsonLayout::kOneLine));
 }
 
 }  // namespace gort::handlers

@@ -1,4 +1,4 @@
-// JSON replies. The JSON library is slow to compile, so only json.cc includes it.
+// JSON. The JSON library is slow to compile, so only json.cc includes it.
 #pragma once
 
 #include <gort/http.h>
@@ -6,18 +6,40 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace gort::handlers {
 
+/// An object of arrays of strings.
+using JsonLists = std::map<std::string, std::vector<std::string>>;
+
 struct JsonField {
   std::string_view name;
-  /// A duration is written in milliseconds.
-  std::variant<std::string_view, bool, std::uint64_t, double, std::chrono::nanoseconds> value;
+  /// A duration is written in milliseconds, and a byte that is not UTF-8 as U+FFFD.
+  std::variant<std::string_view, bool, std::uint64_t, double, std::chrono::nanoseconds,
+               const JsonLists*>
+      value;
 };
 
-/// Sends one flat object, with its fields in the given order. Waits.
+enum class JsonLayout : bool { kOneLine, kIndented };
+
+/// One object, with its fields in the given order, and a line feed.
+std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout);
+/// Indented.
+std::string toJson(const JsonLists& lists);
+
+/// Adds a field to an indented object from toJson() that has one already. `value` is JSON.
+void appendJsonField(std::string& object, std::string_view name, std::string_view value);
+
+/// Why the text is not JSON, if it is not. Builds no tree, and takes no stack for nesting.
+std::optional<std::string> findJsonFault(std::string_view text);
+
+/// Sends one object on one line. Waits.
 void sendJson(http::Response& response, std::initializer_list<JsonField> fields);
 
 }  // namespace gort::handlers

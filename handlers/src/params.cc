@@ -1,39 +1,106 @@
 #include "params.h"
 
-#include <charconv>
+#include <gort/internal/http_text.h>
+
+#include <algorithm>
 #include <cmath>
-#include <optional>
+#include <span>
 #include <string>
+
+#include "split.h"
 
 namespace gort::handlers {
 namespace {
 
-constexpr int kMaxMilliseconds = 600'000;
+constexpr auto kMaxMilliseconds = std::chrono::milliseconds(kLongestWait).count();
 constexpr double kDefaultMilliseconds = 10;
 
-template <class Number>
-std::optional<Number> parse(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
+struct Unit {
+  std::string_view name;
+  double factor;
+};
+constexpr Unit kNanosecondsIn[] = {{"ns", 1},   {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3},
+                                   {"ms", 1e6}, {"s", 1e9},  {"m", 60e9}, {"h", 3600e9}};
+constexpr Unit kBytesIn[] = {{"", 1},         {"b", 1},       {"k", 0x1p10},  {"kb", 0x1p10},
+                             {"kib", 0x1p10}, {"m", 0x1p20},  {"mb", 0x1p20}, {"mib", 0x1p20},
+                             {"g", 0x1p30},   {"gb", 0x1p30}, {"gib", 0x1p30}};
+
+/// Takes a number and its unit off `text`, and returns their product.
+std::optional<double> takeQuantity(std::string_view& text, std::span<const Unit> units) noexcept {
+  constexpr std::string_view kNumeric = "0123456789.";
+  const std::size_t unitAt = std::min(text.find_first_not_of(kNumeric), text.size());
+  const std::size_t end = std::min(text.find_first_of(kNumeric, unitAt), text.size());
+  const auto number = toNumber<double>(text.substr(0, unitAt));
+  const std::string_view given = trimmed(text.substr(unitAt, end - unitAt));
+  text.remove_prefix(end);
+  for (const auto& [name, factor] : units) {
+    if (number && http::detail::equalsIgnoreCase(name, given)) return *number * factor;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> toNanoseconds(std::string_view text) noexcept {
+  if (const auto seconds = toNumber<double>(text)) return *seconds * 1e9;
+  double sum = 0;
+  do {
+    const auto part = takeQuantity(text, kNanosecondsIn);
+    if (!part) return std::nullopt;
+    sum += *part;
+  } while (!text.empty());
+  return sum;
+}
+
+std::string fromTo(std::uint64_t min, std::uint64_t max) {
+  return " from " + std::to_string(min) + " to " + std::to_string(max);
 }
 
 }  // namespace
 
-void rejectParam(std::string_view name, std::string_view value, std::string_view expected) {
+void Argument::reject(std::string_view expected) const {
   constexpr std::size_t kLongestQuote = 40;
   throw http::Error(400, std::string(name) + " must be " + std::string(expected) + ", not \"" +
-                             std::string(value.substr(0, kLongestQuote)) +
-                             (value.size() > kLongestQuote ? "...\"" : "\""));
+                             http::detail::printable(text.substr(0, kLongestQuote)) +
+                             (text.size() > kLongestQuote ? "...\"" : "\""));
+}
+
+std::uint64_t Argument::count(std::uint64_t min, std::uint64_t max) const {
+  const auto number = toNumber<std::uint64_t>(text);
+  if (!number || *number < min || *number > max) reject("a whole number" + fromTo(min, max));
+  return *number;
+}
+
+std::uint64_t Argument::size(std::uint64_t min, std::uint64_t max) const {
+  std::string_view rest = text;
+  const double bytes = takeQuantity(rest, kBytesIn).value_or(-1);
+  if (!rest.empty() || bytes != std::floor(bytes) || bytes < static_cast<double>(min) ||
+      bytes > static_cast<double>(max)) {
+    reject("a number of bytes" + fromTo(min, max));
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+std::chrono::nanoseconds Argument::duration(std::chrono::seconds max) const {
+  const double time = toNanoseconds(text).value_or(-1);
+  if (std::isnan(time) || time < 0 || time > static_cast<double>(max.count()) * 1e9) {
+    reject("a time" + fromTo(0, max.count()) + "s, such as 1.5 or 250ms");
+  }
+  return std::chrono::nanoseconds(std::llround(time));
+}
+
+int Argument::status() const { return static_cast<int>(count(200, 599)); }
+
+bool Argument::flag() const {
+  if (text == "1" || http::detail::equalsIgnoreCase(text, "true")) return true;
+  if (text == "0" || http::detail::equalsIgnoreCase(text, "false")) return false;
+  reject("0 or 1");
 }
 
 double millisecondsParam(const http::Request& request) {
   const auto text = request.param("ms");
   if (!text) return kDefaultMilliseconds;
-  const auto ms = parse<double>(*text);
+  const auto ms = toNumber<double>(*text);
   if (!ms || !std::isfinite(*ms) || std::signbit(*ms) || *ms > kMaxMilliseconds) {
-    rejectParam("ms", *text, "a number from 0 to " + std::to_string(kMaxMilliseconds));
+    Argument{"ms", *text}.reject("a number" + fromTo(0, kMaxMilliseconds));
   }
   return *ms;
 }
@@ -41,20 +108,12 @@ double millisecondsParam(const http::Request& request) {
 std::uint64_t countParam(const http::Request& request, std::string_view name,
                          std::uint64_t fallback, std::uint64_t max) {
   const auto text = request.param(name);
-  if (!text) return fallback;
-  const auto count = parse<std::uint64_t>(*text);
-  if (!count || *count > max) {
-    rejectParam(name, *text, "a whole number from 0 to " + std::to_string(max));
-  }
-  return *count;
+  return text ? Argument{name, *text}.count(0, max) : fallback;
 }
 
 bool switchParam(const http::Request& request, std::string_view name, bool fallback) {
   const auto text = request.param(name);
-  if (!text) return fallback;
-  if (text == "1" || text == "true") return true;
-  if (text == "0" || text == "false") return false;
-  rejectParam(name, *text, "0 or 1");
+  return text ? Argument{name, *text}.flag() : fallback;
 }
 
 }  // namespace gort::handlers

@@ -2,12 +2,10 @@
 
 #include "../admin/probes.h"
 #include "handlers.h"
+#include "httpbin/httpbin.h"
 
 namespace gort::handlers {
 namespace {
-
-using http::Request;
-using http::Response;
 
 constexpr http::RouteOptions kQuick{.quick = true};
 
@@ -19,10 +17,11 @@ void addRoutes(http::Server& server, const Settings& settings) {
   server.route("/cpu", cpuHandler());
   server.route("/block", block);
   server.route("/disk", diskHandler(settings.scratch));
-  server.route("GET " + std::string(kFilesPrefix), filesHandler(settings.root));
-  server.route("GET /files", [](const Request&, Response& response) {
-    response.status(301).header("Location", kFilesPrefix);
-  });
+  server.route("GET " + std::string(kFilesPrefix), filesHandler(settings.root, settings.dotfiles));
+  server.route("GET /files", redirectToDirectory);
+  server.route("/ws", webSocketHandler(server.drainToken()));
+  server.route("/websocket/echo", webSocketHandler(server.drainToken()));  // as in go-httpbin
+  httpbin::addRoutes(server);
   addProbes(server, server);
 }
 

@@ -111,6 +111,7 @@ TEST_P(Files, AnswersConditionsByTheFilesVersion) {
       {"If-Modified-Since: Sun Nov  6 08:49:37 1994", 304},
       {"If-Modified-Since: " + earlier, 200},
       {"If-Modified-Since: yesterday", 200},
+      {"If-Modified-Since: " + date + "\r\nIf-Modified-Since: " + date, 200},
       {"If-Match: " + tag + "\r\nIf-Unmodified-Since: " + earlier, 200},
       {"If-Match: W/" + tag, 412},
       {"If-Unmodified-Since: " + date, 200},
@@ -145,7 +146,7 @@ TEST_P(Files, ServesADirectoryByItsIndex) {
   put("a\r\nb/index.html", "inner");
   put("bare/file", "");
   Client client(port());
-  EXPECT_EQ(client.get("/files").header("Location"), "/files/");
+  EXPECT_EQ(client.get("/files?q").header("Location"), "/files/?q");
   EXPECT_EQ(client.get("/files/").body, "top");
   EXPECT_EQ(client.get("http://other/files/a%0D%0Ab?q").header("Location"), "/files/a%0D%0Ab/?q");
   EXPECT_EQ(client.get("/files/a%0D%0Ab/").header("Content-Type"), "text/html; charset=utf-8");

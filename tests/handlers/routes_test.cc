@@ -42,7 +42,7 @@ TEST_P(Routes, OtherPathsEchoTheHeadOfARequestWithoutABody) {
   const Reply reply = client.send(request).reply();
   EXPECT_EQ(reply.body, request);
   EXPECT_EQ(reply.header("Content-Type"), "text/plain; charset=utf-8");
-  EXPECT_EQ(client.get("/get?q=café").body, get("/get?q=caf%C3%A9"));
+  EXPECT_EQ(client.get("/a?q=café").body, get("/a?q=caf%C3%A9"));
 }
 
 TEST_P(Routes, CpuDoesTheSameWorkEachTime) {

@@ -12,6 +12,8 @@ struct Settings {
   std::string root;
   /// Where /disk works.
   std::string scratch = "/var/tmp";
+  /// Whether /files/ serves names that start with a dot.
+  bool dotfiles = false;
 };
 
 /// Adds the routes of the main address. The first call calibrates /cpu, so make it on a plain

@@ -1,0 +1,21 @@
+// multipart/form-data, RFC 7578. Not chosen: a mail library such as GMime, which brings all of
+// GLib.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gort::handlers::httpbin {
+
+struct Part {
+  std::string name;
+  bool isFile = false;
+  std::string_view content;  ///< A view into the body.
+};
+
+/// Lines may end in a bare LF. Parts without a name are left out.
+/// Throws: http::Error 400 for a body that is malformed or has too many parts.
+std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body);
+
+}  // namespace gort::handlers::httpbin

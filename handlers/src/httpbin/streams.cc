@@ -1,0 +1,134 @@
+// The routes that take their time. They wait parked on a timer, which a client's leaving cuts
+// short.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+#include "../reply.h"
+#include "description.h"
+#include "httpbin.h"
+
+namespace gort::handlers::httpbin {
+namespace {
+
+using std::chrono::nanoseconds;
+
+constexpr std::uint64_t kMostLines = 100'000;
+constexpr std::uint64_t kMostEvents = 1'000'000;
+
+/// One entry of a Server-Timing header.
+std::string timing(const char* name, nanoseconds time, const char* meaning) {
+  char entry[128];
+  std::snprintf(entry, sizeof entry, "%s;dur=%.2f;desc=\"%s\"", name,
+                std::chrono::duration<double, std::milli>(time).count(), meaning);
+  return entry;
+}
+
+/// Items spread evenly over a time: the first at its start, and the last at its end.
+struct Pace {
+  std::uint64_t count;
+  nanoseconds duration;
+
+  nanoseconds pause() const {
+    return duration / std::max<std::int64_t>(static_cast<std::int64_t>(count) - 1, 1);
+  }
+
+  nanoseconds timeOf(std::uint64_t item) const {
+    const double share = static_cast<double>(item) / static_cast<double>(count - 1);
+    return std::chrono::ceil<nanoseconds>(duration * share);
+  }
+
+  /// How many items are due by then.
+  std::uint64_t dueAt(nanoseconds time) const {
+    if (time >= duration) return count;
+    const double share = static_cast<double>(time.count()) / static_cast<double>(duration.count());
+    return 1 + static_cast<std::uint64_t>(share * static_cast<double>(count - 1));
+  }
+};
+
+/// Writes `render(first, count)` for the items as they fall due. Those within a millisecond share a
+/// write, up to `batch` of them, so a fast pace costs few wake-ups and a late write delays no
+/// other.
+void writePaced(http::Response& response, const Pace& pace, std::uint64_t batch,
+                const std::stop_token& stop, const auto& render) {
+  constexpr std::chrono::milliseconds kShortestPause{1};
+  const auto start = Clock::now();
+  for (std::uint64_t sent = 0, due = 1; !stop.stop_requested();) {
+    const std::uint64_t count = std::min(due - sent, batch);
+    if (!response.write(render(sent, count))) return;
+    sent += count;
+    if (sent == pace.count) return;
+    if (sent < due) continue;
+    const auto next = std::max(start + pace.timeOf(sent), Clock::now() + kShortestPause);
+    if (!response.sleep({std::min(next, start + pace.duration), stop})) return;
+    due = std::max(pace.dueAt(Clock::now() - start), sent + 1);
+  }
+}
+
+}  // namespace
+
+void delay(const Call& call) {
+  const nanoseconds time = Argument{"the D of /delay/D", call.tail}.duration();
+  const Deadline end(time);
+  const std::string json = describe(call, Body::kInclude);  // a refusal need not wait
+  if (!call.response.sleep(end)) return abandon(call.response);
+  call.response.header("Server-Timing", timing("initial_delay", time, "initial delay"));
+  call.sendJson(json);
+}
+
+void stream(const Call& call) {
+  const std::uint64_t lines = Argument{"the N of /stream/N", call.tail}.count(0, kMostLines);
+  const JsonLists args = listsOf(call.query.fields());
+  const JsonLists sent = headersOf(call.request);
+  const std::string origin = originOf(call.request);
+  const std::string url = urlOf(call.request);
+  call.response.header("Content-Type", kTextType);
+  for (std::uint64_t id = 0; id < lines; ++id) {
+    const std::string line =
+        toJson({{"id", id}, {"args", &args}, {"headers", &sent}, {"origin", origin}, {"url", url}},
+               JsonLayout::kOneLine);
+    if (!call.response.write(line)) return;
+  }
+}
+
+void drip(const Call& call) {
+  constexpr std::uint64_t kBatch = std::uint64_t{64} << 10;
+  const Pace pace{call.query.get("numbytes", "10").size(1, kLargestPayload),
+                  call.query.get("duration", "2s").duration()};
+  const nanoseconds wait = call.query.get("delay", "2s").duration();
+  const int code = call.query.get("code", "200").status();
+  if (!call.response.sleep(wait)) return abandon(call.response);
+
+  call.response.status(code)
+      .contentLength(pace.count)
+      .header("Content-Type", kTextType)
+      .header(
+          "Server-Timing",
+          timing("total_duration", wait + pace.duration, "total request duration") + ", " +
+              timing("initial_delay", wait, "initial delay") + ", " +
+              timing("write_duration", pace.duration, "duration of writes after initial delay") +
+              ", " + timing("pause_per_write", pace.pause(), "computed pause between writes"));
+  // Its length is promised, so a shutdown lets it finish like any other reply.
+  writePaced(call.response, pace, kBatch, {},
+             [](std::uint64_t, std::uint64_t count) { return std::string(count, '*'); });
+}
+
+void sse(const Call& call) {
+  const Pace pace{call.query.get("count", "10").count(1, kMostEvents),
+                  call.query.get("duration", "5s").duration()};
+  const nanoseconds wait = call.query.get("delay", "0").duration();
+  call.response.header("Content-Type", "text/event-stream; charset=utf-8")
+      .header("Cache-Control", "no-cache")
+      .header("X-Accel-Buffering", "no");  // or nginx holds the events back
+  if (!call.response.sleep({wait, call.drain}) && !call.drain.stop_requested())
+    return abandon(call.response);
+
+  writePaced(call.response, pace, 1, call.drain, [](std::uint64_t id, std::uint64_t) {
+    using namespace std::chrono;
+    const std::uint64_t now = floor<milliseconds>(system_clock::now().time_since_epoch()).count();
+    return "event: ping\ndata: " + toJson({{"id", id}, {"timestamp", now}}, JsonLayout::kOneLine) +
+           '\n';
+  });
+}
+
+}  // namespace gort::handlers::httpbin

@@ -1,0 +1,25 @@
+// Steps that the replies of several routes share.
+#pragma once
+
+#include <gort/http.h>
+
+#include <span>
+#include <string_view>
+
+namespace gort::handlers {
+
+/// For content that the client chose: a browser must not run it in our origin.
+inline http::Response& sandbox(http::Response& response) {
+  return response.header("X-Content-Type-Options", "nosniff")
+      .header("Content-Security-Policy", "sandbox");
+}
+
+/// Counts the request under nginx's status for one whose client left before its reply.
+inline void abandon(http::Response& response) { response.status(499).closeConnection(); }
+
+/// Adds the headers that the client asked for, or none of them. Returns whether one is
+/// Content-Type. Throws: http::Error 400 for one that is malformed, or would break the reply's
+/// framing.
+bool addRequestedHeaders(http::Response& response, std::span<const http::Param> headers);
+
+}  // namespace gort::handlers

@@ -1,0 +1,79 @@
+#include "shape.h"
+
+#include <gort/internal/http_text.h>
+
+#include <algorithm>
+
+#include "chance.h"
+#include "form.h"
+#include "split.h"
+
+namespace gort::handlers {
+namespace {
+
+bool startsWithNumber(std::string_view text) noexcept {
+  return text.find_first_of("0123456789.") == 0;
+}
+
+bool looksLikeShape(const Argument& argument) noexcept {
+  const auto& [name, text] = argument;
+  if (name == "header") return text.find(':') != std::string_view::npos;
+  if (name == "status") return text.size() >= 3 && toNumber<unsigned>(text.substr(0, 3));
+  return startsWithNumber(text) ||
+         (name == "close" && http::detail::equalsIgnoreCase(firstItem(text, ':'), "true"));
+}
+
+/// `true`, `false`, or a percentage, alone or after `true:`.
+bool drawClose(const Argument& close) {
+  constexpr std::string_view kExpected = "true, false or a percentage from 0 to 100";
+  const std::string list = (startsWithNumber(close.text) ? "true:" : "") + std::string(close.text);
+  try {
+    return draw({close.name, list}, Weights::kPercent, &Argument::flag).value_or(false);
+  } catch (const http::Error&) {
+    close.reject(kExpected);
+  }
+}
+
+http::Param splitHeader(const Argument& header) {
+  if (!looksLikeShape(header)) header.reject("NAME:VALUE");
+  std::string_view value = header.text;
+  const std::string_view name = takeUntil(value, ':');
+  value.remove_prefix(std::min(value.find_first_not_of(' '), value.size()));
+  return {std::string(name), std::string(value)};
+}
+
+}  // namespace
+
+bool asksForShape(std::string_view query) noexcept {
+  while (!query.empty()) {
+    const std::string_view name = firstItem(takeUntil(query, '&'), '=');
+    for (const std::string_view ours : {"delay", "status", "size", "header", "close"}) {
+      if (name == ours) return true;
+    }
+  }
+  return false;
+}
+
+Shape drawShape(std::string_view query, Foreign foreign) {
+  const Form form(query);
+  const auto counts = [foreign](const Argument& argument) {
+    return !argument.text.empty() && (foreign == Foreign::kRefuse || looksLikeShape(argument));
+  };
+  const auto drawn = [&](std::string_view name, auto read) {
+    const Argument list = form.get(name);
+    return counts(list) ? draw(list, Weights::kPercent, read) : std::nullopt;
+  };
+  Shape shape;
+  shape.delay =
+      drawn("delay", [](const Argument& delay) { return delay.duration(); }).value_or(shape.delay);
+  shape.status = drawn("status", &Argument::status).value_or(shape.status);
+  shape.size = drawn("size", [](const Argument& size) { return size.size(0, kLargestPayload); });
+  if (const Argument close = form.get("close"); counts(close)) shape.close = drawClose(close);
+  for (const auto& [name, value] : form.fields()) {
+    if (name == "header" && counts({name, value}))
+      shape.headers.push_back(splitHeader({name, value}));
+  }
+  return shape;
+}
+
+}  // namespace gort::handlers

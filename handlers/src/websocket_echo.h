@@ -1,0 +1,25 @@
+// Sends each WebSocket message back, once the handshake is over.
+#pragma once
+
+#include <gort/http.h>
+
+#include <chrono>
+#include <cstdint>
+#include <stop_token>
+
+namespace gort::handlers {
+
+struct WebSocketLimits {
+  /// Bytes in a message from the client. Beyond it: close code 1009.
+  std::uint64_t message = 0;
+  /// Bytes in a frame to the client.
+  std::uint64_t fragment = 0;
+  /// Without a byte from the client. Beyond it: close code 1001.
+  std::chrono::nanoseconds silence{};
+};
+
+/// Returns when the conversation is over; `drain` ends it with close code 1001. Waits.
+void echoWebSocket(http::Stream& stream, const WebSocketLimits& limits,
+                   const std::stop_token& drain);
+
+}  // namespace gort::handlers
