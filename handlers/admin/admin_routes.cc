@@ -1,65 +1,56 @@
 #include <gort/handlers/routes.h>
+#include <gort/trace.h>
 
-#include <nlohmann/json.hpp>
-
+#include "../src/params.h"
+#include "guard.h"
+#include "json_views.h"
+#include "live/routes.h"
+#include "page.h"
 #include "probes.h"
-#include "runtime_counters.h"
 
 namespace gort::handlers {
 namespace {
 
-using http::Request;
-using http::Response;
-using Json = nlohmann::ordered_json;
+constexpr std::chrono::seconds kLongestTrace{60};
 
-Json idOrNull(int id) { return id < 0 ? Json() : Json(id); }
-Json goroutineOrNull(std::uint64_t id) { return id == 0 ? Json() : Json(id); }
+void sendSched(const http::Request&, http::Response& response) {
+  response.header("Content-Type", "application/json").send(toJsonLine(snapshot()));
+}
 
-Json toJson(const Snapshot& snapshot) {
-  Json procs = Json::array();
-  for (const Snapshot::Proc& p : snapshot.procs) {
-    procs.push_back({{"id", p.id},
-                     {"state", p.state},
-                     {"thread", idOrNull(p.thread)},
-                     {"goroutine", goroutineOrNull(p.goroutine)},
-                     {"queued", p.queued},
-                     {"timers", p.timers},
-                     {"dispatches", p.dispatches}});
-  }
-  Json threads = Json::array();
-  for (const Snapshot::Thread& m : snapshot.threads) {
-    threads.push_back({{"id", m.id},
-                       {"tid", m.tid},
-                       {"state", m.state},
-                       {"proc", idOrNull(m.proc)},
-                       {"goroutine", goroutineOrNull(m.goroutine)}});
-  }
-  Json counters = {{"switches", snapshot.stats.switches}, {"holds", snapshot.stats.holds}};
-  for (const RuntimeCounter& counter : kRuntimeCounters) {
-    counters[counter.name] = snapshot.stats.*counter.field;
-  }
-  return {{"goroutines", snapshot.stats.goroutines},
-          {"procs", procs},
-          {"threads", threads},
-          {"queues",
-           {{"global", snapshot.globalQueue},
-            {"woken", snapshot.wokenQueue},
-            {"long_running", snapshot.longRunningQueue}}},
-          {"counters", counters}};
+void sendGoroutines(const http::Request&, http::Response& response) {
+  response.header("Content-Type", "text/plain; charset=utf-8").send(dumpGoroutines());
+}
+
+std::chrono::nanoseconds traceLength(const http::Request& request) {
+  const std::string text = request.param("seconds").value_or("1");
+  return Argument{"seconds", text}.duration(kLongestTrace);
+}
+
+void sendTrace(const http::Request& request, http::Response& response) {
+  const auto length = traceLength(request);
+  response.header("Content-Type", "application/json")
+      .header("Content-Disposition", "attachment; filename=\"gort-trace.json\"");
+  writeTrace(length, [&](std::string_view part) { return response.write(part); });
 }
 
 }  // namespace
 
 void addAdminRoutes(http::Server& admin, const http::Server& observed) {
-  admin.route("GET /", [](const Request& request, Response& response) {
-    response.status(request.path() == "/" ? 200 : 404)
-        .header("Content-Type", "text/plain; charset=utf-8")
-        .send("This address serves /metrics, /debug/sched, /healthz and /readyz.\n");
-  });
-  admin.route("GET /debug/sched", [](const Request&, Response& response) {
-    response.header("Content-Type", "application/json").send(toJson(snapshot()).dump() + '\n');
-  });
-  addProbes(admin, observed);
+  addAdminRoutes(admin, observed, {});
+}
+
+void addAdminRoutes(http::Server& admin, const http::Server& observed,
+                    const AdminSettings& settings) {
+  const Guard guard(settings);
+  const auto forMonitors = [&](http::Handler handler) {
+    return guard.around(std::move(handler), Audience::kMonitors);
+  };
+  addProbes(admin, observed, settings.droppedLines, forMonitors);
+  admin.route("GET /debug/sched", forMonitors(sendSched));
+  admin.route("GET /debug/goroutines", guard.around(sendGoroutines));
+  admin.route("GET /debug/trace", guard.around(sendTrace));
+  admin.route("GET /", guard.around(servePage));
+  live::addRoutes(admin, observed, settings, guard);
 }
 
 }  // namespace gort::handlers

@@ -1,4 +1,5 @@
 // Prometheus's text format.
+#include <charconv>
 #include <string>
 
 #include "probes.h"
@@ -7,56 +8,110 @@
 namespace gort::handlers {
 namespace {
 
+std::string labelPair(std::string_view name, std::string_view value) {
+  std::string pair = std::string(name) + "=\"";
+  for (const char c : value) {
+    if (c == '\\' || c == '"' || c == '\n') pair += '\\';
+    pair += c == '\n' ? 'n' : c;
+  }
+  return pair + '"';
+}
+
+std::string inSeconds(std::chrono::nanoseconds time) {
+  char text[32];
+  const double seconds = std::chrono::duration<double>(time).count();
+  return {text, std::to_chars(std::begin(text), std::end(text), seconds).ptr};
+}
+
 class Exposition {
  public:
-  /// Starts a metric. Its name says its type, as Prometheus recommends.
+  /// Starts a metric. Its name says its type: here, every time is a histogram.
   Exposition& family(const std::string& name, const char* help) {
     name_ = "gort_" + name;
-    text_ += "# HELP " + name_ + ' ' + help + "\n# TYPE " + name_ +
-             (name.ends_with("_total") ? " counter\n" : " gauge\n");
+    const char* type = name.ends_with("_total")     ? " counter\n"
+                       : name.ends_with("_seconds") ? " histogram\n"
+                                                    : " gauge\n";
+    text_ += "# HELP " + name_ + ' ' + help + "\n# TYPE " + name_ + type;
     return *this;
   }
 
   Exposition& sample(std::uint64_t value, const std::string& labels = {}) {
-    text_ += name_ + labels + ' ' + std::to_string(value) + '\n';
+    line("", labels, std::to_string(value));
     return *this;
+  }
+
+  void sample(const Histogram& histogram, const std::string& labels = {}) {
+    const std::string before = labels.empty() ? "" : labels + ',';
+    std::uint64_t count = 0;
+    for (int i = 0; i < Histogram::kBuckets; ++i) {
+      const bool last = i + 1 == Histogram::kBuckets;
+      count += histogram.counts[i];
+      line("_bucket", before + labelPair("le", last ? "+Inf" : inSeconds(Histogram::bound(i))),
+           std::to_string(count));
+    }
+    line("_sum", labels, inSeconds(histogram.sum));
+    line("_count", labels, std::to_string(count));
   }
 
   const std::string& text() const noexcept { return text_; }
 
  private:
+  void line(const char* suffix, const std::string& labels, const std::string& value) {
+    text_ += name_ + suffix + (labels.empty() ? "" : '{' + labels + '}') + ' ' + value + '\n';
+  }
+
   std::string name_;
   std::string text_;
 };
 
-void addRuntime(Exposition& out, const Stats& now) {
+void addRuntime(Exposition& out, const Snapshot& sched) {
+  const Stats& now = sched.stats;
   out.family("procs", "Ps: how many goroutines may run at once.").sample(now.procs);
   out.family("threads", "Ms, spare ones included.").sample(now.threads);
   out.family("goroutines", "Goroutines alive.").sample(now.goroutines);
+  out.family("goroutines_by_state", "Goroutines alive, by what they are doing.")
+      .sample(sched.states.running, labelPair("state", "running"))
+      .sample(sched.states.runnable, labelPair("state", "runnable"))
+      .sample(sched.states.blocked, labelPair("state", "blocked"))
+      .sample(sched.states.waiting, labelPair("state", "waiting"));
   out.family("preemptions_total", "Preemptions: a switch frees the thread, a hold keeps it.")
-      .sample(now.switches, R"({how="switch"})")
-      .sample(now.holds, R"({how="hold"})");
+      .sample(now.switches, labelPair("how", "switch"))
+      .sample(now.holds, labelPair("how", "hold"));
   for (const RuntimeCounter& counter : kRuntimeCounters) {
     out.family(std::string(counter.name) + "_total", counter.help).sample(now.*counter.field);
   }
+  out.family("scheduling_delay_seconds", "From a goroutine's wake-up or start to its running.")
+      .sample(now.schedulingDelay);
 }
 
-void addServer(Exposition& out, const http::ServerStats& now) {
+void addServer(Exposition& out, const http::Server& server) {
+  const http::ServerStats now = server.stats();
   out.family("http_open_connections", "Connections open.").sample(now.openConnections);
   out.family("http_connections_total", "Connections accepted.").sample(now.acceptedConnections);
   out.family("http_requests_total", "Requests answered, by class of status.");
-  for (std::size_t digit = 2; digit < now.replies.size(); ++digit) {
-    out.sample(now.replies[digit], "{code=\"" + std::to_string(digit) + "xx\"}");
+  for (std::size_t digit = 1; digit < now.replies.size(); ++digit) {
+    out.sample(now.replies[digit], labelPair("code", std::to_string(digit) + "xx"));
   }
+  out.family("http_request_duration_seconds", "Time that requests took, by their route's pattern.");
+  for (const http::RouteStats& route : server.routeStats()) {
+    out.sample(route.time, labelPair("route", route.pattern.empty() ? "none" : route.pattern));
+  }
+}
+
+void addLogs(Exposition& out, const DroppedLines& dropped) {
+  out.family("log_dropped_lines_total", "Lines that a log could not write in time, or at all.")
+      .sample(dropped.server ? dropped.server() : 0, labelPair("log", "server"))
+      .sample(dropped.access ? dropped.access() : 0, labelPair("log", "access"));
 }
 
 }  // namespace
 
-http::Handler metricsHandler(const http::Server& observed) {
-  return [&observed](const http::Request&, http::Response& response) {
+http::Handler metricsHandler(const http::Server& observed, const DroppedLines& dropped) {
+  return [&observed, dropped](const http::Request&, http::Response& response) {
     Exposition out;
-    addRuntime(out, stats());
-    addServer(out, observed.stats());
+    addRuntime(out, snapshot());
+    addServer(out, observed);
+    addLogs(out, dropped);
     response.header("Content-Type", "text/plain; version=0.0.4; charset=utf-8").send(out.text());
   };
 }

@@ -1,0 +1,90 @@
+// Turns trace events into what the page draws, within a budget.
+//
+// A flood makes hundreds of thousands of events a second. So each slice has room for some detail,
+// and once that is spent, short runs are merged into bundles and marks are only counted. Long runs
+// and bundles are bounded by the time that they take, so every busy moment is still shown.
+#pragma once
+
+#include <gort/stats.h>
+#include <gort/trace.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace gort::handlers::live {
+
+/// One goroutine's stretch on a P.
+struct Run {
+  int proc = 0;
+  int thread = -1;
+  std::uint64_t goroutine = 0;
+  Label label;
+  Clock::time_point start;
+  Clock::time_point end;
+  /// The event that made it runnable, if that was seen: kWake, kYield, kSwitch or kHold.
+  std::optional<TraceEvent> readied;
+  /// The event that ended it, unless it goes on.
+  std::optional<TraceEvent> ended;
+  /// Its longest time inside blocking(), with the P.
+  Clock::time_point blockedAt;
+  Clock::duration blocked{};
+};
+
+/// Short runs that followed each other on a P.
+struct Bundle {
+  int proc = 0;
+  Clock::time_point start;
+  Clock::time_point end;
+  Clock::duration busy{};
+  Label label;  ///< The one that had most of the time, if any had more than half.
+  Clock::duration labelLead{};
+  int runs = 0;
+  int preemptions = 0;
+};
+
+struct TimelineSlice {
+  std::vector<Run> runs;
+  std::vector<Bundle> bundles;
+  std::vector<TraceEvent> marks;  ///< Steals, and wake-ups by the netpoller.
+  std::uint64_t events = 0;
+  std::uint64_t marksLeftOut = 0;
+};
+
+class Timeline {
+ public:
+  /// Runs and marks in a slice before the detail is spent.
+  static constexpr std::size_t kDetail = 400;
+
+  /// `now` tells what was running before the first event.
+  Timeline(const Snapshot& now, Clock::time_point start);
+
+  void add(std::span<const TraceEvent> events);
+  /// Forgets what is under way, since the events that ended it may be lost.
+  void forget();
+  /// What has been added since the last cut, and the runs that go on, up to `now`.
+  TimelineSlice cut(Clock::time_point now);
+
+ private:
+  struct Lane {
+    std::optional<Run> run;
+    std::optional<Clock::time_point> blockedSince;
+    Bundle bundle;
+  };
+
+  void add(const TraceEvent& event);
+  void begin(Lane& lane, const TraceEvent& event);
+  void finish(Lane& lane, const TraceEvent& event);
+  void addToBundle(Bundle& bundle, const Run& run);
+  void mark(const TraceEvent& event);
+  bool hasRoom() const noexcept { return slice_.runs.size() + slice_.marks.size() < kDetail; }
+  Clock::duration grain() const noexcept;
+  TraceEvent& readiedSlot(std::uint64_t goroutine) noexcept;
+
+  std::vector<Lane> lanes_;
+  std::vector<TraceEvent> readied_;  // by goroutine id; a collision only loses a waiting time
+  TimelineSlice slice_;
+};
+
+}  // namespace gort::handlers::live

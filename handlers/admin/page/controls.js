@@ -1,0 +1,146 @@
+// The experiment's controls. They show what the server says, but for a moment after a change.
+import { byId, find, setNotice, setText } from './dom.js';
+import { post } from './feed.js';
+import { count, plural } from './format.js';
+
+/** @import { Frame, Hello, Plan } from './feed.js' */
+
+/** A frame that was on its way during a change still has the old values. */
+const SETTLE_MS = 400;
+const SLIDER_STOPS = {
+  hogs: [0, 1, 2, 4, 8, 16, 32, 64],
+  blockers: [0, 1, 2, 4, 8, 16, 32, 64, 128, 256],
+  parked: [0, 100, 200, 500, 1000, 2000, 5000, 10_000],
+  procs: [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128],
+};
+
+/** A number that can be typed, or chosen with a slider. */
+class Counter {
+  /** @type {number[]} */
+  #stops = [];
+  #editing = false;
+  #name;
+  #field;
+  #slider;
+
+  /**
+   * @param {keyof SLIDER_STOPS} name
+   * @param {(value: string) => void} onChange
+   */
+  constructor(name, onChange) {
+    this.#name = name;
+    this.#field = find(`[name=${name}][type=number]`, HTMLInputElement);
+    this.#slider = find(`[name=${name}][type=range]`, HTMLInputElement);
+    this.#slider.min = '0';
+    this.#field.oninput = () => (this.#editing = true);
+    this.#slider.oninput = () => {
+      this.#editing = true;
+      this.#put(this.#stops[this.#slider.valueAsNumber]);
+    };
+    for (const input of [this.#field, this.#slider]) {
+      input.onblur = () => (this.#editing = false);
+      input.onchange = () => {
+        this.#editing = false;
+        onChange(`${this.#field.valueAsNumber || 0}`);
+      };
+    }
+    // A slider that is dragged back to where it was gives no change event.
+    this.#slider.onpointerup = () => (this.#editing = false);
+  }
+
+  /** @param {Hello['limits']} limits */
+  limit(limits) {
+    const most = limits[this.#name];
+    this.#stops = [...SLIDER_STOPS[this.#name].filter((stop) => stop < most), most];
+    this.#field.max = `${most}`;
+    this.#slider.max = `${this.#stops.length - 1}`;
+    this.#field.disabled = this.#slider.disabled = most === 0;
+  }
+
+  /** @param {Plan} plan */
+  show(plan) {
+    if (!this.#editing) this.#put(plan[this.#name]);
+  }
+
+  /** @param {number} value */
+  #put(value) {
+    const stop = this.#stops.findLastIndex((each) => each <= value);
+    if (this.#field.value !== `${value}`) this.#field.value = `${value}`;
+    this.#slider.value = `${stop}`;
+    this.#slider.ariaValueText = `${value}`;
+    this.#slider.style.setProperty('--filled', `${(100 * stop) / Math.max(1, this.#stops.length - 1)}%`);
+  }
+}
+
+/** @type {(frame: Frame, page: number) => string} */
+function describeExperiment({ experiment: { owner, secondsLeft, plan, reached } }, page) {
+  if (owner === 0) return 'Any change starts an experiment, which ends when this page closes.';
+  const open = reached.hogs + reached.blockers + reached.parked;
+  const wanted = plan.hogs + plan.blockers + plan.parked;
+  const left = `${Math.floor(secondsLeft / 60)}:${`${secondsLeft % 60}`.padStart(2, '0')}`;
+  const ramp = open < wanted ? `${count(open)} of ${plural(wanted, 'connection')} in place. ` : '';
+  return `${ramp}The experiment ends in ${left}, or when ${owner === page ? 'this' : 'another'} page closes.`;
+}
+
+export class Controls {
+  #page = 0;
+  #unsettled = 0;
+  #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll('#controls [type=radio]')]);
+  #counters;
+
+  /** @param {() => void} onTakeOver Called when the user changes or stops something by hand. */
+  constructor(onTakeOver) {
+    /** @type {(name: string, value: string) => void} */
+    const changeByHand = (name, value) => {
+      onTakeOver();
+      this.change({ [name]: value });
+    };
+    const names = /** @type {(keyof SLIDER_STOPS)[]} */ (Object.keys(SLIDER_STOPS));
+    this.#counters = names.map((name) => new Counter(name, (value) => changeByHand(name, value)));
+    for (const radio of this.#radios) radio.onchange = () => changeByHand(radio.name, radio.value);
+    byId('stop').onclick = () => {
+      onTakeOver();
+      this.stop();
+    };
+  }
+
+  /** @param {Hello} hello */
+  begin({ page, limits }) {
+    this.#page = page;
+    for (const counter of this.#counters) counter.limit(limits);
+    setNotice(byId('refusal'), '');
+  }
+
+  /** Whether the frames have caught up with the last change. */
+  get settled() {
+    return this.#unsettled === 0;
+  }
+
+  /** @param {Record<string, string | number>} fields */
+  change(fields) {
+    this.#send('debug/experiment', { page: this.#page, ...fields });
+  }
+
+  stop() {
+    this.#send('debug/experiment/stop', {});
+  }
+
+  /** @type {(path: string, fields: Record<string, string | number>) => Promise<void>} */
+  async #send(path, fields) {
+    ++this.#unsettled;
+    setNotice(byId('refusal'), await post(path, fields));
+    setTimeout(() => --this.#unsettled, SETTLE_MS);
+  }
+
+  /** @param {Frame} frame */
+  show(frame) {
+    const { owner, plan, procsPending } = frame.experiment;
+    find('#stop', HTMLButtonElement).disabled = owner === 0;
+    setText(byId('experiment'), describeExperiment(frame, this.#page));
+    const pending = `Pending: ${plural(plan.procs, 'P')}. The world must stop first, and a goroutine is not giving way.`;
+    setNotice(byId('pending'), procsPending && this.settled ? pending : '');
+    if (!this.settled) return;
+    for (const counter of this.#counters) counter.show(plan);
+    for (const radio of this.#radios) radio.checked = plan[/** @type {keyof Plan} */ (radio.name)] === radio.value;
+  }
+}

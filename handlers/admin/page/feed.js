@@ -1,0 +1,162 @@
+// The server's side of the page: the feed that it sends, and the changes that it takes.
+// json_views.cc writes these types. Times are microseconds since the feed began.
+
+/** @typedef {{hogs: number, blockers: number, parked: number}} Crowd */
+/** @typedef {Crowd & {kind: string, preempt: string, handoff: string, procs: number}} Plan */
+
+/**
+ * @typedef {object} Hello
+ * @property {number} page
+ * @property {{url: string, rate: number, connections: number} | null} probe
+ * @property {Crowd & {procs: number}} limits
+ */
+
+/**
+ * A goroutine's stretch on a P. `readiedBy` is empty if that was not seen, and `endedBy` while the
+ * stretch goes on.
+ * @typedef {[proc: number, start: number, end: number, route: string, goroutine: number,
+ *   thread: number, readiedBy: string, readiedAt: number, endedBy: string, parkReason: string,
+ *   blockedAt: number, blocked: number]} Run
+ */
+
+/**
+ * Short runs, merged.
+ * @typedef {[proc: number, start: number, end: number, route: string, runs: number, busy: number,
+ *   preemptions: number]} Bundle
+ */
+
+/** @typedef {[proc: number, time: number, kind: string, goroutine: number, victim: number]} Mark */
+/** @typedef {[planned: number, latency: number]} Reply */
+
+/**
+ * @typedef {object} Proc
+ * @property {number} id
+ * @property {string} state
+ * @property {number | null} thread
+ * @property {number | null} goroutine
+ * @property {number} queued
+ * @property {number[]} next
+ */
+
+/** @typedef {{id: number, tid: number, state: string, goroutine: number | null}} Thread */
+
+/**
+ * @typedef {object} Sched
+ * @property {Proc[]} procs
+ * @property {Thread[]} threads The first few.
+ * @property {Record<string, number>} queues
+ * @property {Record<string, number>} counters
+ * @property {Record<string, number>} states
+ */
+
+/**
+ * @typedef {object} Experiment
+ * @property {number} owner The page that changed it last; 0 if there is none.
+ * @property {number} secondsLeft
+ * @property {Plan} plan
+ * @property {Crowd} reached
+ * @property {boolean} procsPending
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {number} time
+ * @property {boolean} draining
+ * @property {number} requests Since the server started.
+ * @property {number} connections
+ * @property {Sched} sched
+ * @property {Record<string, number>} threadStates
+ * @property {Experiment} experiment
+ * @property {Reply[]} replies
+ * @property {number[]} waiting When the oldest unanswered probes were planned.
+ * @property {number} probesFailed
+ * @property {number} repliesLeftOut
+ * @property {Run[]} runs
+ * @property {Bundle[]} bundles
+ * @property {Mark[]} marks
+ * @property {number} events
+ * @property {number} marksLeftOut
+ * @property {number} eventsLost Since the feed began.
+ */
+
+/**
+ * @typedef {object} Listener
+ * @property {(hello: Hello) => void} onHello
+ * @property {(frames: Frame[]) => void} onFrames
+ * @property {(why: string) => void} onLost
+ */
+
+const PATIENCE_MS = 3000;
+const RETRY_MS = 1000;
+
+/**
+ * Returns why the feed ended.
+ * @param {Listener} listener
+ */
+async function readFeed(listener) {
+  const silence = new AbortController();
+  const hangUp = () => silence.abort();
+  let watchdog = setTimeout(hangUp, PATIENCE_MS);
+  addEventListener('pagehide', hangUp, { signal: silence.signal });
+  try {
+    const response = await fetch('debug/live', { signal: silence.signal });
+    if (!response.ok || !response.body) return `The server says: ${(await response.text()).trim()}.`;
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let greeted = false;
+    let rest = '';
+    for (let part = await reader.read(); !part.done; part = await reader.read()) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(hangUp, PATIENCE_MS);
+      const lines = (rest + part.value).split('\n');
+      rest = lines.pop() ?? '';
+      const values = lines.map((line) => JSON.parse(line));
+      if (!greeted && values.length > 0) {
+        greeted = true;
+        deliver(listener.onHello, values.shift());
+      }
+      if (values.length > 0) deliver(listener.onFrames, values);
+    }
+  } catch {
+    if (silence.signal.aborted) return 'The server is not answering.';
+  } finally {
+    clearTimeout(watchdog);
+    hangUp();
+  }
+  return 'The server is gone.';
+}
+
+/**
+ * A fault in drawing must reach the console, and not pass for a lost server.
+ * @type {<T>(receive: (value: T) => void, value: T) => void}
+ */
+const deliver = (receive, value) => queueMicrotask(() => receive(value));
+
+/**
+ * Follows the feed for ever, across restarts of the server.
+ * @param {Listener} listener
+ */
+export async function follow(listener) {
+  for (;;) {
+    listener.onLost(await readFeed(listener));
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
+}
+
+/** @type {Promise<unknown>} */
+let lastPost = Promise.resolve();
+
+/**
+ * Sends changes in the order that they were made. Returns the server's objection, or nothing.
+ * @param {string} path
+ * @param {Record<string, string | number>} fields
+ * @returns {Promise<string>}
+ */
+export function post(path, fields = {}) {
+  const body = new URLSearchParams(Object.entries(fields).map(([name, value]) => [name, `${value}`]));
+  const sent = lastPost
+    .then(() => fetch(path, { method: 'POST', body, signal: AbortSignal.timeout(PATIENCE_MS) }))
+    .then((response) => response.text())
+    .catch(() => 'The server did not answer.');
+  lastPost = sent;
+  return sent;
+}

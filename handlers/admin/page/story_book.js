@@ -1,0 +1,61 @@
+// The stories. Each step is a whole plan, so the user may take them in any order.
+import { count } from './format.js';
+
+/** @import { Hello, Plan } from './feed.js' */
+/** @typedef {{name: string, text: string, plan: Plan}} Step */
+/** @typedef {{title: string, gist: string, figure: 'latency' | 'threads', steps: Step[]}} Story */
+
+/** One P makes the cause plain, and leaves a core for the probe and the browser. */
+const CALM = { hogs: 0, kind: 'loop', blockers: 0, parked: 0, preempt: 'demand', handoff: 'on', procs: 1 };
+
+/** @type {(name: string, changes: Partial<Plan>, text: string) => Step} */
+const step = (name, changes, text) => ({ name, text, plan: { ...CALM, ...changes } });
+
+/** @type {(limits: Hello['limits']) => Story[]} */
+export function storiesWithin(limits) {
+  const many = Math.min(5000, limits.parked);
+  const some = Math.ceil(many / 5);
+  const hogs = Math.min(4, limits.hogs);
+  const blockers = Math.min(4, limits.blockers);
+  return [
+    {
+      title: 'Parked connections',
+      gist: 'Thousands, on a few threads',
+      figure: 'threads',
+      steps: [
+        step(`${count(some)} parked`, { parked: some },
+          'Each connection is a goroutine that waits for its socket: watch the waiting goroutines climb while the threads do not.'),
+        step(`${count(many)} parked`, { parked: many },
+          'Five times as many still need no more threads, and once they are connected the echo is as quick as before.'),
+      ],
+    },
+    {
+      title: 'Hogs and preemption',
+      gist: 'Four policies, one echo',
+      figure: 'latency',
+      steps: [
+        step('off', { hogs, preempt: 'off' },
+          'One hog keeps the P for good, so no probe is answered and the latency grows by a second every second.'),
+        step('cooperative', { hogs, preempt: 'cooperative' },
+          'The hog is asked to give way, but a loop with no calls never looks at the flag, so the latency keeps growing.'),
+        step('coop., with calls', { hogs, preempt: 'cooperative', kind: 'calls' },
+          'Hogs that call functions do see the flag: they take turns of 10 ms, and each echo waits behind all of them.'),
+        step('go', { hogs, preempt: 'go' },
+          'A signal stops even the tight loops after 10 ms, but an echo still queues behind every hog: follow the lines from netpoll.'),
+        step('demand', { hogs },
+          'A ready socket preempts the hog at once: each wake-up has its mark and its sliver of /echo, and the latency is back down.'),
+      ],
+    },
+    {
+      title: 'Blocking calls',
+      gist: 'With and without handoff',
+      figure: 'latency',
+      steps: [
+        step('handoff off', { blockers, handoff: 'off' },
+          'Each call sleeps for 50 ms with the P in its hand: look for the hollow bars, and the echoes that wait while nothing computes.'),
+        step('handoff on', { blockers },
+          'The P leaves each blocked thread at the diamond, so the calls sleep side by side on threads of their own and the echo is quick again.'),
+      ],
+    },
+  ];
+}
