@@ -22,7 +22,7 @@ void addRoutes(http::Server& server, const Settings& settings) {
   server.route("/ws", webSocketHandler(server.drainToken()));
   server.route("/websocket/echo", webSocketHandler(server.drainToken()));  // as in go-httpbin
   httpbin::addRoutes(server);
-  addProbes(server, server);
+  addProbes(server, server, settings.droppedLines);
 }
 
 }  // namespace gort::handlers
