@@ -7,3 +7,7 @@ target_include_directories(gort_netpoll
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(gort_netpoll
   PUBLIC gort::runtime PRIVATE $<BUILD_INTERFACE:gort::runtime_internal>)
+
+if(GORT_BUILD_HTTP)
+  add_subdirectory(tls)
+endif()

@@ -26,14 +26,34 @@ constexpr std::size_t kMaxParts = 16;
 // To TSan, every send happens before every later receive.
 constinit char network = 0;
 
-long receive(PollDesc& desc, std::span<char> into, MayMove mayMove) noexcept {
+long receive(PollDesc& desc, std::span<char> into, MayMove mayMove, int flags = 0) noexcept {
   const Section section(mayMove);
   noteIo(section);
   const std::size_t size = std::min(into.size(), kMaxTransfer);
-  const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, 0, nullptr, nullptr);
+  const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, flags, nullptr, nullptr);
   gort::detail::tellAcquire(&network);
-  desc.setDrained(got == -EAGAIN || (got > 0 && static_cast<std::size_t>(got) < size));
+  const bool cameShort = got > 0 && static_cast<std::size_t>(got) < size;
+  desc.setDrained(got == -EAGAIN || (cameShort && flags != MSG_PEEK));
   return got;
+}
+
+Result<std::size_t> tryReceive(const Socket& socket, std::span<char> into, int flags) {
+  const PollDesc::Use use(socket);
+  if (!use) return std::errc::operation_canceled;
+  if (into.empty()) return std::errc::invalid_argument;
+  const std::unique_lock turn(use->turn(kRead), std::try_to_lock);
+  if (!turn) return std::errc::operation_would_block;
+  const long got = receive(*use, into, MayMove::kNo, flags);
+  if (got < 0) return systemError(got == -EINTR ? -EAGAIN : got);
+  return static_cast<std::size_t>(got);
+}
+
+Result<> shutDown(const Socket& socket, int how) {
+  const PollDesc::Use use(socket);
+  if (!use) return std::errc::operation_canceled;
+  gort::detail::tellRelease(&network);
+  const long result = rawSyscall(SYS_shutdown, use->fd(), how);
+  return result < 0 ? systemError(result) : Result<>();
 }
 
 template <class Send>
@@ -108,15 +128,10 @@ Result<> Conn::waitReadable(const Deadline& by) {
   return {};
 }
 
-Result<std::size_t> Conn::tryRead(std::span<char> into) {
-  const PollDesc::Use use(socket_);
-  if (!use) return std::errc::operation_canceled;
-  if (into.empty()) return std::errc::invalid_argument;
-  const std::unique_lock turn(use->turn(kRead), std::try_to_lock);
-  if (!turn) return std::errc::operation_would_block;
-  const long got = receive(*use, into, MayMove::kNo);
-  if (got < 0) return systemError(got == -EINTR ? -EAGAIN : got);
-  return static_cast<std::size_t>(got);
+Result<std::size_t> Conn::tryRead(std::span<char> into) { return tryReceive(socket_, into, 0); }
+
+Result<std::size_t> Conn::tryPeek(std::span<char> into) {
+  return tryReceive(socket_, into, MSG_PEEK);
 }
 
 Result<> Conn::write(std::string_view bytes, const Deadline& by) {
@@ -171,13 +186,8 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
   });
 }
 
-Result<> Conn::shutdownWrite() {
-  const PollDesc::Use use(socket_);
-  if (!use) return std::errc::operation_canceled;
-  gort::detail::tellRelease(&network);
-  const long result = rawSyscall(SYS_shutdown, use->fd(), SHUT_WR);
-  return result < 0 ? systemError(result) : Result<>();
-}
+Result<> Conn::shutdownWrite() { return shutDown(socket_, SHUT_WR); }
+Result<> Conn::shutdownRead() { return shutDown(socket_, SHUT_RD); }
 
 void Conn::close() noexcept {
   gort::detail::tellRelease(&network);

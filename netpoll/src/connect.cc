@@ -74,7 +74,11 @@ Address Conn::localAddress() const noexcept { return localAddressOf(socket_); }
 Address Listener::address() const noexcept { return localAddressOf(socket_); }
 
 void Listener::close() noexcept {
-  if (socket_) socket_->close();
+  const PollDesc::Use use(socket_);
+  if (!use) return;
+  use->close();
+  // The descriptor stays open until a parked accept() has run, which may take long.
+  rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
 }
 
 Result<Conn> Listener::accept(const Deadline& by) {
@@ -89,6 +93,7 @@ Result<Conn> Listener::accept(const Deadline& by) {
       (*socket)->peer = Address(peer.any);
       return Conn(*std::move(socket));
     }
+    if (turn->closed()) return std::errc::operation_canceled;
     if (isConnectionsOwnFault(fd)) continue;
     if (fd != -EAGAIN) return systemError(fd);
     if (const Result<> waited = turn->wait(kRead, by); !waited) return waited.error();

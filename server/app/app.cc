@@ -36,6 +36,14 @@ std::optional<net::Listener> listenForAdmin(const std::optional<std::string>& ad
   return listenOn("--admin", "127.0.0.1:0");
 }
 
+std::optional<tls::Identity> loadIdentity(const Config& config) try {
+  if (config.tlsCert.empty()) return std::nullopt;
+  return tls::Identity(config.tlsCert, config.tlsKey);
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error(std::string("cannot serve TLS (--tls-cert, --tls-key): ") +
+                           error.what());
+}
+
 class App {
  public:
   App(const Config& config, std::size_t descriptorLimit)
@@ -65,6 +73,7 @@ class App {
   http::ServerOptions mainOptions() {
     http::ServerOptions options = config_.server;
     options.serverTiming = true;
+    options.tls = loadIdentity(config_);
     options.maxConnections = config_.maxConnections.value_or(connectionsWithin(descriptorLimit_));
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     return options;
@@ -87,7 +96,8 @@ class App {
     std::thread([this] { stopOnSignal(); }).detach();
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
-    log_.write(LogLevel::kInfo, "listening on " + listener_.address().toString());
+    log_.write(LogLevel::kInfo, "listening on " + listener_.address().toString() +
+                                    (config_.tlsCert.empty() ? "" : " with TLS"));
     if (adminListener_) {
       log_.write(LogLevel::kInfo, "admin on " + adminListener_->address().toString());
       std::thread([this] { admin_.serve(std::move(*adminListener_)); }).detach();

@@ -19,6 +19,9 @@ struct Config {
   std::string listen = "127.0.0.1:8080";
   /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
   std::optional<std::string> admin;
+  /// With no certificate, plain HTTP. With no key, it is in the certificate's file.
+  std::string tlsCert;
+  std::string tlsKey;
   Options runtime;
   http::ServerOptions server;
   /// If unset, it follows from the descriptor limit.

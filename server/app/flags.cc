@@ -161,6 +161,9 @@ void declareServing(CLI::App& app, Config& config) {
               "HOST:PORT, PORT, or :PORT for every address [127.0.0.1:8080]");
   section.add("--admin", text(config.admin, "ADDR|off"),
               "Metrics and scheduler state [127.0.0.1:6060, or a free port]");
+  section.add("--tls-cert", text(config.tlsCert, "FILE"),
+              "Serve HTTPS with this PEM certificate and its chain");
+  section.add("--tls-key", text(config.tlsKey, "FILE"), "Its PEM key [in the certificate's file]");
   section.add("--root", directory(config.handlers.root), "Serve DIR under /files/");
   section.add("--scratch", directory(config.handlers.scratch), "Where /disk works [/var/tmp]");
   section.add("--log-level",
@@ -254,6 +257,9 @@ std::variant<Config, std::string> parseFlags(int argc, const char* const* argv) 
     return std::string(version.what()) + '\n';
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + " (see --help)");
+  }
+  if (config.tlsCert.empty() && !config.tlsKey.empty()) {
+    throw UsageError("--tls-key needs --tls-cert");
   }
   applyConventions(app, config);
   return config;

@@ -19,18 +19,14 @@ constexpr std::chrono::milliseconds kNewcomerGrace{250};
 class Connection {
  public:
   Connection(ServerState& server, net::Conn& conn) noexcept
-      : server_(server), conn_(conn), entry_(server.roster, conn) {}
+      : server_(server),
+        transport_(conn),
+        entry_(server.roster, conn, server.options.tls.has_value()) {}
 
   void run() {
-    const auto accepted = Clock::now();
-    nextRequestBy_ = accepted + server_.options.headerTimeout;
-    const auto graceEnds = std::min(accepted + kNewcomerGrace, nextRequestBy_);
-    while (fresh_ && conn_.waitReadable(graceEnds)) {
-      if (!serveBurst()) return;
-    }
-    while (entry_.enterIdle() && conn_.waitReadable(nextRequestBy_) && entry_.leaveIdle()) {
-      if (!serveBurst()) return;
-    }
+    serve();
+    // TLS owes its closing alert, but that is not worth a wait.
+    if (transport_.secure()) (void)transport_.shutdownWrite(Clock::time_point());
   }
 
  private:
@@ -38,11 +34,56 @@ class Connection {
     void operator()(Exchange* exchange) const noexcept { std::destroy_at(exchange); }
   };
 
-  // Out of line, so that its frame is gone while the connection idles.
-  [[gnu::noinline]] bool serveBurst() {
+  /// An Exchange in a pooled block.
+  class Pooled {
+   public:
+    Pooled(ServerState& server, Transport& transport)
+        : exchange_(new (block_.data()) Exchange(server, transport)) {}
+    Exchange* operator->() const noexcept { return exchange_.get(); }
+
+   private:
     static_assert(sizeof(Exchange) <= kSmallestBlock);
-    const Block block(sizeof(Exchange));
-    const std::unique_ptr<Exchange, Destroy> exchange(new (block.data()) Exchange(server_, conn_));
+    const Block block_{sizeof(Exchange)};
+    const std::unique_ptr<Exchange, Destroy> exchange_;
+  };
+
+  void serve() {
+    const auto accepted = Clock::now();
+    nextRequestBy_ = accepted + server_.options.headerTimeout;
+    const auto graceEnds = std::min(accepted + kNewcomerGrace, nextRequestBy_);
+    while (fresh_ && transport_.waitReadable(graceEnds)) {
+      if (!proceed()) return;
+    }
+    while (entry_.enterIdle() && transport_.waitReadable(nextRequestBy_) && entry_.leaveIdle()) {
+      if (!proceed()) return;
+    }
+  }
+
+  // Returns whether the connection goes on. Both ways are out of line, so that their frames are
+  // gone while it idles.
+  bool proceed() {
+    return server_.options.tls && !transport_.secure() ? shakeHands() : serveBurst();
+  }
+
+  [[gnu::noinline]] bool shakeHands() {
+    // A silent connection stays idle and cheap, and a probe of the port leaves no line in the log.
+    char first = 0;
+    const auto size = transport_.socket().tryPeek({&first, 1});
+    if (!size || *size == 0) return size.error() == std::errc::operation_would_block;
+    if (first != kTlsHandshake) {
+      Pooled(server_, transport_)->refuse({400, "this is not TLS, but the port speaks HTTPS"});
+      return false;
+    }
+    const Result<> shaken = transport_.acceptTls(*server_.options.tls, nextRequestBy_);
+    if (shaken) return true;
+    server_.report(Problem::Source::kClient, "the TLS handshake with " +
+                                                 transport_.socket().peerAddress().toString() +
+                                                 " failed: " + shaken.error().message());
+    return false;
+  }
+
+  [[gnu::noinline]] bool serveBurst() {
+    const Pooled exchange(server_, transport_);
     switch (exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt)) {
       case Exchange::Outcome::kServed:
         fresh_ = false;
@@ -57,7 +98,7 @@ class Connection {
   }
 
   ServerState& server_;
-  net::Conn& conn_;
+  Transport transport_;
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
   bool fresh_ = true;  // until the first reply

@@ -25,15 +25,15 @@ constexpr Patience kLingerWhileDraining{1s, 100ms};
 
 }  // namespace
 
-Exchange::Exchange(ServerState& server, net::Conn& conn) noexcept
+Exchange::Exchange(ServerState& server, Transport& transport) noexcept
     : server_(server),
-      conn_(conn),
-      output_(conn, clock_, server.counters, server.options.ioTimeout),
+      transport_(transport),
+      output_(transport, clock_, server.counters, server.options.ioTimeout),
       writer_(output_, clock_, server.roster.draining()),
       parser_(server.options.maxHeader, server.options.maxBody) {}
 
 Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
-  const auto size = conn_.tryRead(parser_.space());
+  const auto size = transport_.tryRead(parser_.space());
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
   if (!size || *size == 0) return Outcome::kClosed;
   parser_.commit(*size);
@@ -56,8 +56,7 @@ Exchange::Outcome Exchange::serveRequests() {
         handle();
         if (!writer_.keepAlive()) {
           output_.finish();
-          // A client that asked for the close sends nothing more, so it cannot cause a reset.
-          if (parser_.message().keepAlive || !parser_.surplus().empty()) linger();
+          if (clientMaySendMore()) linger();
           return Outcome::kClosed;
         }
         parser_.next();
@@ -86,8 +85,8 @@ bool Exchange::readMore(Step step) {
 
   const bool inHead = step == Step::kNeedHead;
   if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
-  const auto size =
-      conn_.read(parser_.space(), inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
+  const auto size = transport_.read(parser_.space(),
+                                    inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   if (size && *size > 0) {
@@ -121,7 +120,7 @@ void Exchange::handle() {
 }
 
 void Exchange::callHandler(const Route& route) {
-  const Request request(parser_.message(), conn_);
+  const Request request(parser_.message(), transport_);
   Response response(*this, writer_);
   if (server_.options.serverTiming && asksForTiming(request)) writer_.reportTiming(queued_);
   int status = 0;
@@ -154,16 +153,21 @@ Stream Exchange::upgrade(std::string_view protocol) {
   }
   if (parser_.takeContinue()) output_.append(kContinue);  // RFC 9110 wants it before a 101
   writer_.switchProtocols(protocol);
-  return {conn_, parser_.surplus()};
+  return {transport_, parser_.surplus()};
 }
 
 void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
-  server_.report(source, "refused " + conn_.peerAddress().toString() + " with " +
+  server_.report(source, "refused " + transport_.socket().peerAddress().toString() + " with " +
                              std::to_string(refusal.status) + ": " + refusal.cause);
   writer_.begin({.head = parser_.isHead()});
   writer_.fail(refusal.status, refusal.cause);
   output_.finish();
   linger();
+}
+
+// One that asked for the close sends nothing more, but for TLS's closing alert.
+bool Exchange::clientMaySendMore() const noexcept {
+  return parser_.message().keepAlive || !parser_.surplus().empty() || transport_.secure();
 }
 
 // Closing with unread input sends a reset, which can destroy the reply before it has been read.
@@ -176,7 +180,7 @@ void Exchange::linger() {
     const Patience& patience = server_.roster.draining() ? kLingerWhileDraining : kLinger;
     const auto now = Clock::now();
     if (now - start >= patience.total) return;
-    const auto size = conn_.read(sink, now + patience.silence);
+    const auto size = transport_.socket().read(sink, now + patience.silence);
     if (!size || *size == 0) return;
   }
 }

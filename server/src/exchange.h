@@ -24,11 +24,14 @@ class Exchange {
     kClosed,
   };
 
-  Exchange(ServerState& server, net::Conn& conn) noexcept;
+  Exchange(ServerState& server, Transport& transport) noexcept;
 
   /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
   /// request's head. Waits.
   Outcome run(std::optional<Clock::time_point> firstHeadBy);
+
+  /// Replies with the cause, reports it, and ends the connection. Waits.
+  void refuse(const Refusal& refusal, Problem::Source source = Problem::Source::kClient);
 
   /// See Response.
   Stream upgrade(std::string_view protocol);
@@ -41,11 +44,11 @@ class Exchange {
   bool readMore(RequestParser::Step step);
   void handle();
   void callHandler(const Route& route);
-  void refuse(const Refusal& refusal, Problem::Source source = Problem::Source::kClient);
+  bool clientMaySendMore() const noexcept;
   void linger();
 
   ServerState& server_;
-  net::Conn& conn_;
+  Transport& transport_;
   std::optional<Clock::time_point> headBy_;
   Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;

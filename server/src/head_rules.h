@@ -7,6 +7,9 @@
 
 namespace gort::http::detail {
 
+/// The first byte that a TLS client sends.
+inline constexpr char kTlsHandshake = 0x16;
+
 /// A broken rule; status 0 if there is none.
 struct Fault {
   int status = 0;

@@ -12,6 +12,15 @@ namespace {
 
 // Bounds one stay in the kernel.
 constexpr std::uint64_t kFileStep = std::uint64_t{2} << 20;
+// What TLS must send within one ioTimeout.
+constexpr std::size_t kTlsStep = kSmallestBlock;
+
+/// 0 at the file's end, and for a failure. Waits.
+std::size_t readFile(int file, std::uint64_t offset, std::span<char> into) {
+  const ssize_t size =
+      blocking([&] { return ::pread(file, into.data(), into.size(), static_cast<off_t>(offset)); });
+  return std::max<ssize_t>(size, 0);
+}
 
 }  // namespace
 
@@ -25,6 +34,10 @@ void Output::transmit(std::string_view tail, bool more) {
   unwatchPeer();
   std::array<std::string_view, 2> parts{std::string_view(buffer_.data(), buffer_.size()), tail};
   buffer_.resize(0);
+  if (transport_.secure()) {
+    for (const std::string_view part : parts) encrypt(part);
+    return;
+  }
   std::size_t sent = std::exchange(firstByteSent_, false) ? 1 : 0;
 
   // The first try has a deadline in the past. If it is enough, the clock is known to be fresh.
@@ -38,7 +51,7 @@ void Output::transmit(std::string_view tail, bool more) {
     if (parts[0].empty()) return;
     const std::span pending(parts.data(), parts[1].empty() ? 1 : 2);
     const auto by = first ? Clock::time_point() : Clock::now() + ioTimeout_;
-    if (const auto result = conn_.writeSome(pending, by, more)) {
+    if (const auto result = transport_.socket().writeSome(pending, by, more)) {
       sent = *result;
     } else {
       failed_ = !first || result.error() != std::errc::timed_out;
@@ -47,25 +60,33 @@ void Output::transmit(std::string_view tail, bool more) {
   }
 }
 
+void Output::encrypt(std::string_view bytes) {
+  while (!bytes.empty() && !failed_) {
+    const std::string_view step = bytes.substr(0, kTlsStep);
+    failed_ = !transport_.write(step, ioTimeout_);
+    bytes.remove_prefix(step.size());
+    clock_.refresh();
+  }
+}
+
 void Output::finish() {
   if (!buffer_.empty()) transmit({}, true);  // held back, so that the FIN shares its packet
-  failed_ = failed_ || !conn_.shutdownWrite();
+  failed_ = failed_ || !transport_.shutdownWrite(clock_.now() + ioTimeout_);
 }
 
 void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   // For a small file, a copy and one write cost less than a write and a sendfile.
   if (count > 0 && count <= buffer_.room()) {
-    const ssize_t result =
-        blocking([&] { return ::pread(file, buffer_.end(), count, static_cast<off_t>(offset)); });
-    const std::size_t size = std::max<ssize_t>(result, 0);  // the loop below meets any failure
+    const std::size_t size = readFile(file, offset, {buffer_.end(), count});  // if short, see below
     buffer_.resize(buffer_.size() + size);
     offset += size;
     count -= size;
   }
   transmit({}, count > 0);
+  if (transport_.secure()) return encryptFile(file, offset, count);
   while (count > 0 && !failed_) {
-    const auto sent =
-        conn_.sendFile(file, offset, std::min(count, kFileStep), clock_.now() + ioTimeout_);
+    const auto sent = transport_.socket().sendFile(file, offset, std::min(count, kFileStep),
+                                                   clock_.now() + ioTimeout_);
     clock_.refresh();
     failed_ = !sent || *sent == 0;  // 0: the file has shrunk
     if (failed_) return;
@@ -74,12 +95,24 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   }
 }
 
+void Output::encryptFile(int file, std::uint64_t offset, std::uint64_t count) {
+  if (count == 0) return;
+  const Block block(kTlsStep);
+  while (count > 0 && !failed_) {
+    const std::size_t size = readFile(file, offset, {block.data(), std::min(count, kTlsStep)});
+    failed_ = size == 0;  // the file has shrunk
+    encrypt({block.data(), size});
+    offset += size;
+    count -= size;
+  }
+}
+
 const std::atomic<bool>& Output::watchPeer(Probe probe) {
   static constinit const std::atomic<bool> kGone{true};
   flush();
   if (failed_) return kGone;
   if (peerGone_ == nullptr) {
-    peerGone_ = &conn_.watchPeer(probe.byte);
+    peerGone_ = &transport_.watchPeer(probe.byte);
     probeIsExtra_ = probe.extra;
   }
   return *peerGone_;
@@ -87,7 +120,7 @@ const std::atomic<bool>& Output::watchPeer(Probe probe) {
 
 void Output::unwatchPeer() noexcept {
   if (std::exchange(peerGone_, nullptr) == nullptr) return;
-  firstByteSent_ = conn_.unwatchPeer() && !probeIsExtra_;
+  firstByteSent_ = transport_.unwatchPeer() && !probeIsExtra_;
 }
 
 }  // namespace gort::http::detail

@@ -2,8 +2,6 @@
 // Every write to the socket passes through here.
 #pragma once
 
-#include <gort/net.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -14,15 +12,16 @@
 #include "buffer.h"
 #include "burst_clock.h"
 #include "counters.h"
+#include "transport.h"
 
 namespace gort::http::detail {
 
 /// After a failure every call does nothing, so a caller checks failed() once, at the end.
 class Output {
  public:
-  Output(net::Conn& conn, BurstClock& clock, Counters& counters,
+  Output(Transport& transport, BurstClock& clock, Counters& counters,
          std::chrono::nanoseconds ioTimeout) noexcept
-      : conn_(conn), clock_(clock), counters_(counters), ioTimeout_(ioTimeout) {}
+      : transport_(transport), clock_(clock), counters_(counters), ioTimeout_(ioTimeout) {}
 
   /// Waits, if the bytes do not fit.
   void append(std::string_view bytes) {
@@ -55,7 +54,7 @@ class Output {
   const std::atomic<bool>& watchPeer(Probe probe);
   /// While watching. Returns false if the peer's going or a stop request ends it. Waits.
   bool sleep(const Deadline& until) {
-    return conn_.waitPeerGone(until).error() == std::errc::timed_out;
+    return transport_.socket().waitPeerGone(until).error() == std::errc::timed_out;
   }
   /// Ends the watch, if any, when there may be no further write to end it.
   void unwatchPeer() noexcept;
@@ -67,8 +66,10 @@ class Output {
 
  private:
   void transmit(std::string_view tail, bool more);
+  void encrypt(std::string_view bytes);
+  void encryptFile(int file, std::uint64_t offset, std::uint64_t count);
 
-  net::Conn& conn_;
+  Transport& transport_;
   BurstClock& clock_;
   Counters& counters_;
   const std::chrono::nanoseconds ioTimeout_;

@@ -5,6 +5,7 @@
 
 #include "head_rules.h"
 #include "message.h"
+#include "transport.h"
 
 namespace gort::http {
 namespace {
@@ -57,8 +58,8 @@ std::string_view Request::query() const noexcept { return message_.query; }
 std::span<const Header> Request::headers() const noexcept { return message_.headers; }
 std::string_view Request::head() const noexcept { return message_.head; }
 std::string_view Request::body() const noexcept { return message_.body; }
-net::Address Request::peer() const noexcept { return conn_.peerAddress(); }
-bool Request::secure() const noexcept { return false; }
+net::Address Request::peer() const noexcept { return transport_.socket().peerAddress(); }
+bool Request::secure() const noexcept { return transport_.secure(); }
 std::vector<Param> Request::params() const { return parseForm(message_.query); }
 
 std::string_view Request::version() const noexcept {

@@ -12,7 +12,6 @@ namespace {
 
 // Caps the input beyond the current request, and with it the cost of moving that input.
 constexpr std::size_t kReadAhead = std::size_t{64} << 10;
-constexpr char kTlsHandshake = 0x16;
 constexpr Fault kOtherVersion{505, "only HTTP/1.1 and HTTP/1.0 are supported"};
 
 // llhttp reports a span in pieces when the input is cut, and the pieces are adjacent.

@@ -4,7 +4,8 @@
 
 namespace gort::http::detail {
 
-Roster::Entry::Entry(Roster& roster, net::Conn& conn) noexcept : roster_(roster), conn_(conn) {
+Roster::Entry::Entry(Roster& roster, net::Conn& conn, bool closesItself) noexcept
+    : roster_(roster), conn_(conn), closesItself_(closesItself) {
   const SpinGuard guard(roster_.lock_);
   next_ = roster_.head_;
   if (next_ != nullptr) next_->link_ = &next_;
@@ -32,7 +33,8 @@ void Roster::drain() noexcept {
     Entry* entry = head_;
     if (entry == nullptr) return;
     entry->unlink();
-    if (entry->idle_.exchange(false)) entry->conn_.close();
+    if (!entry->idle_.exchange(false)) continue;
+    if (!entry->closesItself_ || !entry->conn_.shutdownRead()) entry->conn_.close();
   }
 }
 

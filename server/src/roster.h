@@ -14,7 +14,8 @@ class Roster {
   /// One connection's place in the roster, on its goroutine's stack. It starts out busy.
   class Entry {
    public:
-    Entry(Roster& roster, net::Conn& conn) noexcept;
+    /// With `closesItself`, a drain only ends its reading, so that it can still take its leave.
+    Entry(Roster& roster, net::Conn& conn, bool closesItself) noexcept;
     ~Entry();
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
@@ -35,6 +36,7 @@ class Roster {
 
     Roster& roster_;
     net::Conn& conn_;
+    const bool closesItself_;
     std::atomic<bool> idle_{false};
     Entry* next_ = nullptr;
     Entry** link_ = nullptr;  // what points to this entry, while it is listed

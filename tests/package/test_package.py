@@ -88,7 +88,8 @@ class FetchedTest(ConsumerCase):
 
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (self.build / "CMakeCache.txt").read_text())
         self.assertNotIn("-Werror", (self.build / "compile_commands.json").read_text())
-        self.assertEqual(["libgort_http.a", "libgort_netpoll.a", "libgort_runtime.a"],
+        self.assertEqual(["libgort_http.a", "libgort_netpoll.a", "libgort_runtime.a",
+                          "libgort_tls.a"],
                          sorted(file.name for file in self.build.rglob("*.a")))
         ctest = Path(CMAKE).with_name("ctest")
         self.assertIn("Total Tests: 0", run(ctest, "--test-dir", self.build, "--show-only"))

@@ -66,6 +66,8 @@ class Conn {
   Result<> waitReadable(const Deadline& by = {});
   /// Like read(), but fails with operation_would_block instead of waiting for bytes.
   Result<std::size_t> tryRead(std::span<char> into);
+  /// Like tryRead(), but leaves the bytes for the next read.
+  Result<std::size_t> tryPeek(std::span<char> into);
 
   /// Writes all the bytes, with no other write between them. Waits.
   Result<> write(std::string_view bytes, const Deadline& by = {});
@@ -82,6 +84,8 @@ class Conn {
 
   /// Tells the peer that no more bytes will come. Reading goes on.
   Result<> shutdownWrite();
+  /// Makes reads, a waiting one too, return 0 where they would wait. Writing goes on.
+  Result<> shutdownRead();
 
   /// Wakes every waiter. Any goroutine or thread may call it, any number of times.
   void close() noexcept;
@@ -122,7 +126,8 @@ class Listener {
   /// The address that it got, with the real port if 0 was asked for.
   Address address() const noexcept;
 
-  /// Wakes every waiter. Any goroutine or thread may call it, any number of times.
+  /// Closes the port at once and wakes every waiter. Any goroutine or thread may call it, any
+  /// number of times.
   void close() noexcept;
 
  private:

@@ -4,6 +4,7 @@
 
 #include <gort/net.h>
 #include <gort/runtime.h>
+#include <gort/tls.h>
 
 #include <array>
 #include <atomic>
@@ -25,6 +26,7 @@ namespace gort::http {
 namespace detail {
 class Exchange;
 class ReplyWriter;
+class Transport;
 struct Message;
 struct ServerState;
 }  // namespace detail
@@ -85,11 +87,11 @@ class Request {
 
  private:
   friend class detail::Exchange;
-  Request(const detail::Message& message, const net::Conn& conn) noexcept
-      : message_(message), conn_(conn) {}
+  Request(const detail::Message& message, const detail::Transport& transport) noexcept
+      : message_(message), transport_(transport) {}
 
   const detail::Message& message_;
-  const net::Conn& conn_;
+  const detail::Transport& transport_;
 };
 
 /// A connection's bytes after Response::upgrade(), plain or through TLS. One goroutine may read
@@ -109,9 +111,10 @@ class Stream {
 
  private:
   friend class detail::Exchange;
-  Stream(net::Conn& conn, std::string_view unread) noexcept : conn_(conn), unread_(unread) {}
+  Stream(detail::Transport& transport, std::string_view unread) noexcept
+      : transport_(transport), unread_(unread) {}
 
-  net::Conn& conn_;
+  detail::Transport& transport_;
   std::string_view unread_;
 };
 
@@ -205,7 +208,7 @@ struct RouteOptions {
 /// Something that the operator may want in a log.
 struct Problem {
   enum class Source {
-    kClient,   ///< A request was refused before it reached a handler.
+    kClient,   ///< A request or a TLS handshake was refused.
     kHandler,  ///< A handler threw something other than Error.
     kSystem,   ///< Descriptors or memory ran out.
   };
@@ -236,6 +239,8 @@ struct ServerOptions {
   /// Adds a Server-Timing header to the reply if the request has a header of that name, or
   /// `timing=1` in its query.
   bool serverTiming = false;
+  /// If set, the server speaks TLS and nothing else. The handshake counts towards headerTimeout.
+  std::optional<gort::tls::Identity> tls;
 };
 
 struct ServerStats {

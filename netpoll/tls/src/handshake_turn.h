@@ -1,0 +1,31 @@
+// Lets one handshake compute for each P, while the others stay parked.
+//
+// A handshake takes about a millisecond inside OpenSSL. Without turns, each one in a flood would
+// run a first slice ahead of the established connections, and then be held: with a thread of its
+// own, and perhaps with one of malloc's locks.
+#pragma once
+
+#include <gort/deadline.h>
+
+#include <system_error>
+
+namespace gort::tls::detail {
+
+/// Never keep it across a wait for the peer. On a plain thread it does nothing.
+class [[nodiscard]] HandshakeTurn {
+ public:
+  /// Waits.
+  explicit HandshakeTurn(const Deadline& by);
+  ~HandshakeTurn();
+  HandshakeTurn(const HandshakeTurn&) = delete;
+  HandshakeTurn& operator=(const HandshakeTurn&) = delete;
+
+  /// As the deadline says, if it ended the wait.
+  std::error_code error() const noexcept { return error_; }
+
+ private:
+  std::error_code error_;
+  bool taken_ = false;
+};
+
+}  // namespace gort::tls::detail
