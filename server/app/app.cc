@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "access_log.h"
 #include "descriptors.h"
 #include "schedtrace.h"
 #include "signals.h"
@@ -44,12 +45,18 @@ std::optional<tls::Identity> loadIdentity(const Config& config) try {
                            error.what());
 }
 
+std::unique_ptr<AccessLog> startAccessLog(const Config& config) {
+  if (config.accessLog.empty()) return nullptr;
+  return std::make_unique<AccessLog>(openAccessLog(config.accessLog), config.logFormat);
+}
+
 class App {
  public:
   App(const Config& config, std::size_t descriptorLimit)
       : config_(config),
         descriptorLimit_(descriptorLimit),
         log_(STDERR_FILENO, config.logLevel, config.logFormat),
+        accessLog_(startAccessLog(config)),
         server_(mainOptions()),
         admin_(adminOptions()),
         listener_(listenOn("--listen", config.listen)),
@@ -76,6 +83,9 @@ class App {
     options.tls = loadIdentity(config_);
     options.maxConnections = config_.maxConnections.value_or(connectionsWithin(descriptorLimit_));
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
+    if (accessLog_) {
+      options.onAccess = [this](const http::Access& access) { accessLog_->write(access); };
+    }
     return options;
   }
 
@@ -133,6 +143,13 @@ class App {
 
   // No destructors and no exit handlers: other threads still use this object, and OpenSSL.
   [[noreturn]] void exitNow(int status) noexcept {
+    if (accessLog_ && !accessLog_->flush()) {
+      log_.write(LogLevel::kWarn, "the access log's reader has not taken the last lines");
+    }
+    if (const std::uint64_t dropped = accessLog_ ? accessLog_->dropped() : 0) {
+      log_.write(LogLevel::kWarn,
+                 "dropped " + std::to_string(dropped) + " lines of the access log");
+    }
     log_.flush();
     std::_Exit(status);
   }
@@ -140,6 +157,7 @@ class App {
   const Config& config_;
   const std::size_t descriptorLimit_;
   Log log_;
+  const std::unique_ptr<AccessLog> accessLog_;
   http::Server server_;
   http::Server admin_;
   net::Listener listener_;

@@ -30,6 +30,8 @@ struct Config {
   /// How often to log the scheduler's state; 0 for never.
   std::chrono::nanoseconds schedTrace{};
   handlers::Settings handlers;
+  /// A file, `-` for the standard output, or empty for none.
+  std::string accessLog;
   LogLevel logLevel = LogLevel::kInfo;
   LogFormat logFormat = LogFormat::kText;
 };

@@ -120,6 +120,17 @@ Reader directory(std::string& target) {
           }};
 }
 
+Reader logTarget(std::string& target) {
+  return {"[FILE|off]", "a file", [&target](const std::string& value) {
+            const auto isOneOf = [&](std::initializer_list<std::string_view> words) {
+              return std::ranges::count(words, value) > 0;
+            };
+            target = isOneOf({"", "on", "true", "1"}) ? "-" : value;
+            if (isOneOf({"off", "false", "0"})) target.clear();
+            return true;
+          }};
+}
+
 void apply(const std::string& source, const Reader& reader, const std::string& value) {
   if (reader.read(value)) return;
   throw UsageError(source + " takes " + reader.expected + ", not \"" + value + '"');
@@ -165,6 +176,8 @@ void declareServing(CLI::App& app, Config& config) {
               "Serve HTTPS with this PEM certificate and its chain");
   section.add("--tls-key", text(config.tlsKey, "FILE"), "Its PEM key [in the certificate's file]");
   section.add("--root", directory(config.handlers.root), "Serve DIR under /files/");
+  section.add("--dotfiles", onOff(config.handlers.dotfiles),
+              "Serve names under --root that start with a dot [off]");
   section.add("--scratch", directory(config.handlers.scratch), "Where /disk works [/var/tmp]");
   section.add("--log-level",
               choice(config.logLevel, {{"debug", LogLevel::kDebug},
@@ -175,7 +188,11 @@ void declareServing(CLI::App& app, Config& config) {
               "The least that is logged [info]");
   section.add("--log-format",
               choice(config.logFormat, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}}),
-              "Of the log on standard error [text]");
+              "Of the log on standard error, and of the access log [text]");
+  section
+      .add("--access-log", logTarget(config.accessLog),
+           "A line for each reply; with no FILE, on standard output [off]")
+      ->expected(0, 1);
   section.add("--schedtrace", duration(config.schedTrace),
               "Log the scheduler's state this often, at level info [never]");
 }

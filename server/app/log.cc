@@ -45,34 +45,37 @@ class QueueSink : public spdlog::sinks::base_sink<std::mutex> {
 
  private:
   void sink_it_(const spdlog::details::log_msg& entry) override {
-    if (dropped_ > 0) {
+    spdlog::memory_buf_t lines;
+    if (unreported_ > 0) {
       const std::string notice =
-          "dropped " + std::to_string(dropped_) + " log lines: the log's reader was too slow";
-      if (push({entry.logger_name, spdlog::level::warn, notice})) dropped_ = 0;
+          "dropped " + std::to_string(unreported_) + " log lines: the log's reader was too slow";
+      append({entry.logger_name, spdlog::level::warn, notice}, lines);
     }
-    if (!push(entry)) ++dropped_;
+    append(entry, lines);
+    unreported_ = queue_.push({lines.data(), lines.size()}) ? 0 : unreported_ + 1;
   }
 
   void flush_() override {}  // Log::flush() waits without this sink's lock
 
-  bool push(spdlog::details::log_msg entry) {
+  void append(spdlog::details::log_msg entry, spdlog::memory_buf_t& lines) {
     std::string quoted;
     if (format_ == LogFormat::kJson) {
-      quoted = nlohmann::json(std::string_view(entry.payload.data(), entry.payload.size()))
-                   .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+      quoted = quoteJson({entry.payload.data(), entry.payload.size()});
       entry.payload = quoted;
     }
-    spdlog::memory_buf_t line;
-    formatter_->format(entry, line);
-    return queue_.push({line.data(), line.size()});
+    formatter_->format(entry, lines);
   }
 
   LogQueue& queue_;
   const LogFormat format_;
-  std::uint64_t dropped_ = 0;
+  std::uint64_t unreported_ = 0;
 };
 
 }  // namespace
+
+std::string quoteJson(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
 
 struct Log::State {
   State(int descriptor, LogFormat format)
@@ -97,6 +100,8 @@ void Log::write(LogLevel level, std::string_view message) {
   });
 }
 
-bool Log::flush() { return state_->queue.flush(std::chrono::milliseconds(500)); }
+bool Log::flush() { return state_->queue.flush(); }
+
+std::uint64_t Log::dropped() const noexcept { return state_->queue.dropped(); }
 
 }  // namespace gort::app

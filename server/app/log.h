@@ -1,13 +1,18 @@
 // The server's log. spdlog is slow to compile, so only log.cc includes it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace gort::app {
 
 enum class LogLevel { kDebug, kInfo, kWarn, kError, kOff };
 enum class LogFormat { kText, kJson };
+
+/// A JSON string in ASCII. Bytes that are not UTF-8 become U+FFFD.
+std::string quoteJson(std::string_view text);
 
 /// Any goroutine or thread may use it. It never waits for the log's reader: while a mebibyte is
 /// unread, lines are dropped, and a later line says how many.
@@ -24,6 +29,9 @@ class Log {
 
   /// Blocks until the lines so far are written, or for half a second; returns whether they are.
   bool flush();
+
+  /// Lines that found no room, or that the system would not write.
+  std::uint64_t dropped() const noexcept;
 
  private:
   struct State;

@@ -3,14 +3,20 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <utility>
+#include <chrono>
 
 namespace gort::app {
 namespace {
 
-// A closed log is no reason to stop serving, so errors end only this write.
-void writeAll(int descriptor, std::string_view bytes) {
+using namespace std::chrono_literals;
+
+// After a write, so that a busy server wakes the writer for batches and not for lines.
+constexpr auto kPauseBetweenWrites = 10ms;
+
+// Returns what is left. A closed log is no reason to stop serving, so errors end only this write.
+std::string_view writeAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
@@ -19,15 +25,20 @@ void writeAll(int descriptor, std::string_view bytes) {
       pollfd writable{.fd = descriptor, .events = POLLOUT};
       ::poll(&writable, 1, -1);
     } else if (errno != EINTR) {
-      return;
+      break;
     }
   }
+  return bytes;
 }
 
 }  // namespace
 
 LogQueue::LogQueue(int descriptor, std::size_t capacity)
-    : descriptor_(descriptor), capacity_(capacity), writer_([this] { writeUntilClosed(); }) {}
+    : descriptor_(descriptor), capacity_(capacity) {
+  waiting_.reserve(capacity);
+  batch_.reserve(capacity);
+  writer_ = std::thread([this] { writeUntilClosed(); });
+}
 
 LogQueue::~LogQueue() {
   {
@@ -41,16 +52,19 @@ LogQueue::~LogQueue() {
 bool LogQueue::push(std::string_view line) {
   {
     const std::lock_guard held(lock_);
-    if (waiting_.size() + line.size() > capacity_) return false;
+    if (waiting_.size() + line.size() > capacity_) {
+      countDropped(1);
+      return false;
+    }
     waiting_ += line;
   }
   changed_.notify_all();
   return true;
 }
 
-bool LogQueue::flush(std::chrono::milliseconds patience) {
+bool LogQueue::flush() {
   std::unique_lock held(lock_);
-  return changed_.wait_for(held, patience, [this] { return waiting_.empty() && !writing_; });
+  return changed_.wait_for(held, 500ms, [this] { return waiting_.empty() && !writing_; });
 }
 
 void LogQueue::writeUntilClosed() {
@@ -58,13 +72,17 @@ void LogQueue::writeUntilClosed() {
   for (;;) {
     changed_.wait(held, [this] { return closed_ || !waiting_.empty(); });
     if (waiting_.empty()) return;
-    const std::string batch = std::exchange(waiting_, {});
+    batch_.swap(waiting_);
     writing_ = true;
     held.unlock();
-    writeAll(descriptor_, batch);
+    countDropped(std::ranges::count(writeAll(descriptor_, batch_), '\n'));
+    batch_.clear();
     held.lock();
     writing_ = false;
+    held.unlock();
     changed_.notify_all();
+    std::this_thread::sleep_for(kPauseBetweenWrites);
+    held.lock();
   }
 }
 

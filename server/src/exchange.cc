@@ -105,7 +105,8 @@ bool Exchange::readMore(Step step) {
 void Exchange::handle() {
   const Message& message = parser_.message();
   const auto [route, times] = server_.router.find(message.method, message.path);
-  timer_.start(times, clock_.now());
+  const Clock::time_point readAt = clock_.now();
+  timer_.start(times, readAt);
   const bool quick = route.options.quick;
   writer_.begin({parser_.isHead(), message.http10, message.keepAlive, quick});
   if (!quick) {
@@ -114,6 +115,7 @@ void Exchange::handle() {
   }
   callHandler(route);
   writer_.end();
+  if (server_.options.onAccess) logAccess(message, message.version(), readAt);
   if (writer_.wasQuick()) return;
   timer_.stop();
   clock_.refresh();
@@ -159,10 +161,27 @@ Stream Exchange::upgrade(std::string_view protocol) {
 void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
   server_.report(source, "refused " + transport_.socket().peerAddress().toString() + " with " +
                              std::to_string(refusal.status) + ": " + refusal.cause);
+  const auto start = Clock::now();
   writer_.begin({.head = parser_.isHead()});
   writer_.fail(refusal.status, refusal.cause);
+  if (server_.options.onAccess) {
+    logAccess({.method = parser_.message().method, .target = parser_.message().target}, {}, start);
+  }
   output_.finish();
   linger();
+}
+
+void Exchange::logAccess(const Message& message, std::string_view version,
+                         Clock::time_point since) {
+  Access access{.peer = transport_.socket().peerAddress(),
+                .method = message.method,
+                .target = message.target,
+                .version = version,
+                .headers = message.headers,
+                .bytesReceived = message.body.size(),
+                .time = Clock::now() - since};
+  writer_.describe(access);
+  server_.options.onAccess(access);
 }
 
 // One that asked for the close sends nothing more, but for TLS's closing alert.

@@ -44,6 +44,7 @@ class Exchange {
   bool readMore(RequestParser::Step step);
   void handle();
   void callHandler(const Route& route);
+  void logAccess(const Message& message, std::string_view version, Clock::time_point since);
   bool clientMaySendMore() const noexcept;
   void linger();
 

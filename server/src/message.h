@@ -19,6 +19,8 @@ struct Message {
   std::span<const Header> headers;
   bool http10 = false;
   bool keepAlive = false;
+
+  std::string_view version() const noexcept { return http10 ? "HTTP/1.0" : "HTTP/1.1"; }
 };
 
 /// Why a request gets no handler. The connection closes after it.

@@ -58,15 +58,17 @@ void Output::transmit(std::string_view tail, bool more) {
     }
     if (!first) clock_.refresh();
   }
+  lost_ += parts[0].size() + parts[1].size();
 }
 
 void Output::encrypt(std::string_view bytes) {
   while (!bytes.empty() && !failed_) {
     const std::string_view step = bytes.substr(0, kTlsStep);
     failed_ = !transport_.write(step, ioTimeout_);
-    bytes.remove_prefix(step.size());
     clock_.refresh();
+    if (!failed_) bytes.remove_prefix(step.size());
   }
+  lost_ += bytes.size();
 }
 
 void Output::finish() {
@@ -89,10 +91,11 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
                                                    clock_.now() + ioTimeout_);
     clock_.refresh();
     failed_ = !sent || *sent == 0;  // 0: the file has shrunk
-    if (failed_) return;
+    if (failed_) break;
     offset += *sent;
     count -= *sent;
   }
+  lost_ += count;
 }
 
 void Output::encryptFile(int file, std::uint64_t offset, std::uint64_t count) {
@@ -105,6 +108,7 @@ void Output::encryptFile(int file, std::uint64_t offset, std::uint64_t count) {
     offset += size;
     count -= size;
   }
+  lost_ += count;
 }
 
 const std::atomic<bool>& Output::watchPeer(Probe probe) {

@@ -63,6 +63,8 @@ class Output {
   void countReply(int status) noexcept { ++uncounted_[status / 100]; }
 
   bool failed() const noexcept { return failed_; }
+  /// The bytes that a failure has kept from leaving.
+  std::uint64_t lost() const noexcept { return lost_; }
 
  private:
   void transmit(std::string_view tail, bool more);
@@ -77,6 +79,7 @@ class Output {
   bool probeIsExtra_ = false;
   bool firstByteSent_ = false;
   bool failed_ = false;
+  std::uint64_t lost_ = 0;
   Counters::Replies uncounted_{};
   Buffer<char, std::size_t{24} << 10> buffer_;  // never grows
 };

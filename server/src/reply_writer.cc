@@ -31,6 +31,8 @@ void ReplyWriter::begin(Terms terms) noexcept {
   terms_ = terms;
   state_ = State::kOpen;
   status_ = 200;
+  cut_ = false;
+  bodyBytes_ = 0;
   timing_.reset();
   owed_.reset();
   fields_.resize(0);
@@ -41,23 +43,32 @@ void ReplyWriter::end() {
   if (state_ == State::kOpen) send({});
   if (state_ == State::kStreaming) {
     if (sendsChunks()) output_.append("0\r\n\r\n");
-    if (sendsBody() && owed_ > 0U) closeConnection();
+    if (sendsBody() && owed_ > 0U) cut();
   }
   state_ = State::kDone;
   output_.unwatchPeer();
 }
 
 void ReplyWriter::fail(int status, std::string_view message) {
-  if (state_ == State::kStreaming) {
-    state_ = State::kDone;
-    closeConnection();
-  }
+  if (state_ == State::kStreaming) cut();
   if (state_ == State::kDone) return;
   fields_.resize(0);
   setStatus(status);
   addHeader("Content-Type", "text/plain; charset=utf-8");
   addHeader("X-Content-Type-Options", "nosniff");
   send(printable(message) + '\n');
+}
+
+void ReplyWriter::cut() noexcept {
+  state_ = State::kDone;
+  cut_ = true;
+  closeConnection();
+}
+
+void ReplyWriter::describe(Access& access) const noexcept {
+  access.status = status_;
+  access.bytesSent = sendsBody() ? bodyBytes_ - std::min(bodyBytes_, output_.lost()) : 0;
+  access.cut = cut_ || output_.failed();
 }
 
 void ReplyWriter::requireOpen(const char* call) const {
@@ -166,6 +177,7 @@ void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
 void ReplyWriter::send(std::string_view body) {
   requireOpen("send");
   state_ = State::kDone;
+  bodyBytes_ = body.size();
   writeHead(body.size());
   if (sendsBody()) output_.append(body);
   if (!terms_.quick) output_.flush();
@@ -174,6 +186,7 @@ void ReplyWriter::send(std::string_view body) {
 void ReplyWriter::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   requireOpen("sendFile");
   state_ = State::kDone;
+  bodyBytes_ = count;
   writeHead(count);
   output_.sendFile(file, offset, sendsBody() ? count : 0);
 }
@@ -188,6 +201,7 @@ bool ReplyWriter::write(std::string_view part) {
     terms_.quick = false;
     writeHead(owed_);
   }
+  bodyBytes_ += part.size();
   if (owed_) *owed_ -= part.size();
   if (sendsBody() && !sendsChunks()) {
     output_.append(part);

@@ -37,6 +37,9 @@ class ReplyWriter {
   /// Whether another request may follow the reply.
   bool keepAlive() const noexcept { return terms_.keepAlive && !output_.failed(); }
 
+  /// Fills in what concerns the reply, once it has ended.
+  void describe(Access& access) const noexcept;
+
   /// Until the next begin().
   void reportTiming(Clock::duration queuedBefore) { timing_.emplace(queuedBefore); }
 
@@ -55,6 +58,8 @@ class ReplyWriter {
  private:
   enum class State { kOpen, kStreaming, kDone };
 
+  /// Leaves a stream visibly short.
+  void cut() noexcept;
   void requireOpen(const char* call) const;
   /// Without its line end.
   void writeStatusLine(int status);
@@ -72,6 +77,8 @@ class ReplyWriter {
   Terms terms_;
   State state_ = State::kDone;
   int status_ = 200;
+  bool cut_ = false;
+  std::uint64_t bodyBytes_ = 0;
   std::optional<ServerTiming> timing_;
   std::optional<std::uint64_t> owed_;  // what is left of a declared length
   Buffer<char, 768> fields_;

@@ -62,9 +62,7 @@ net::Address Request::peer() const noexcept { return transport_.socket().peerAdd
 bool Request::secure() const noexcept { return transport_.secure(); }
 std::vector<Param> Request::params() const { return parseForm(message_.query); }
 
-std::string_view Request::version() const noexcept {
-  return message_.http10 ? "HTTP/1.0" : "HTTP/1.1";
-}
+std::string_view Request::version() const noexcept { return message_.version(); }
 
 std::string_view Request::host() const noexcept {
   const std::string_view authority = detail::authorityOf(message_.target);

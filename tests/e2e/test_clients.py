@@ -41,9 +41,9 @@ class Curl(Case):
 
     def test_raw_utf8_in_a_query(self):
         server = self.start()
-        raw = self.curl(server.url("/get?q=café")).stdout
-        self.assertEqual(raw, self.curl(server.url("/get?q=caf%C3%A9")).stdout)
-        self.assertTrue(raw.startswith(b"GET /get?q=caf%C3%A9 HTTP/1.1\r\n"))
+        raw = self.curl(server.url("/a?q=café")).stdout
+        self.assertEqual(raw, self.curl(server.url("/a?q=caf%C3%A9")).stdout)
+        self.assertTrue(raw.startswith(b"GET /a?q=caf%C3%A9 HTTP/1.1\r\n"))
 
     def test_an_unknown_method_gets_501(self):
         result = self.curl("-X", "FOO", "-w", "%{http_code}", self.start().url("/"))

@@ -1,8 +1,10 @@
+find_package(OpenSSL REQUIRED)
+
 add_library(gort_http_harness STATIC harness.cc)
 gort_target(gort_http_harness)
 gort_test_code(gort_http_harness)
 target_include_directories(gort_http_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest)
+target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest PRIVATE gort_test_pem OpenSSL::SSL)
 
 gort_test(http_test LABEL http
   SOURCES block_pool_test.cc burst_clock_test.cc connection_test.cc handler_api_test.cc

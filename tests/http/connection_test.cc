@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 class Connection : public ServerTest {};
-INSTANTIATE_TEST_SUITE_P(At, Connection, testing::Values(0, 1, 2, 8), procsName);
+INSTANTIATE_TEST_SUITE_P(At, Connection, testing::Values(0, 1, 2, 8, kOverTls), procsName);
 
 TEST_P(Connection, EchoesBodiesOfEverySizeWrittenBeforeAnyRead) {
   start();
@@ -63,6 +63,7 @@ TEST_P(Connection, IgnoresWhatFollowsConnectionClose) {
   client.send(post("/echo", "last", "Connection: close\r\n") + get("/echo"));
   EXPECT_EQ(client.reply().body, "last");
   EXPECT_EQ(client.rest(), "");
+  EXPECT_TRUE(client.closedProperly());
 }
 
 TEST_P(Connection, SendsContinueOrTheRefusalBeforeTheBody) {
@@ -91,6 +92,7 @@ TEST_P(Connection, AnswersAPipelineLongerThanItsBuffers) {
   constexpr int kRequests = 5000;
   std::string batch;
   for (int i = 0; i < kRequests; ++i) batch += post("/echo", noise(i % 300));
+  EXPECT_EQ(client.get("/echo").status, 200);
   const std::jthread sender([&] { client.send(batch); });
   for (int i = 0; i < kRequests; ++i) EXPECT_TRUE(client.reply().body == noise(i % 300)) << i;
 }
@@ -149,6 +151,7 @@ TEST_P(Connection, AnswersWholeRequestsBeforeAHalfClose) {
 }
 
 TEST_P(Connection, TimesOutAHeadThatKeepsTrickling) {
+  if (GetParam() == kOverTls) GTEST_SKIP() << "the handshake alone may take that long";
   make({.headerTimeout = 100ms, .idleTimeout = 1h, .ioTimeout = 1h});
   start();
   Client client(port());
@@ -169,6 +172,7 @@ TEST_P(Connection, TimesOutBetweenRequests) {
   Client client(port());
   EXPECT_EQ(client.get("/echo").status, 200);
   EXPECT_EQ(client.rest(), "");
+  EXPECT_TRUE(client.closedProperly());
 }
 
 TEST_P(Connection, TimesOutAStalledBodyAndAnUnreadReply) {
@@ -186,6 +190,7 @@ TEST_P(Connection, TimesOutAStalledBodyAndAnUnreadReply) {
 }
 
 TEST_P(Connection, WaitsInTheListenQueueBeyondTheLimit) {
+  if (GetParam() == kOverTls) GTEST_SKIP() << "the second client would wait for its handshake";
   make({.maxConnections = 1});
   start();
   Client first(port());
@@ -211,6 +216,7 @@ TEST_P(Connection, ShutdownClosesTheIdleAndFinishesTheBusy) {
   server().shutdown();
   EXPECT_TRUE(server().draining());
   EXPECT_EQ(idle.rest(), "");
+  EXPECT_TRUE(idle.closedProperly());
   EXPECT_EQ(silent.rest(), "");
   EXPECT_THROW(Client{port()}, std::system_error);
   const Reply reply = busy.send("x").reply();

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <sstream>
+
 #include "http/harness.h"
 
 namespace gort::http::test {
@@ -14,7 +16,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 class HandlerApi : public ServerTest {};
-INSTANTIATE_TEST_SUITE_P(At, HandlerApi, testing::Values(0, 1, 2, 8), procsName);
+INSTANTIATE_TEST_SUITE_P(At, HandlerApi, testing::Values(0, 1, 2, 8, kOverTls), procsName);
 
 Handler says(std::string text) {
   return [text = std::move(text)](const Request&, Response& response) { response.send(text); };
@@ -114,6 +116,34 @@ TEST_P(HandlerApi, SleepsUntilItsTimeOrUntilTheClientGoes) {
   EXPECT_EQ(streamed.read(9), "4\r\npart\r\n");
   streamed.close();
   await([&] { return server().stats().openConnections == 0; });
+}
+
+TEST_P(HandlerApi, DescribesEachReplyForAnAccessLog) {
+  const auto lines = std::make_shared<Chan<std::string>>(16);
+  const auto onAccess = [lines](const Access& access) {
+    std::ostringstream line;
+    line << access.method << ' ' << access.target << ' ' << access.version << ' '
+         << access.headers.size() << ' ' << access.status << ' ' << access.bytesReceived << ' '
+         << access.bytesSent << (access.cut ? " cut" : "");
+    lines->send(line.str());
+  };
+  make({.maxBody = 4, .onAccess = onAccess}).route("/cut", [](const Request&, Response& out) {
+    out.contentLength(9).write("part");
+  });
+  server().route("/big", says(std::string(32 << 20, 'a')));
+  start();
+  Client client(port());
+  client.send(post("/echo?a", "abc") + request("HEAD", "/big") + post("/echo", "large"));
+  EXPECT_EQ(lines->recv(), "POST /echo?a HTTP/1.1 2 200 3 3");
+  EXPECT_EQ(lines->recv(), "HEAD /big HTTP/1.1 1 200 0 0");
+  EXPECT_THAT(*lines->recv(), testing::StartsWith("POST /echo  0 413 0 "));
+  Client(port()).send(get("/cut")).rest();
+  EXPECT_EQ(lines->recv(), "GET /cut HTTP/1.1 1 200 0 4 cut");
+  Client(port()).send(get("/big")).read(100'000);
+  const std::string lost = *lines->recv();
+  EXPECT_THAT(lost, testing::EndsWith(" cut"));
+  EXPECT_THAT(std::stoi(lost.substr(lost.find(" 200 0 ") + 7)),
+              testing::AllOf(testing::Gt(50'000), testing::Lt(32 << 20)));
 }
 
 TEST_P(HandlerApi, SendsNoBodyFor204And304) {
@@ -239,7 +269,7 @@ TEST_P(HandlerApi, SendsPartOfAFileAndClosesIfItEndsEarly) {
 }
 
 class Watch : public ServerTest {};
-INSTANTIATE_TEST_SUITE_P(At, Watch, testing::Values(1, 2, 8), procsName);
+INSTANTIATE_TEST_SUITE_P(At, Watch, testing::Values(1, 2, 8, kOverTls), procsName);
 
 TEST_P(Watch, ACallFreeLoopSeesItsClientGo) {
   const auto started = std::make_shared<Semaphore>(0);

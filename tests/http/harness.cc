@@ -7,14 +7,19 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
+
+#include "http/client_tls.h"
 
 namespace gort::http::test {
 namespace {
 
 constexpr std::chrono::seconds kPatience{30};
+
+std::atomic<bool> serverSpeaksTls{false};
 
 template <class T>
 T checked(T result, const char* call) {
@@ -46,11 +51,28 @@ Client::Client(std::uint16_t port) : socket_(checked(::socket(AF_INET, SOCK_STRE
   }
 }
 
+Client::~Client() { close(); }
+
 Client& Client::send(std::string_view bytes) {
+  if (serverSpeaksTls && !tls_) {
+    tls_ = std::make_unique<ClientTls>();
+    tls_->open({});
+    while (!tls_->established()) {
+      sendRaw(tls_->seal({}));
+      if (!fill()) throw std::runtime_error("closed during the handshake");
+    }
+    handshakeSegments_ = segmentsReceived();
+  }
+  tls_ ? sendRaw(tls_->seal(bytes)) : sendRaw(bytes);
+  return *this;
+}
+
+bool Client::closedProperly() const { return !tls_ || tls_->sawClosingAlert(); }
+
+void Client::sendRaw(std::string_view bytes) {
   while (!bytes.empty()) {
     bytes.remove_prefix(checked(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL), "send"));
   }
-  return *this;
 }
 
 Client& Client::finishSending() {
@@ -65,7 +87,8 @@ void Client::close() noexcept {
 bool Client::fill() {
   std::array<char, 65536> bytes;
   const ssize_t size = checked(::recv(socket_, bytes.data(), bytes.size(), 0), "recv");
-  pending_.append(bytes.data(), size);
+  const std::string_view received(bytes.data(), size);
+  tls_ ? pending_ += tls_->open(received) : pending_ += received;
   return size > 0;
 }
 
@@ -93,6 +116,7 @@ std::string Client::rest() {
 
 bool Client::readable() const {
   pollfd entry{.fd = socket_, .events = POLLIN};
+  if (tls_ && tls_->hasPartOfARecord()) return true;
   return !pending_.empty() || checked(::poll(&entry, 1, 0), "poll") > 0;
 }
 
@@ -100,7 +124,7 @@ std::uint32_t Client::segmentsReceived() const {
   tcp_info info{};
   socklen_t size = sizeof info;
   checked(::getsockopt(socket_, IPPROTO_TCP, TCP_INFO, &info, &size), "getsockopt");
-  return info.tcpi_data_segs_in;
+  return info.tcpi_data_segs_in - handshakeSegments_;
 }
 
 Reply Client::replyHead() {
@@ -158,6 +182,8 @@ void await(const std::function<bool()>& condition) {
 
 Server& ServerTest::makeEmpty(ServerOptions options) {
   options.plainThreads = GetParam() == 0;
+  serverSpeaksTls = GetParam() == kOverTls;
+  if (serverSpeaksTls) options.tls.emplace(GORT_TEST_PEM);
   options.onProblem = [this](const Problem& problem) {
     const std::lock_guard held(problemsLock_);
     problems_.emplace_back(problem.message);
@@ -178,10 +204,11 @@ void ServerTest::start() {
   if (!server_) make();
   net::Listener listener = net::listen("127.0.0.1:0").value();
   port_ = listener.address().port();
-  thread_ = std::thread([this, listener = std::move(listener), count = GetParam()]() mutable {
-    const auto serve = [&] { server_->serve(std::move(listener)); };
-    count == 0 ? serve() : run({.procs = count}, serve);
-  });
+  thread_ =
+      std::thread([this, listener = std::move(listener), count = std::abs(GetParam())]() mutable {
+        const auto serve = [&] { server_->serve(std::move(listener)); };
+        count == 0 ? serve() : run({.procs = count}, serve);
+      });
 }
 
 void ServerTest::join() { thread_.join(); }

@@ -25,11 +25,14 @@ struct Reply {
   std::optional<std::string> header(std::string_view name) const;
 };
 
-/// A blocking socket. A call that fails, or makes no progress for 30 seconds, throws.
+class ClientTls;
+
+/// A blocking socket. A call that fails, or makes no progress for 30 seconds, throws. If the test's
+/// server speaks TLS, the first send() makes the handshake.
 class Client {
  public:
   explicit Client(std::uint16_t port);
-  ~Client() { close(); }
+  ~Client();
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
@@ -45,16 +48,21 @@ class Client {
   std::string read(std::size_t size);
   /// Everything up to the server's orderly close.
   std::string rest();
+  /// After rest(): whether TLS, if any, has ended with its alert.
+  bool closedProperly() const;
   /// Whether a read would return without waiting.
   bool readable() const;
-  /// TCP segments with data that have arrived so far.
+  /// TCP segments with data that have arrived so far, but for a handshake's.
   std::uint32_t segmentsReceived() const;
 
  private:
+  void sendRaw(std::string_view bytes);
   bool fill();
   std::string readThrough(std::string_view end);
 
   int socket_;
+  std::unique_ptr<ClientTls> tls_;
+  std::uint32_t handshakeSegments_ = 0;
   std::string pending_;
 };
 
@@ -67,6 +75,9 @@ std::string noise(std::size_t size);
 
 /// Polls until the condition holds; throws after 30 seconds.
 void await(const std::function<bool()>& condition);
+
+/// As a ServerTest's parameter: two Ps, and TLS.
+inline constexpr int kOverTls = -2;
 
 /// Runs a server at the parameter's number of Ps; 0 means on plain threads.
 class ServerTest : public testing::TestWithParam<int> {
@@ -92,6 +103,7 @@ class ServerTest : public testing::TestWithParam<int> {
 };
 
 inline std::string procsName(const testing::TestParamInfo<int>& info) {
+  if (info.param == kOverTls) return "Tls";
   return info.param == 0 ? "Threads" : "Procs" + std::to_string(info.param);
 }
 

@@ -11,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 class ReplyForms : public ServerTest {};
-INSTANTIATE_TEST_SUITE_P(At, ReplyForms, testing::Values(0, 1, 8), procsName);
+INSTANTIATE_TEST_SUITE_P(At, ReplyForms, testing::Values(0, 1, 8, kOverTls), procsName);
 
 constexpr const char* kOffer = "Connection: keep-alive, UPGRADE\r\nUpgrade: other/2, Echo\r\n";
 

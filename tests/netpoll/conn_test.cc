@@ -46,6 +46,38 @@ TEST_P(Conns, HundredsOfReadersParkOnAFewThreads) {
   EXPECT_LE(stats.threadsStarted, options.procs + 20U);
 }
 
+TEST_P(Conns, PeeksAndEndsAWaitingReadWithoutEndingWrites) {
+  run([&] {
+    Pair pair;
+    char bytes[8];
+    EXPECT_EQ(pair.server.tryPeek(bytes).error(), std::errc::operation_would_block);
+    pair.client.write("ab").value();
+    pair.server.waitReadable().value();
+    EXPECT_EQ(pair.server.tryPeek(bytes).value(), 2U);
+    EXPECT_EQ(pair.server.read(bytes).value(), 2U);
+
+    const Stats before = stats();
+    auto reading = async([&] { EXPECT_EQ(pair.server.read(bytes).value(), 0U); });
+    awaitParks(before);
+    pair.server.shutdownRead().value();
+    EXPECT_TRUE(pair.server.write("c"));
+    EXPECT_EQ(pair.client.read(bytes).value(), 1U);
+  });
+}
+
+TEST(Listeners, CloseThePortBeforeAParkedAcceptHasRun) {
+  runToEnd(kInOrder, [] {
+    net::Listener listener = net::listen("127.0.0.1:0").value();
+    const net::Address address = listener.address();
+    const Stats before = stats();
+    auto accepting =
+        async([&] { EXPECT_EQ(listener.accept().error(), std::errc::operation_canceled); });
+    awaitParks(before);
+    listener.close();
+    EXPECT_TRUE(net::listen(address));  // which lets no other goroutine run
+  });
+}
+
 TEST_P(Conns, WritesParkUntilTheReaderCatchesUpAndNeverInterleave) {
   const std::string other(3 << 20, 'x');
   flood();

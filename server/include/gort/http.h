@@ -217,6 +217,24 @@ struct Problem {
   std::string_view message;
 };
 
+/// A reply that has ended, for an access log. The views are valid during the call.
+struct Access {
+  net::Address peer;
+  /// Of a refused request: the method and target as far as they were read, and no more.
+  std::string_view method;
+  std::string_view target;
+  std::string_view version;
+  std::span<const Header> headers;
+  int status = 0;
+  /// Of the two bodies, without framing, and without what follows an upgrade.
+  std::uint64_t bytesReceived = 0;
+  std::uint64_t bytesSent = 0;
+  /// From the end of the request to the end of the reply.
+  std::chrono::nanoseconds time{};
+  /// The reply is known to have ended early, as when the client has gone.
+  bool cut = false;
+};
+
 struct ServerOptions {
   /// Bytes in the request line and headers. Beyond it: 431, or 414 within the request line.
   std::size_t maxHeader = std::size_t{64} << 10;
@@ -241,6 +259,9 @@ struct ServerOptions {
   bool serverTiming = false;
   /// If set, the server speaks TLS and nothing else. The handshake counts towards headerTimeout.
   std::optional<gort::tls::Identity> tls;
+  /// Called after each reply, by many goroutines at once. It must not throw, and counts as part of
+  /// the handler: a quick route's reply may still be waiting for it.
+  std::function<void(const Access&)> onAccess;
 };
 
 struct ServerStats {

@@ -48,6 +48,17 @@ TEST_F(Flags, HaveTheDocumentedDefaults) {
   EXPECT_EQ(config.drainTimeout, 25s);
 }
 
+TEST_F(Flags, TakeTheAccessLogAsASwitchOrAFile) {
+  EXPECT_EQ(parse({}).accessLog, "");
+  EXPECT_EQ(parse({"--access-log"}).accessLog, "-");
+  EXPECT_EQ(parse({"--access-log", "--procs", "1"}).accessLog, "-");
+  EXPECT_EQ(parse({"--access-log", "-"}).accessLog, "-");
+  EXPECT_EQ(parse({"--access-log", "a.log"}).accessLog, "a.log");
+  set("GORT_ACCESS_LOG", "true");
+  EXPECT_EQ(parse({}).accessLog, "-");
+  EXPECT_EQ(parse({"--access-log=off"}).accessLog, "");
+}
+
 TEST_F(Flags, ReachTheScheduler) {
   const Options options = parse({"--procs=3", "--preempt", "cooperative", "--handoff", "off",
                                  "--kernel-slice", "off", "--stack-size", "1M"})

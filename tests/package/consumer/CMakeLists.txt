@@ -13,5 +13,5 @@ endif()
 
 add_executable(consumer main.cc checked.cc)
 set_target_properties(consumer PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(consumer PRIVATE gort::runtime gort::netpoll gort::http)
+target_link_libraries(consumer PRIVATE gort::runtime gort::netpoll gort::tls gort::http)
 gort_prologue_checks(SOURCES checked.cc)

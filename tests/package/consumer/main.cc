@@ -1,4 +1,5 @@
-// Uses each library, and each thing that they link: Boost.Context, libbacktrace and llhttp.
+// Uses each library, and each thing that they link: Boost.Context, libbacktrace, OpenSSL and
+// llhttp.
 #include <gort/http.h>
 #include <gort/net.h>
 #include <gort/runtime.h>
