@@ -2,6 +2,7 @@
 // and the log run on plain threads.
 #include "app.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,19 +51,31 @@ std::unique_ptr<AccessLog> startAccessLog(const Config& config) {
   return std::make_unique<AccessLog>(openAccessLog(config.accessLog), config.logFormat);
 }
 
+/// glibc makes threads share malloc's arenas once there are eight for each core. A held goroutine
+/// may own its arena's lock, and would stall an admin thread or a TLS echo that shared it.
+void keepArenasApart() noexcept {
+  constexpr unsigned kArenas = 512;  // more than an experiment has threads
+  if (std::getenv("MALLOC_ARENA_MAX") != nullptr) return;
+  ::mallopt(M_ARENA_MAX,
+            static_cast<int>(std::max(kArenas, 8 * std::thread::hardware_concurrency())));
+}
+
 class App {
  public:
   App(const Config& config, std::size_t descriptorLimit)
       : config_(config),
         descriptorLimit_(descriptorLimit),
+        maxConnections_(config.maxConnections.value_or(connectionsWithin(descriptorLimit))),
         log_(STDERR_FILENO, config.logLevel, config.logFormat),
         accessLog_(startAccessLog(config)),
         server_(mainOptions()),
         admin_(adminOptions()),
         listener_(listenOn("--listen", config.listen)),
         adminListener_(listenForAdmin(config.admin)) {
-    handlers::addRoutes(server_, config.handlers);
-    handlers::addAdminRoutes(admin_, server_);
+    handlers::Settings settings = config.handlers;
+    settings.droppedLines = droppedLines();
+    handlers::addRoutes(server_, settings);
+    handlers::addAdminRoutes(admin_, server_, adminSettings());
   }
 
   [[noreturn]] void run() noexcept {
@@ -81,7 +94,7 @@ class App {
     http::ServerOptions options = config_.server;
     options.serverTiming = true;
     options.tls = loadIdentity(config_);
-    options.maxConnections = config_.maxConnections.value_or(connectionsWithin(descriptorLimit_));
+    options.maxConnections = maxConnections_;
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     if (accessLog_) {
       options.onAccess = [this](const http::Access& access) { accessLog_->write(access); };
@@ -94,6 +107,23 @@ class App {
             .maxConnections = kAdminConnections,
             .plainThreads = true,
             .onProblem = [this](const http::Problem& problem) { logProblem(problem); }};
+  }
+
+  handlers::AdminSettings adminSettings() {
+    std::vector<std::string> hosts = config_.adminHosts;
+    if (config_.admin) hosts.push_back(*config_.admin);
+    return {.address = listener_.address(),
+            .tls = !config_.tlsCert.empty(),
+            .maxConnections = maxConnections_,
+            .procsFollowMachine = config_.runtime.procs == 0,
+            .loopbackOnly = adminListener_ && adminListener_->address().isLoopback(),
+            .hosts = std::move(hosts),
+            .droppedLines = droppedLines()};
+  }
+
+  handlers::DroppedLines droppedLines() {
+    return {.server = [this] { return log_.dropped(); },
+            .access = [this] { return accessLog_ ? accessLog_->dropped() : 0; }};
   }
 
   void logProblem(const http::Problem& problem) {
@@ -146,7 +176,7 @@ class App {
     if (accessLog_ && !accessLog_->flush()) {
       log_.write(LogLevel::kWarn, "the access log's reader has not taken the last lines");
     }
-    if (const std::uint64_t dropped = accessLog_ ? accessLog_->dropped() : 0) {
+    if (const std::uint64_t dropped = droppedLines().access()) {
       log_.write(LogLevel::kWarn,
                  "dropped " + std::to_string(dropped) + " lines of the access log");
     }
@@ -156,6 +186,7 @@ class App {
 
   const Config& config_;
   const std::size_t descriptorLimit_;
+  const std::size_t maxConnections_;
   Log log_;
   const std::unique_ptr<AccessLog> accessLog_;
   http::Server server_;
@@ -168,6 +199,7 @@ class App {
 
 void serve(const Config& config) {
   prepareSignals();
+  if (config.admin != "off" || !config.tlsCert.empty()) keepArenasApart();
   App(config, prepareDescriptors()).run();
 }
 

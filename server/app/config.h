@@ -7,6 +7,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "log.h"
 
@@ -19,6 +20,8 @@ struct Config {
   std::string listen = "127.0.0.1:8080";
   /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
   std::optional<std::string> admin;
+  /// Names under which the admin address may be reached, besides localhost.
+  std::vector<std::string> adminHosts;
   /// With no certificate, plain HTTP. With no key, it is in the certificate's file.
   std::string tlsCert;
   std::string tlsKey;

@@ -131,6 +131,17 @@ Reader logTarget(std::string& target) {
           }};
 }
 
+Reader hostNames(std::vector<std::string>& target) {
+  return {"NAME,...", "host names with commas between them, such as gort.example",
+          [&target](const std::string& value) {
+            target = CLI::detail::split(value, ',');
+            for (std::string& name : target) CLI::detail::trim(name);
+            return std::ranges::none_of(target, [](const std::string& name) {
+              return name.empty() || name.find_first_of("/* ") != std::string::npos;
+            });
+          }};
+}
+
 void apply(const std::string& source, const Reader& reader, const std::string& value) {
   if (reader.read(value)) return;
   throw UsageError(source + " takes " + reader.expected + ", not \"" + value + '"');
@@ -171,7 +182,9 @@ void declareServing(CLI::App& app, Config& config) {
   section.add("--listen", text(config.listen, "ADDR"),
               "HOST:PORT, PORT, or :PORT for every address [127.0.0.1:8080]");
   section.add("--admin", text(config.admin, "ADDR|off"),
-              "Metrics and scheduler state [127.0.0.1:6060, or a free port]");
+              "Dashboard, metrics and traces [127.0.0.1:6060, or a free port]");
+  section.add("--admin-host", hostNames(config.adminHosts),
+              "More names that the admin address answers to [localhost]");
   section.add("--tls-cert", text(config.tlsCert, "FILE"),
               "Serve HTTPS with this PEM certificate and its chain");
   section.add("--tls-key", text(config.tlsKey, "FILE"), "Its PEM key [in the certificate's file]");

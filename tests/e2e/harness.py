@@ -13,6 +13,8 @@ import time
 import unittest
 from pathlib import Path
 
+import certificates
+
 PROGRAMS = Path(os.environ["GORT_BIN"])
 BINARY = PROGRAMS / "gort-echo"
 PATIENCE = 60  # seconds; only a hang should reach it
@@ -41,8 +43,11 @@ def run(*command, **options):
 class Client:
     """One connection, on which sending and receiving are separate steps."""
 
-    def __init__(self, port):
+    def __init__(self, port, secure=False):
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
+        if secure:
+            context = certificates.client_context()
+            self.socket = context.wrap_socket(self.socket, server_hostname="localhost")
 
     def ask(self, target):
         self.socket.sendall(f"GET {target} HTTP/1.1\r\nHost: test\r\n\r\n".encode())
@@ -74,6 +79,7 @@ class Client:
 class Server:
     def __init__(self, case, flags, prefix):
         self._case = case
+        self.scheme = "https" if "--tls-cert" in flags else "http"
         self._log = case.folder() / "log"
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
@@ -105,26 +111,25 @@ class Server:
         return wait_until(search, f"{pattern} in the log")
 
     def url(self, target):
-        return f"http://127.0.0.1:{self.port}{target}"
+        return f"{self.scheme}://127.0.0.1:{self.port}{target}"
 
     def connect(self):
-        client = Client(self.port)
+        client = Client(self.port, self.scheme == "https")
         self._case.addCleanup(client.close)
         return client
 
     @staticmethod
-    def _fetch(port, target):
-        client = Client(port)
+    def _fetch(client, target):
         try:
             return client.ask(target).reply()
         finally:
             client.close()
 
     def get(self, target):
-        return self._fetch(self.port, target)
+        return self._fetch(self.connect(), target)
 
     def admin(self, target):
-        return self._fetch(self.admin_port, target)
+        return self._fetch(Client(self.admin_port), target)
 
     def sched(self):
         return json.loads(self.admin("/debug/sched").body)

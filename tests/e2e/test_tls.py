@@ -3,6 +3,7 @@
 import json
 import random
 import resource
+import signal
 import socket
 import ssl
 from pathlib import Path
@@ -169,15 +170,16 @@ class Secure(Case):
         server.get("/echo")
         before = server.status("RssAnon")
         clients = [Client(server.port) for _ in range(count)]
-        for client in clients:  # every hello is out before any handshake goes on
+        for client in clients:
             client.socket.setblocking(False)
             client.socket = certificates.client_context().wrap_socket(
                 client.socket, server_hostname="localhost", do_handshake_on_connect=False)
             self.addCleanup(client.close)
-        server.pause()
-        for client in clients:
+        server.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "(stopped)" in server.proc("status").read_text(), "the stop")
+        for client in clients:  # the server wakes to all the hellos at once
             self.assertRaises(ssl.SSLWantReadError, client.socket.do_handshake)
-        server.resume()
+        server.process.send_signal(signal.SIGCONT)
         for client in clients:
             client.socket.settimeout(PATIENCE)
             client.socket.do_handshake()
