@@ -15,7 +15,7 @@ constexpr double kWholePercent = 100;
 
 /// SplitMix64: its state is a counter, so all threads can share one without a lock.
 constexpr std::uint64_t kGoldenStep = 0x9e3779b97f4a7c15;
-constexpr std::uint64_t scramble(std::uint64_t state) noexcept {
+constexpr std::uint64_t splitMix(std::uint64_t state) noexcept {
   state = (state ^ (state >> 30)) * 0xbf58476d1ce4e5b9;
   state = (state ^ (state >> 27)) * 0x94d049bb133111eb;
   return state ^ (state >> 31);
@@ -32,7 +32,7 @@ std::atomic<std::uint64_t> sharedState{std::uint64_t{std::random_device()()} << 
 }  // namespace
 
 std::uint64_t randomNumber() noexcept {
-  return scramble(sharedState.fetch_add(kGoldenStep, std::memory_order_relaxed));
+  return splitMix(sharedState.fetch_add(kGoldenStep, std::memory_order_relaxed));
 }
 
 std::vector<Option> drawOptions(const Argument& list, Weights weights) {
@@ -64,7 +64,7 @@ void sendRandomBytes(http::Response& response, std::uint64_t size, std::uint64_t
   constexpr std::uint64_t kPiece = std::uint64_t{64} << 10;
   std::vector<std::uint64_t> words((std::min(size, kPiece) + 7) / 8);
   const auto next = [&] {
-    for (std::uint64_t& word : words) word = scramble(seed += kGoldenStep);
+    for (std::uint64_t& word : words) word = splitMix(seed += kGoldenStep);
     const std::uint64_t count = std::min(size, kPiece);
     size -= count;
     return std::string_view(reinterpret_cast<const char*>(words.data()), count);

@@ -39,6 +39,12 @@ std::optional<double> takeQuantity(std::string_view& text, std::span<const Unit>
   return std::nullopt;
 }
 
+std::string fromTo(std::uint64_t min, std::uint64_t max) {
+  return " from " + std::to_string(min) + " to " + std::to_string(max);
+}
+
+}  // namespace
+
 std::optional<double> toNanoseconds(std::string_view text) noexcept {
   if (const auto seconds = toNumber<double>(text)) return *seconds * 1e9;
   double sum = 0;
@@ -50,11 +56,10 @@ std::optional<double> toNanoseconds(std::string_view text) noexcept {
   return sum;
 }
 
-std::string fromTo(std::uint64_t min, std::uint64_t max) {
-  return " from " + std::to_string(min) + " to " + std::to_string(max);
+std::optional<double> toBytes(std::string_view text) noexcept {
+  const auto bytes = takeQuantity(text, kBytesIn);
+  return text.empty() ? bytes : std::nullopt;
 }
-
-}  // namespace
 
 void Argument::reject(std::string_view expected) const {
   constexpr std::size_t kLongestQuote = 40;
@@ -70,9 +75,8 @@ std::uint64_t Argument::count(std::uint64_t min, std::uint64_t max) const {
 }
 
 std::uint64_t Argument::size(std::uint64_t min, std::uint64_t max) const {
-  std::string_view rest = text;
-  const double bytes = takeQuantity(rest, kBytesIn).value_or(-1);
-  if (!rest.empty() || bytes != std::floor(bytes) || bytes < static_cast<double>(min) ||
+  const double bytes = toBytes(text).value_or(-1);
+  if (bytes != std::floor(bytes) || bytes < static_cast<double>(min) ||
       bytes > static_cast<double>(max)) {
     reject("a number of bytes" + fromTo(min, max));
   }

@@ -39,6 +39,10 @@ std::optional<Number> toNumber(std::string_view text) noexcept {
   return number;
 }
 
+/// What Argument::duration() and size() read, before any limit.
+std::optional<double> toNanoseconds(std::string_view text) noexcept;
+std::optional<double> toBytes(std::string_view text) noexcept;
+
 /// `ms`: from 0 to ten minutes, fractions too; 10 if absent.
 double millisecondsParam(const http::Request& request);
 

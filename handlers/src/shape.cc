@@ -11,26 +11,25 @@
 namespace gort::handlers {
 namespace {
 
-bool startsWithNumber(std::string_view text) noexcept {
-  return text.find_first_of("0123456789.") == 0;
-}
-
+/// By the form of its first value, whatever its range. A list without weights is not ours.
 bool looksLikeShape(const Argument& argument) noexcept {
   const auto& [name, text] = argument;
   if (name == "header") return text.find(':') != std::string_view::npos;
-  if (name == "status") return text.size() >= 3 && toNumber<unsigned>(text.substr(0, 3));
-  return startsWithNumber(text) ||
-         (name == "close" && http::detail::equalsIgnoreCase(firstItem(text, ':'), "true"));
+  const std::string_view first = firstItem(firstItem(text, ':'), '%');
+  if (name == "delay") return toNanoseconds(first).has_value();
+  if (name == "size") return toBytes(first).has_value();
+  if (name == "status") return first.size() == 3 && toNumber<unsigned>(first);
+  return toNumber<double>(first) || http::detail::equalsIgnoreCase(first, "true");
 }
 
 /// `true`, `false`, or a percentage, alone or after `true:`.
 bool drawClose(const Argument& close) {
-  constexpr std::string_view kExpected = "true, false or a percentage from 0 to 100";
-  const std::string list = (startsWithNumber(close.text) ? "true:" : "") + std::string(close.text);
+  const bool bare = http::detail::isDigit(close.text.front()) || close.text.front() == '.';
+  const std::string list = (bare ? "true:" : "") + std::string(close.text);
   try {
     return draw({close.name, list}, Weights::kPercent, &Argument::flag).value_or(false);
   } catch (const http::Error&) {
-    close.reject(kExpected);
+    close.reject("true, false or a percentage from 0 to 100");
   }
 }
 

@@ -39,10 +39,10 @@ class Files(Case):
             file.truncate(1 << 30)
         # With these flags, one thread blocked on a socket would stop the whole server.
         server = self.start("--root", self.root, "--procs", 1, "--handoff", "off")
-        stalled = [server.connect().ask("/files/big") for _ in range(30)]
+        stalled = [server.connect().ask("/files/big") for _ in range(50)]
         wait_until(lambda: all(client.answered() for client in stalled), "the downloads")
         self.assertEqual(server.get("/echo").status, 200)
-        self.assertLess(server.status("Threads"), 20)
+        self.assertLess(server.status("Threads"), 40)
         for client in stalled:
             client.close()
         wait_until(lambda: server.metric("gort_http_open_connections") == 0, "closes")

@@ -293,7 +293,8 @@ class Replies(Routes):
             "/echo?x=%zz&sizes=1&a=status&mystatus=500",
             "/echo?x=%&status=&delay&size=&header=&close=",
             "/orders?status=open&size=large&delay=none&header=yes&close=never",
-            "/orders?status=1",
+            "/orders?status=1&size=10x20&delay=3days&close=2024-01-01",
+            "/orders?status=404,500&size=9,10",
         ):
             reply = self.ask(target, "body")
             self.assertEqual((reply.status, reply.body, reply.will_close), (200, b"body", False))
@@ -384,12 +385,16 @@ class Waiting(Routes):
         if "tsan.so" in server.proc("maps").read_text():
             self.skipTest("TSan cannot follow so many goroutines")
         clients = [server.connect() for _ in range(count)]
-        # Within the harness's patience, these can end only if nearly all of them overlap.
+        # They can end by then only if hundreds of them wait at a time.
         give_up = time.monotonic() + PATIENCE
         for number, client in enumerate(clients):
             client.ask(f"/delay/1?n={number}")
+        threads = []
+        while not threads or not clients[-1].answered() and time.monotonic() < give_up:
+            threads.append(server.status("Threads"))
+            time.sleep(0.02)
         for number, client in enumerate(clients):
             self.assertEqual(json.loads(client.reply().body)["args"], {"n": [str(number)]})
             self.assertLess(time.monotonic(), give_up)
             client.reset()  # or its port would stay taken for a minute
-        self.assertLess(server.status("Threads"), 100)  # a thread, once made, stays
+        self.assertLess(max(threads), 100)
