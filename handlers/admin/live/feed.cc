@@ -25,15 +25,15 @@ class Feed::Sampler {
  private:
   void run(const std::stop_token& stop) noexcept {
     ::pthread_setname_np(::pthread_self(), "gort-feed");
-    try {
-      for (int take = 1; !stop.stop_requested(); ++take) {
-        std::this_thread::sleep_for(kFramePeriod / kTakesPerFrame);
+    for (int take = 1; !stop.stop_requested(); ++take) {
+      std::this_thread::sleep_for(kFramePeriod / kTakesPerFrame);
+      try {
         const auto now = Clock::now();
         takeEvents();
         if (take % kTakesPerFrame == 0) publishFrame(now);
+      } catch (const std::bad_alloc&) {
+        timeline_.forget();  // losing a frame is better than losing the server
       }
-    } catch (const std::bad_alloc&) {
-      feed_.publish(nullptr);  // the pages leave, and start afresh when they come back
     }
   }
 
@@ -86,10 +86,8 @@ void Feed::serve(const std::function<bool(std::string_view)>& write) {
   std::unique_lock held(linesLock_);
   std::uint64_t next = linesSoFar_;
   held.unlock();
-  if (!write(toJsonLine(Hello{visit.page, target_, experiment_.limits()}))) return;
-  while (const Line line = await(next)) {
-    if (!write(*line)) return;
-  }
+  bool open = write(toJsonLine(Hello{visit.page, target_, experiment_.limits()}));
+  while (open) open = write(*await(next));
 }
 
 bool Feed::whileOpen(PageId page, const std::function<void()>& action) {

@@ -37,7 +37,7 @@ class Feed {
   PageId join();
   void leave(PageId page);
   void publish(Line line);
-  /// Waits for line number `next` or a later one, and moves `next` past it. Null ends the feed.
+  /// Waits for line number `next` or a later one, and moves `next` past it.
   Line await(std::uint64_t& next);
 
   const http::Server& observed_;

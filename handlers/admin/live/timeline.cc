@@ -82,7 +82,7 @@ void Timeline::finish(Lane& lane, const TraceEvent& event) {
   if (isPreemption(event.kind) || event.kind == EventKind::kYield) {
     readiedSlot(event.goroutine) = event;
   }
-  if (hasRoom() || run.end - run.start >= grain()) {
+  if (hasRoomFor(event) || run.end - run.start >= grain()) {
     if (lane.bundle.runs > 0) slice_.bundles.push_back(std::exchange(lane.bundle, {}));
     slice_.runs.push_back(run);
   } else {
@@ -112,11 +112,17 @@ void Timeline::addToBundle(Bundle& bundle, const Run& run) {
 }
 
 void Timeline::mark(const TraceEvent& event) {
-  if (hasRoom()) {
+  if (hasRoomFor(event)) {
     slice_.marks.push_back(event);
   } else {
     ++slice_.marksLeftOut;
   }
+}
+
+bool Timeline::hasRoomFor(const TraceEvent& event) const noexcept {
+  const bool rare = isPreemption(event.kind) || event.kind == EventKind::kHandoff ||
+                    event.kind == EventKind::kSteal;
+  return slice_.runs.size() + slice_.marks.size() < kDetail + (rare ? kDetailForRare : 0);
 }
 
 /// It grows with the Ps, so that a slice does not.

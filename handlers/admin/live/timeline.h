@@ -56,6 +56,8 @@ class Timeline {
  public:
   /// Runs and marks in a slice before the detail is spent.
   static constexpr std::size_t kDetail = 400;
+  /// How far beyond that preemptions, handoffs and steals may go, which a flood must not hide.
+  static constexpr std::size_t kDetailForRare = 100;
 
   /// `now` tells what was running before the first event.
   Timeline(const Snapshot& now, Clock::time_point start);
@@ -78,7 +80,7 @@ class Timeline {
   void finish(Lane& lane, const TraceEvent& event);
   void addToBundle(Bundle& bundle, const Run& run);
   void mark(const TraceEvent& event);
-  bool hasRoom() const noexcept { return slice_.runs.size() + slice_.marks.size() < kDetail; }
+  bool hasRoomFor(const TraceEvent& event) const noexcept;
   Clock::duration grain() const noexcept;
   TraceEvent& readiedSlot(std::uint64_t goroutine) noexcept;
 

@@ -7,8 +7,8 @@ import { THREAD_GROUPS, sum } from './history.js';
 /** @import { Frame, Proc, Thread } from './feed.js' */
 
 const FRAMES_FOR_ROUTES = 10;
-const MOST_DOTS = 40;
-const MOST_THREADS = 11;
+const MOST_DOTS = 16;
+const MOST_THREADS = 16;
 
 const QUEUES = [
   { key: 'woken', name: 'woken', tone: 'cyan', title: 'Ready from a socket or a timer. These go first.' },
@@ -47,16 +47,16 @@ export function showMachine(frames, paused) {
   setText(byId('machine-state'), paused ? 'where the timeline ends' : 'now');
   byId('ps').replaceChildren(...sched.procs.map((proc) => procRow(proc, (g) => routes.get(g) ?? '')));
 
-  byId('queues').replaceChildren(...QUEUES.flatMap(({ key, name, tone, title }) => {
+  byId('queues').replaceChildren(...QUEUES.map(({ key, name, tone, title }) => {
     const length = sched.queues[key];
     const dots = Array.from({ length: Math.min(length, MOST_DOTS) }, () => make('i', {}));
-    return [make('span', { title }, name), make('b', {}, brief(length)), make('div', { className: 'queue', tone }, ...dots)];
+    const caption = make('p', {}, make('span', {}, name), make('b', {}, brief(length)));
+    return make('div', { title }, caption, make('div', { className: 'queue', tone }, ...dots));
   }));
 
   byId('ms').replaceChildren(...THREAD_GROUPS.flatMap(({ name, states }) => {
     const total = sum(states, (state) => threadStates[state] ?? 0);
     const chips = sched.threads.filter(({ state }) => states.includes(state)).slice(0, MOST_THREADS).map(threadChip);
-    const more = total > chips.length ? make('small', {}, `+${total - chips.length}`) : '';
-    return [make('span', {}, name), make('b', {}, brief(total)), make('div', {}, ...chips, more)];
+    return [make('span', {}, name), make('b', {}, brief(total)), make('div', {}, ...chips)];
   }));
 }

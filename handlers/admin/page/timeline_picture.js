@@ -9,7 +9,7 @@ import { bundleTip, markTip, probeTip, runTip } from './timeline_tips.js';
 /** @import { Bundle, Frame, Mark, Reply, Run } from './feed.js' */
 /** @typedef {{left: number, right: number, top: number, bottom: number, tip: () => Tip, run?: Run}} Spot */
 
-export const GUTTER = 46;
+export const GUTTER = 64;
 const PROBE = { least: 10, decades: 6 };
 const MARK_ROW = 9;
 const CAP = 3;
