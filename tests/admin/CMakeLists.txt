@@ -1,0 +1,17 @@
+if(NOT GORT_BUILD_APPS)
+  return()
+endif()
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+gort_test(admin_test LABEL admin SOURCES timeline_test.cc LIBRARIES gort_handlers)
+target_include_directories(admin_test PRIVATE ${PROJECT_SOURCE_DIR}/handlers/admin)
+
+foreach(suite experiment feed guard tools)
+  add_test(NAME admin.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
+add_test(NAME admin.page COMMAND node --test ${CMAKE_CURRENT_SOURCE_DIR}/page.test.mjs)
+
+set_tests_properties(admin.experiment admin.feed admin.guard admin.tools admin.page PROPERTIES
+  ENVIRONMENT "GORT_BIN=$<TARGET_FILE_DIR:gort-echo>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e"
+  LABELS admin TIMEOUT 300 COST 50)

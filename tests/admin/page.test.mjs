@@ -1,0 +1,151 @@
+// The dashboard as a user meets it.
+import assert from 'node:assert/strict';
+import { after, before, describe, it } from 'node:test';
+import { choose, findTip, launch, milliseconds, openDashboard, sees, startServer, type, until } from './browser.mjs';
+
+describe('the dashboard', () => {
+  let browser;
+  before(async () => (browser = await launch()));
+  after(() => browser.close());
+
+  async function start(t, flags = ['--procs', '1'], options = {}) {
+    const server = await startServer(t, flags);
+    return { server, page: await openDashboard(t, browser, server, options) };
+  }
+
+  it('shows live readings that fit a laptop, in both themes', async (t) => {
+    const { page } = await start(t, ['--procs', '3', '--preempt', 'go'], { colorScheme: 'dark' });
+    await sees(page, '#latency .p99', /\d [µm]?s/);
+    await sees(page, '#requests dd', /^[1-9]\d\d$/);
+    await sees(page, '#routes', /\/echo/);
+    assert.equal(await page.locator('#ps .p').count(), 3);
+    assert.ok(await page.isChecked('[name=preempt][value=go]'));
+
+    const overflowing = await page.$$eval('html, aside, .card, .card header, .readings', (parts) =>
+      parts.filter((part) => part.scrollWidth > part.clientWidth).map((part) => part.outerHTML.slice(0, 60)));
+    assert.deepEqual(overflowing, []);
+
+    const laneBrightness = () => page.$eval('#timeline .plot canvas', (canvas) =>
+      canvas.getContext('2d').getImageData(70, 1, 1, 1).data[0]);
+    assert.ok((await laneBrightness()) < 80);
+    await page.click('#theme');
+    assert.ok((await laneBrightness()) > 180);
+  });
+
+  it('stays live and in control while the scheduler starves', async (t) => {
+    const { page, server } = await start(t);
+    await choose(page, 'preempt', 'off');
+    await type(page, 'hogs', 2);
+    await sees(page, '#probe-trouble', /No reply for/);
+    const early = await milliseconds(page, '#latency .max');
+    await until('the latency to grow', async () => (await milliseconds(page, '#latency .max')) > early + 300);
+    assert.match(await findTip(page, /\/cpu/), /still running/);
+
+    await type(page, 'procs', 2);
+    await sees(page, '#pending', /Pending: 2 Ps/);
+    await choose(page, 'preempt', 'demand');
+    await sees(page, '#ps', /P1/);
+    await page.locator('#pending').waitFor({ state: 'hidden' });
+    await page.locator('#probe-trouble').waitFor({ state: 'hidden' });
+
+    await page.goto('about:blank');
+    await until('the experiment to end', async () => {
+      const { procs, goroutines } = await server.sched();
+      return procs.length === 1 && goroutines < 3;
+    });
+  });
+
+  it('pauses, zooms and explains the timeline', async (t) => {
+    const { page } = await start(t, ['--procs', '1', '--preempt', 'go']);
+    await choose(page, 'kind', 'hash');
+    await page.press('[name=hogs][type=range]', 'ArrowRight');
+    await page.press('[name=hogs][type=range]', 'ArrowRight');
+    await sees(page, '#threads .heldThreads', /[12]/);
+    await until('a slow echo', async () => (await milliseconds(page, '#latency .p50')) > 10);
+    await page.click('#pause');
+    await sees(page, '#machine-state', /timeline/);
+
+    const picture = () => page.$eval('#timeline .plot canvas', (canvas) => canvas.toDataURL());
+    const [paused, countdown] = [await picture(), await page.textContent('#experiment')];
+    await until('the feed to go on', async () => (await page.textContent('#experiment')) !== countdown);
+    assert.equal(await picture(), paused);
+    assert.match(await findTip(page, /\/cpu[^]*hold/), /Ran\s+[\d.]+ .?s on P0/);
+
+    await page.mouse.wheel(0, -200);
+    await sees(page, '#span', /^100 ms$/);
+    await page.click('#zoom-out');
+    await sees(page, '#span', /^200 ms$/);
+    await page.press('#timeline .plot canvas', ' ');
+    await sees(page, '#pause', /Pause/);
+
+    const chart = page.locator('#latency canvas');
+    await chart.click({ position: { x: (await chart.boundingBox()).width - 6, y: 30 } });
+    await sees(page, '#pause', /Resume/);
+    assert.match(await findTip(page, /\/echo/), /Queued\s+[\d.]+ .?s, after its socket was ready/);
+  });
+
+  it('tells its three stories', async (t) => {
+    const { page, server } = await start(t, ['--procs', '2']);
+    const step = (name) => page.locator('#steps button', { has: page.getByText(name, { exact: true }) });
+
+    await page.getByRole('button', { name: 'Blocking calls' }).click();
+    await sees(page, '#story-text', /hollow/);
+    await until('no handoff', async () => !(await server.sched()).handoff);
+    await sees(page, '#steps [aria-current=true]', /handoff on/); // by itself
+    await sees(page, '#steps', /handoff offp50 \d+ ms/);
+    await sees(page, '#rates .handoffs', /[1-9]/);
+
+    await page.getByRole('button', { name: 'Hogs and preemption' }).click();
+    await sees(page, '#steps', /offno reply/);
+    for (const mode of ['cooperative', 'go', 'demand']) {
+      await step(mode).click();
+      await until(mode, async () => (await server.sched()).preempt === mode);
+    }
+    await sees(page, '#steps', /demandp50/);
+
+    await page.getByRole('button', { name: 'Parked connections' }).click();
+    const parked = parseInt((await page.textContent('#steps small')).replace(',', ''));
+    await until('them to park', async () => (await server.sched()).states.waiting > parked);
+    await sees(page, '#steps', /\d threads/);
+
+    await page.click('#stop');
+    await page.locator('#story').waitFor({ state: 'hidden' });
+    await until('the old settings', async () => (await server.sched()).procs.length === 2);
+  });
+
+  it('shows a refusal, and goes back to what the server has', async (t) => {
+    const { page } = await start(t);
+    await type(page, 'hogs', 1000);
+    await sees(page, '#refusal', /hogs must be a whole number from 0 to 64/);
+    await until('the old value', async () => (await page.inputValue('#hogs')) === '0');
+  });
+
+  it('says when the server is frozen or gone, and finds it again', async (t) => {
+    const { page, server } = await start(t);
+    server.child.kill('SIGSTOP');
+    await sees(page, '#alert', /not answering/);
+    await server.kill();
+    await sees(page, '#alert', /gone/);
+    assert.ok(await page.isDisabled('#hogs'));
+
+    const next = await startServer(t, ['--procs', '2'], server.admin);
+    await sees(page, '#ps', /P1/);
+    assert.ok(await page.isHidden('#alert'));
+    await choose(page, 'handoff', 'off');
+    await until('the change', async () => !(await next.sched()).handoff);
+  });
+
+  it("takes no orders from a page on the server's other port", async (t) => {
+    const { page, server } = await start(t);
+    await choose(page, 'handoff', 'off');
+    await until('the change', async () => !(await server.sched()).handoff);
+
+    const other = await browser.newPage();
+    t.after(() => other.close());
+    await other.goto(`http://${server.main}/healthz`);
+    const answered = other.waitForResponse(/experiment/);
+    await other.evaluate((url) => fetch(url, { method: 'POST', mode: 'no-cors' }), `http://${server.admin}/debug/experiment/stop`);
+    assert.equal((await answered).status(), 403);
+    assert.equal((await server.sched()).handoff, false);
+  });
+});
