@@ -43,6 +43,11 @@ prepare_packaged_peer() {
 
 prepare_nginx_peer() { prepare_packaged_peer nginx; }
 
+prepare_haproxy_peer() {
+  prepare_packaged_peer haproxy ||
+    { install_packages liblua5.3-0 libopentracing-c-wrapper0 && prepare_packaged_peer haproxy; }
+}
+
 # Of the libraries that Debian's h2o needs, only libyaml is not there for gort's own sake.
 prepare_h2o_peer() {
   prepare_packaged_peer h2o || { install_packages libyaml-0-2 && prepare_packaged_peer h2o; }

@@ -16,6 +16,8 @@ libspdlog-dev         build  have_header spdlog/spdlog.h
 libcli11-dev          build  have_header CLI/CLI.hpp
 libssl-dev            build  have_header openssl/ssl.h
 nlohmann-json3-dev    build  have_header nlohmann/json.hpp
+libsystemd-dev        build  have_header systemd/sd-daemon.h
+libwslay-dev          build  have_header wslay/wslay.h
 liburiparser-dev      build  have_header uriparser/Uri.h
 wrk                   load   have wrk
 curl                  load   have curl
@@ -35,6 +37,13 @@ git                   test   have git
 clang                 test   have clang++
 libclang-rt-dev       test   have_clang_sanitizers
 llvm                  test   have_llvm_tools
+systemd               test   have systemd-socket-activate
+dpkg-dev              test   have_dpkg_tools
+file                  test   have file
+g++-aarch64-linux-gnu cross  have aarch64-linux-gnu-g++
+qemu-user             cross  have qemu-aarch64
+nodejs                test   have node
+node-ws               test   have_folder /usr/share/nodejs/ws
 relacy-dev            test   have_header relacy/relacy.hpp
 clang-format          lint   have clang-format
 clang-tidy            lint   have clang-tidy
@@ -62,6 +71,8 @@ have() {
   return 1
 }
 
+have_folder() { [[ -d $1 ]]; }
+
 have_compiler() { have "${CXX:-c++}"; }
 
 have_header() {
@@ -84,6 +95,9 @@ have_llvm_tools() {
   have clang++ && have "$(clang++ -print-prog-name=llvm-ar)" &&
     have "$(clang++ -print-prog-name=llvm-symbolizer)"
 }
+
+# Only where there is dpkg is a .deb made.
+have_dpkg_tools() { ! have dpkg || have dpkg-shlibdeps; }
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -1,15 +1,18 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests. Usage: tests/run.sh [BUILD...] [CTEST_FLAGS]
-# With no argument it runs every build; with flags alone, only main.
+# With no argument it runs every build but aarch64; with flags alone, only main.
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
 # shellcheck source=deploy/peers.sh
 source "$root/deploy/peers.sh"
+# shellcheck source=deploy/sysroot.sh
+source "$root/deploy/sysroot.sh"
 
-known=(main asan tsan gcc-o3 clang-o3)
+usual=(main asan tsan gcc-o3 clang-o3)
+known=("${usual[@]}" aarch64)
 builds=()
-(($# > 0)) || builds=("${known[@]}")
+(($# > 0)) || builds=("${usual[@]}")
 while (($# > 0)) && [[ $1 != -* ]]; do
   [[ " ${known[*]} " == *" $1 "* ]] || die "no such build: $1 (there are: ${known[*]})"
   builds+=("$1")
@@ -21,7 +24,7 @@ ctest_flags=(--output-on-failure --no-tests=error --parallel "$(jobs_at_once)" "
 prepare_peers() {
   local peer
   if have go; then prepare_go_peer || return; fi
-  for peer in nginx h2o; do
+  for peer in nginx h2o haproxy; do
     "prepare_${peer}_peer" && continue
     say "could not get $peer"
     if have apt-get; then return 1; fi
@@ -50,6 +53,17 @@ test_variant() {
   "${launcher[@]}" ctest --test-dir "$folder" -L "^($labels)\$" "${ctest_flags[@]}"
 }
 
+# Under qemu-user, which has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's
+# system calls in /proc. The tests that need one of those are left out.
+test_aarch64() {
+  local sysroot=$build/aarch64-sysroot
+  local ctest_flags=("${ctest_flags[@]}" -E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.')
+  require cross
+  unpack_sysroot "$sysroot" || return
+  test_variant aarch64 aarch64-linux-gnu-g++ "runtime netpoll stress" -DGORT_LTO=OFF \
+    --toolchain "$root/deploy/cmake/aarch64.cmake" "-DGORT_SYSROOT=$sysroot"
+}
+
 test_build() {
   local suites="runtime netpoll stress sanitizer" light="-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1"
   local o3=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG" -DGORT_LTO=ON)
@@ -58,6 +72,7 @@ test_build() {
     asan) test_variant asan clang++ "$suites http" -DGORT_SANITIZE=address,undefined "$light" ;;
     tsan) test_variant tsan clang++ "$suites" -DGORT_SANITIZE=thread "$light" ;;
     gcc-o3) test_variant gcc-o3 g++ stress "${o3[@]}" ;;
+    aarch64) test_aarch64 ;;
     clang-o3) test_variant clang-o3 clang++ stress "${o3[@]}" ;;
   esac
 }

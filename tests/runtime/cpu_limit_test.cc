@@ -52,6 +52,24 @@ TEST_F(CpuQuota, V1IsFoundBesideV2AndUnderAContainersMount) {
   EXPECT_EQ(cgroupCpuQuota(root), 0.25);
 }
 
+TEST_F(CpuQuota, V2InAContainersNamespaceIsAtTheMountsTop) {
+  write("proc/self/cgroup", "0::/");
+  write("proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup ro - cgroup2 cgroup rw");
+  write("sys/fs/cgroup/cpu.max", "50000 100000");
+  EXPECT_EQ(cgroupCpuQuota(root), 0.5);
+}
+
+TEST_F(CpuQuota, V1TakesTheTightestAncestor) {
+  write("proc/self/cgroup", "1:cpu:/pods/app");
+  write("proc/self/mountinfo", "31 20 0:27 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu");
+  for (const auto& [folder, quota] :
+       {std::pair{"", "-1"}, {"pods/", "250000"}, {"pods/app/", "-1"}}) {
+    write(std::string("sys/fs/cgroup/cpu/") + folder + "cpu.cfs_period_us", "100000");
+    write(std::string("sys/fs/cgroup/cpu/") + folder + "cpu.cfs_quota_us", quota);
+  }
+  EXPECT_EQ(cgroupCpuQuota(root), 2.5);
+}
+
 TEST_F(CpuQuota, NoCgroupMeansNoQuota) { EXPECT_EQ(cgroupCpuQuota(root), std::nullopt); }
 
 TEST_F(CpuQuota, TheProcsFollowAChangeUntilTheUserChooses) {

@@ -85,7 +85,7 @@ TEST(UsageMeter, BooksAnotherGoroutinesTurnAsPreempted) {
 }
 
 TEST(SetPreempt, FreesAPThatAHogHasAlreadyTaken) {
-  const Stats total = runToEnd({.procs = 1, .preempt = Preempt::kOff}, [] {
+  const Stats total = runToEnd(kInOrder, [] {
     std::atomic<bool> done = false;
     go([&] { done = true; });
     const std::jthread outside([] {
@@ -96,7 +96,7 @@ TEST(SetPreempt, FreesAPThatAHogHasAlreadyTaken) {
     });
     spinUntil(done);
   });
-  EXPECT_GT(total.holds + total.handoffs, 0U);
+  EXPECT_GT(total.holds, 0U);
   EXPECT_THROW(setPreempt(Preempt::kGo), std::logic_error);
 }
 
