@@ -2,6 +2,7 @@
 #include <gort/internal/syscall.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <climits>
@@ -109,6 +110,22 @@ Result<Listener> listen(const Address& address) {
   long result = rawSyscall(SYS_bind, fd, &address.native(), address.nativeSize());
   if (result == 0) result = rawSyscall(SYS_listen, fd, INT_MAX);  // capped by net.core.somaxconn
   if (result < 0) return systemError(result);
+  return Listener(*std::move(socket));
+}
+
+Result<Listener> adoptListener(int descriptor) {
+  const auto option = [descriptor](int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    rawSyscall(SYS_getsockopt, descriptor, SOL_SOCKET, name, &value, &size);
+    return value;
+  };
+  if (option(SO_PROTOCOL) != IPPROTO_TCP || option(SO_ACCEPTCONN) == 0) return systemError(-EINVAL);
+  const int on = 1;
+  rawSyscall(SYS_ioctl, descriptor, FIONBIO, &on);
+  Result<Socket> socket = PollDesc::adopt(descriptor);
+  if (!socket) return socket.error();
+  setOption(*socket, IPPROTO_TCP, TCP_NODELAY, 1);
   return Listener(*std::move(socket));
 }
 

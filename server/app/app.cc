@@ -3,6 +3,7 @@
 #include "app.h"
 
 #include <malloc.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 
 #include "access_log.h"
 #include "descriptors.h"
+#include "listeners.h"
 #include "schedtrace.h"
 #include "signals.h"
 
@@ -21,22 +23,6 @@ namespace gort::app {
 namespace {
 
 constexpr std::size_t kAdminConnections = 64;
-
-net::Listener listenOn(const char* flag, const std::string& address) {
-  auto listener = net::listen(address);
-  if (listener) return std::move(*listener);
-  const std::string cause = listener.error() == std::errc::invalid_argument
-                                ? "expected HOST:PORT, [IPv6]:PORT, :PORT or PORT, up to 65535"
-                                : listener.error().message();
-  throw std::runtime_error("cannot listen on " + address + " (" + flag + "): " + cause);
-}
-
-std::optional<net::Listener> listenForAdmin(const std::optional<std::string>& address) {
-  if (address == "off") return std::nullopt;
-  if (address) return listenOn("--admin", *address);
-  if (auto usual = net::listen(kDefaultAdmin)) return std::move(*usual);
-  return listenOn("--admin", "127.0.0.1:0");
-}
 
 std::optional<tls::Identity> loadIdentity(const Config& config) try {
   if (config.tlsCert.empty()) return std::nullopt;
@@ -62,7 +48,7 @@ void keepArenasApart() noexcept {
 
 class App {
  public:
-  App(const Config& config, std::size_t descriptorLimit)
+  App(const Config& config, std::size_t descriptorLimit, Listeners listeners)
       : config_(config),
         descriptorLimit_(descriptorLimit),
         maxConnections_(config.maxConnections.value_or(connectionsWithin(descriptorLimit))),
@@ -70,8 +56,7 @@ class App {
         accessLog_(startAccessLog(config)),
         server_(mainOptions()),
         admin_(adminOptions()),
-        listener_(listenOn("--listen", config.listen)),
-        adminListener_(listenForAdmin(config.admin)) {
+        listeners_(std::move(listeners)) {
     handlers::Settings settings = config.handlers;
     settings.droppedLines = droppedLines();
     handlers::addRoutes(server_, settings);
@@ -112,11 +97,11 @@ class App {
   handlers::AdminSettings adminSettings() {
     std::vector<std::string> hosts = config_.adminHosts;
     if (config_.admin) hosts.push_back(*config_.admin);
-    return {.address = listener_.address(),
+    return {.address = listeners_.main.address(),
             .tls = !config_.tlsCert.empty(),
             .maxConnections = maxConnections_,
             .procsFollowMachine = config_.runtime.procs == 0,
-            .loopbackOnly = adminListener_ && adminListener_->address().isLoopback(),
+            .loopbackOnly = listeners_.admin && listeners_.admin->address().isLoopback(),
             .hosts = std::move(hosts),
             .droppedLines = droppedLines()};
   }
@@ -136,15 +121,16 @@ class App {
     std::thread([this] { stopOnSignal(); }).detach();
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
-    log_.write(LogLevel::kInfo, "listening on " + listener_.address().toString() +
+    log_.write(LogLevel::kInfo, "listening on " + listeners_.main.address().toString() +
                                     (config_.tlsCert.empty() ? "" : " with TLS"));
-    if (adminListener_) {
-      log_.write(LogLevel::kInfo, "admin on " + adminListener_->address().toString());
-      std::thread([this] { admin_.serve(std::move(*adminListener_)); }).detach();
+    if (listeners_.admin) {
+      log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());
+      std::thread([this] { admin_.serve(std::move(*listeners_.admin)); }).detach();
     }
     if (config_.schedTrace.count() > 0)
       std::thread([this] { traceScheduler(config_.schedTrace); }).detach();
-    server_.serve(std::move(listener_));
+    blocking([] { ::sd_notify(0, "READY=1"); });
+    server_.serve(std::move(listeners_.main));
   }
 
   [[noreturn]] void traceScheduler(std::chrono::nanoseconds period) {
@@ -160,11 +146,14 @@ class App {
   /// Returns to nobody: if the drain ends first, run() ends the process.
   [[noreturn]] void stopOnSignal() {
     const std::string first(awaitStopSignal().value_or("an error"));
-    const auto drainBy = Clock::now() + config_.drainTimeout;
+    const auto acceptUntil = Clock::now() + config_.drainDelay;
+    server_.announceShutdown();
     log_.write(LogLevel::kInfo, first + ": draining; a second signal exits at once");
-    server_.shutdown();
+    ::sd_notify(0, "STOPPING=1");
 
-    const auto second = awaitStopSignal(drainBy);
+    auto second = awaitStopSignal(acceptUntil);
+    server_.shutdown();
+    if (!second) second = awaitStopSignal(acceptUntil + config_.drainTimeout);
     const std::uint64_t open = server_.stats().openConnections;
     log_.write(LogLevel::kWarn, std::string(second.value_or("--drain-timeout is over")) +
                                     ": exiting; connections cut: " + std::to_string(open));
@@ -191,8 +180,7 @@ class App {
   const std::unique_ptr<AccessLog> accessLog_;
   http::Server server_;
   http::Server admin_;
-  net::Listener listener_;
-  std::optional<net::Listener> adminListener_;
+  Listeners listeners_;
 };
 
 }  // namespace
@@ -200,7 +188,8 @@ class App {
 void serve(const Config& config) {
   prepareSignals();
   if (config.admin != "off" || !config.tlsCert.empty()) keepArenasApart();
-  App(config, prepareDescriptors()).run();
+  const std::size_t descriptorLimit = prepareDescriptors();
+  App(config, descriptorLimit, openListeners(config)).run();
 }
 
 void printFatal(std::string_view message) {

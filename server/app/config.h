@@ -29,6 +29,7 @@ struct Config {
   http::ServerOptions server;
   /// If unset, it follows from the descriptor limit.
   std::optional<std::size_t> maxConnections;
+  std::chrono::nanoseconds drainDelay{};
   std::chrono::nanoseconds drainTimeout = std::chrono::seconds(25);
   /// How often to log the scheduler's state; 0 for never.
   std::chrono::nanoseconds schedTrace{};

@@ -240,6 +240,8 @@ void declareLimits(CLI::App& app, Config& config) {
   section.add("--idle-timeout", duration(server.idleTimeout), "Between requests [75s]");
   section.add("--io-timeout", duration(server.ioTimeout),
               "Without progress on a body or a reply [60s]");
+  section.add("--drain-delay", duration(config.drainDelay, 0ms),
+              "At shutdown, go on accepting for load balancers [0]");
   section.add("--drain-timeout", duration(config.drainTimeout, 0ms),
               "For requests in flight at shutdown [25s]");
 }

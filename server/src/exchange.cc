@@ -29,7 +29,7 @@ Exchange::Exchange(ServerState& server, Transport& transport) noexcept
     : server_(server),
       transport_(transport),
       output_(transport, clock_, server.counters, server.options.ioTimeout),
-      writer_(output_, clock_, server.roster.draining()),
+      writer_(output_, clock_, server.shutdownAnnounced),
       parser_(server.options.maxHeader, server.options.maxBody) {}
 
 Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {

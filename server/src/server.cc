@@ -139,12 +139,15 @@ void Server::serve(net::Listener listener) {
   state_->connections.wait();
 }
 
+void Server::announceShutdown() noexcept { state_->shutdownAnnounced.store(true); }
+
 void Server::shutdown() noexcept {
+  announceShutdown();
   state_->roster.drain();
   state_->stop.request_stop();
 }
 
-bool Server::draining() const noexcept { return state_->roster.draining(); }
+bool Server::draining() const noexcept { return state_->shutdownAnnounced.load(); }
 
 std::stop_token Server::drainToken() const noexcept { return state_->stop.get_token(); }
 

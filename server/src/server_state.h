@@ -22,6 +22,7 @@ struct ServerState {
   Counters counters;
   Roster roster;
   const ServerOptions options;
+  std::atomic<bool> shutdownAnnounced{false};
   Router router;
   Semaphore freeSlots;
   WaitGroup connections;

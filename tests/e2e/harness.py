@@ -77,13 +77,13 @@ class Client:
 
 
 class Server:
-    def __init__(self, case, flags, prefix):
+    def __init__(self, case, flags, prefix, listen):
         self._case = case
         self.scheme = "https" if "--tls-cert" in flags else "http"
         self._log = case.folder() / "log"
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*prefix, BINARY, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", *flags],
+                [*prefix, BINARY, "--listen", listen, "--admin", "127.0.0.1:0", *flags],
                 stderr=log,
                 env=ENVIRONMENT,
             )
@@ -173,5 +173,5 @@ class Case(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         return Path(folder.name)
 
-    def start(self, *flags, prefix=()):
-        return Server(self, [str(flag) for flag in flags], prefix)
+    def start(self, *flags, prefix=(), listen="127.0.0.1:0"):
+        return Server(self, [str(flag) for flag in flags], prefix, listen)

@@ -1,3 +1,4 @@
+#include <netinet/in.h>
 #include <sys/resource.h>
 
 #include "netpoll/pair.h"
@@ -23,6 +24,21 @@ TEST(Listen, RefusesMalformedAddressesAndTakenPorts) {
   }
   const net::Listener first = net::listen("0").value();
   EXPECT_EQ(net::listen(first.address()).error(), std::errc::address_in_use);
+}
+
+TEST_P(Connect, AnInheritedSocketIsAdoptedOnceItListens) {
+  const int descriptor = ::socket(AF_INET, SOCK_STREAM, 0);
+  const sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  ASSERT_EQ(::bind(descriptor, reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback), 0);
+  EXPECT_EQ(net::adoptListener(descriptor).error(), std::errc::invalid_argument);
+  EXPECT_EQ(net::adoptListener(-1).error(), std::errc::invalid_argument);
+  ASSERT_EQ(::listen(descriptor, 1), 0);
+  run([descriptor] {
+    net::Listener listener = net::adoptListener(descriptor).value();
+    EXPECT_EQ(listener.accept(1ms).error(), std::errc::timed_out);
+    const net::Conn client = net::dial(listener.address()).value();
+    EXPECT_EQ(listener.accept().value().peerAddress().port(), client.localAddress().port());
+  });
 }
 
 TEST_P(Connect, BothFamiliesReachAListenerOnEveryAddress) {

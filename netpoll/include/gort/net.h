@@ -132,6 +132,7 @@ class Listener {
 
  private:
   friend Result<Listener> listen(const Address&);
+  friend Result<Listener> adoptListener(int);
   explicit Listener(detail::Socket socket) noexcept : socket_(std::move(socket)) {}
 
   detail::Socket socket_;
@@ -141,6 +142,10 @@ class Listener {
 /// (every address of both families). Works before run() too. Waits, if it has a name to look up.
 Result<Listener> listen(std::string_view address);
 Result<Listener> listen(const Address& address);
+
+/// Takes over a TCP socket that already listens, such as one inherited from a service manager, and
+/// makes it non-blocking. Fails: invalid_argument for any other descriptor, which stays yours.
+Result<Listener> adoptListener(int descriptor);
 
 /// Connects to `host:port`, trying each of the host's addresses in turn. Waits.
 Result<Conn> dial(std::string_view address, const Deadline& by = {});

@@ -300,11 +300,15 @@ class Server {
   /// Throws: std::logic_error on a second call.
   void serve(net::Listener listener);
 
+  /// For the time that load balancers need before a shutdown(): draining() is true from now on and
+  /// every reply ends its connection, but the server goes on accepting. Works from any thread.
+  void announceShutdown() noexcept;
+
   /// Stops accepting and closes idle connections. Requests in flight finish, with
   /// `Connection: close`. Does not wait, and needs no P: any goroutine or thread may call it.
   void shutdown() noexcept;
 
-  /// Whether shutdown() has been called. Works from any thread.
+  /// Whether announceShutdown() or shutdown() has been called. Works from any thread.
   bool draining() const noexcept;
   /// Stops at shutdown(). In a Deadline, it ends the wait of a handler that would go on for ever.
   std::stop_token drainToken() const noexcept;

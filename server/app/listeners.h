@@ -1,0 +1,21 @@
+// The sockets that gort-echo serves: those that systemd passes on, or else its own.
+#pragma once
+
+#include <gort/net.h>
+
+#include <optional>
+
+#include "config.h"
+
+namespace gort::app {
+
+struct Listeners {
+  net::Listener main;
+  std::optional<net::Listener> admin;
+};
+
+/// Call it before any thread starts, since it changes the environment.
+/// Throws: std::runtime_error, naming the flag or the passed socket.
+Listeners openListeners(const Config& config);
+
+}  // namespace gort::app
