@@ -48,4 +48,8 @@ install(FILES deploy/gdb/goroutines.py DESTINATION ${CMAKE_INSTALL_DATADIR}/gort
 
 if(GORT_BUILD_APPS)
   install(TARGETS gort-echo gort-load COMPONENT programs)
+  install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system COMPONENT programs)
+  install(FILES README.md TYPE DOC)
+  install(DIRECTORY docs TYPE DOC)
+  include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)
 endif()

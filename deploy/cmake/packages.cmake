@@ -1,0 +1,12 @@
+# What `cpack` makes: a .deb and a tarball, each with everything that is installed.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_MONOLITHIC_INSTALL ON)
+set(CPACK_PACKAGE_DESCRIPTION
+    "The HTTP echo server gort-echo, the load generator gort-load, and the libraries under them.")
+set(CPACK_PACKAGE_CONTACT "The gort maintainers")
+set(CPACK_PACKAGE_FILE_NAME gort-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION httpd)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-context-dev, libssl-dev")  # to build on the libraries
+include(CPack)

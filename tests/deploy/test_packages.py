@@ -1,0 +1,37 @@
+"""cpack's packages hold a server that runs away from the checkout."""
+
+import os
+import shutil
+
+from harness import PROGRAMS
+from support import DeployCase
+
+
+class Packages(DeployCase):
+    def pack(self, generator, pattern):
+        folder = self.folder()
+        self.succeed(os.environ["CPACK"], "-G", generator, "-B", folder, cwd=PROGRAMS.parent)
+        (package,) = folder.glob(pattern)
+        return package
+
+    def assert_serves(self, prefix):
+        self.assertTrue((prefix / "lib/systemd/system/gort-echo.socket").exists())
+        self.assertTrue((prefix / "include/gort/runtime.h").exists())
+        main, admin = self.free_port(), self.free_port()
+        self.spawn(prefix / "bin/gort-echo", "--listen", main, "--admin", admin, cwd="/")
+        self.assertIn(b"GET /here HTTP/1.1", self.await_reply(main, "/here").body)
+        self.assertIn(b"<html", self.await_reply(admin, "/").body)
+
+    def test_tarball(self):
+        into = self.folder()
+        self.succeed("tar", "-xf", self.pack("TGZ", "gort-*.tar.gz"), "-C", into,
+                     "--strip-components=1")
+        self.assert_serves(into)
+
+    def test_deb(self):
+        if not shutil.which("dpkg"):
+            self.skipTest("there is no dpkg")
+        package, into = self.pack("DEB", "gort_*.deb"), self.folder()
+        self.assertRegex(self.succeed("dpkg", "-f", package, "Depends"), "libc6.*libssl")
+        self.succeed("dpkg", "-x", package, into)
+        self.assert_serves(into / "usr")
