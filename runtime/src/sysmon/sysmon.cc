@@ -105,7 +105,8 @@ class Monitor final : public Sysmon {
   }
 
   void pollIfNeeded(bool mayBeReady) noexcept {
-    if (busy_ == 0 || sched_.stopping || !pollerIsUnattended(sched_)) return;
+    // While the world waits to stop too: the hog that holds it up may end when its client leaves.
+    if (busy_ == 0 || !pollerIsUnattended(sched_)) return;
     plan_.watching = anyStalled_;
     bool due = anyStalled_ && mayBeReady;
     if (!policy_.demand()) {
