@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gort VERSION 0.1.0 DESCRIPTION "Go's G/M/P scheduler for C++20" LANGUAGES CXX ASM)
 
 option(GORT_BUILD_APPS "Build gort-echo, gort-load and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(GORT_BUILD_HTTP "Build gort::http, which needs llhttp" ON)
+option(GORT_BUILD_HTTP "Build gort::tls and gort::http, which need OpenSSL and llhttp" ON)
 option(GORT_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GORT_BUILD_TESTS "Build the tests" OFF)
 option(GORT_BUILD_MICRO "Build the microbenchmarks" ${GORT_BUILD_TESTS})

@@ -24,7 +24,7 @@ gort_target(gort_http)
 target_include_directories(gort_http
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE internal)
 target_link_libraries(gort_http
-  PUBLIC $<BUILD_INTERFACE:gort::tls> gort::netpoll gort::runtime
+  PUBLIC gort::tls gort::netpoll gort::runtime
   PRIVATE gort::llhttp $<BUILD_INTERFACE:gort::runtime_internal>)
 
 # What gort's own handlers may use besides the public header.

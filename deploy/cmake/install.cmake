@@ -26,6 +26,7 @@ gort_install_library(runtime runtime)
 gort_install_library(netpoll netpoll)
 
 if(GORT_BUILD_HTTP)
+  gort_install_library(tls netpoll/tls)
   gort_install_library(http server)
   get_target_property(llhttp gort::llhttp IMPORTED_LOCATION)
   cmake_path(IS_PREFIX GORT_LLHTTP_DIR "${llhttp}" NORMALIZE llhttp_is_unpacked)
