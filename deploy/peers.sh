@@ -26,19 +26,31 @@ prepare_go_peer() {
     "$go" build -buildvcs=false -o "$build/bin/go-peer" . >&2
 }
 
-# prepare_packaged_peer NAME: links to the installed program, or else to one from Debian's package.
-# Installing that would start a server on port 80, so it is only unpacked.
-prepare_packaged_peer() {
-  local name=$1 unpacked=$build/peers/$1 program
+# find_packaged PACKAGE PROGRAM: prints the path of the installed program, or else of one from
+# Debian's package. Installing that would start a server, so it is only unpacked.
+find_packaged() {
+  local package=$1 program=$2 unpacked=$build/peers/$1
   local places=$PATH:/usr/sbin:$unpacked/usr/sbin:$unpacked/usr/bin
-  if ! PATH=$places command -v "$name" >/dev/null; then
+  if ! PATH=$places command -v "$program" >/dev/null; then
     have apt-get || return 1
-    say "unpacking $name into $unpacked"
+    say "unpacking $package into $unpacked"
     mkdir -p "$unpacked"
-    (cd "$unpacked" && apt-get -qq download "$name" >&2 && dpkg -x "$name"_*.deb .) || return 1
+    (cd "$unpacked" && apt-get -qq download "$package" >&2 && dpkg -x "$package"_*.deb .) ||
+      return 1
   fi
-  program=$(PATH=$places command -v "$name") || return 1
-  "$program" -v >/dev/null 2>&1 && ln -sf "$program" "$build/bin/$name-peer"
+  PATH=$places command -v "$program"
+}
+
+prepare_packaged_peer() {
+  local program
+  program=$(find_packaged "$1" "$1") && "$program" -v >/dev/null 2>&1 &&
+    ln -sf "$program" "$build/bin/$1-peer"
+}
+
+# It checks /metrics.
+prepare_promtool() {
+  local program
+  program=$(find_packaged prometheus promtool) && ln -sf "$program" "$build/bin/promtool"
 }
 
 prepare_nginx_peer() { prepare_packaged_peer nginx; }

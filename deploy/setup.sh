@@ -44,7 +44,13 @@ g++-aarch64-linux-gnu cross  have aarch64-linux-gnu-g++
 qemu-user             cross  have qemu-aarch64
 nodejs                test   have node
 node-ws               test   have_folder /usr/share/nodejs/ws
+openssl               test   have openssl
+apache2-utils         test   have ab
+nghttp2-client        test   have h2load
 relacy-dev            test   have_header relacy/relacy.hpp
+chromium              test   have chromium
+npm                   test   have npm
+npm                   lint   have npm
 clang-format          lint   have clang-format
 clang-tidy            lint   have clang-tidy
 shellcheck            lint   have shellcheck
@@ -127,6 +133,13 @@ require() {
     "$probe" $argument </dev/null || missing+=("$package")
   done < <(dependencies)
   ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || die "dependencies are missing"
+}
+
+# Installs what tests/package-lock.json names into tests/node_modules, unless that is up to date.
+require_node_modules() {
+  [[ $root/tests/node_modules/.package-lock.json -nt $root/tests/package-lock.json ]] && return
+  say "installing ESLint, TypeScript and Playwright into tests/node_modules"
+  env -C "$root/tests" npm ci --ignore-scripts --no-audit --no-fund >&2 || die "npm ci failed"
 }
 
 # configure FOLDER [CMAKE_FLAG...]

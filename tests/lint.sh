@@ -69,10 +69,20 @@ check_go() {
     CGO_ENABLED=0 env -C loadtest/micro/go go vet . && [[ -z $unformatted ]]
 }
 
+node_tool() {
+  require_node_modules
+  "tests/node_modules/.bin/$1" "${@:2}"
+}
+
+# The page's modules import each other, so they are checked together.
+check_page_types() { node_tool tsc --project handlers/admin/page; }
+
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' flake8
 check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$' mypy --strict
+check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
+check tsc '^handlers/admin/page/.*\.js$' check_page_types
 check go '\.go$' check_go
 check clang-tidy '\.cc$' tidy
 

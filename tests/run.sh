@@ -24,8 +24,8 @@ ctest_flags=(--output-on-failure --no-tests=error --parallel "$(jobs_at_once)" "
 prepare_peers() {
   local peer
   if have go; then prepare_go_peer || return; fi
-  for peer in nginx h2o haproxy; do
-    "prepare_${peer}_peer" && continue
+  for peer in nginx_peer h2o_peer haproxy_peer promtool; do
+    "prepare_$peer" && continue
     say "could not get $peer"
     if have apt-get; then return 1; fi
   done
@@ -36,6 +36,7 @@ test_main() {
   local status=0
   configure "$build" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON && compile "$build" || return
   prepare_peers || status=1
+  require_node_modules
   ctest --test-dir "$build" "${ctest_flags[@]}" && return "$status"
 }
 
