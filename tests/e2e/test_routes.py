@@ -28,6 +28,8 @@ class Routes(Case):
         self.server = self.start("--procs", 2)
         self.host = f"127.0.0.1:{self.server.port}"
         self.client = http.client.HTTPConnection(self.host, timeout=PATIENCE)
+        if self.server.scheme == "https":
+            self.client.connect = lambda: setattr(self.client, "sock", self.server.connect().socket)
         self.addCleanup(self.client.close)
 
     def ask(self, target, body=None, headers=(), method=None):
@@ -343,7 +345,8 @@ class Waiting(Routes):
             streams = [self.server.connect().ask(target) for target in
                        ("/drip?delay=0&duration=10m&numbytes=9999", "/sse?duration=10m&count=9999",
                         "/bytes/4GiB", "/echo?size=4GiB", "/stream/100000")]
-            wait_until(lambda: all(client.answered() for client in streams), "the streams")
+            for client in streams:
+                client.reply_head().close()
             for client in silent + streams:
                 getattr(client, leave)()
             wait_until(lambda: self.server.metric("gort_http_open_connections") == 0, "closes")
@@ -353,7 +356,7 @@ class Waiting(Routes):
         for target in ("/echo?status=201", "/echo?delay=30ms&status=202", "/delay/30ms",
                        "/drip?delay=10ms&duration=20ms&code=203", "/echo?status=204"):
             client.ask(target)
-        client.socket.shutdown(socket.SHUT_WR)
+        socket.socket.shutdown(client.socket, socket.SHUT_WR)  # beneath TLS, if there is any
         with client.socket.makefile("rb") as replies:
             codes = re.findall(rb"HTTP/1.1 (\d+) ", replies.read())
         self.assertEqual(codes, [b"201", b"202", b"200", b"203", b"204"])
@@ -375,6 +378,8 @@ class Waiting(Routes):
         self.assertEqual(drip.read(), b"*" * 10)
         self.assertEqual(server.exit_status(), 0)
 
+
+class Crowd(Case):
     def test_ten_thousand_delays_wait_together_on_a_few_threads(self):
         count = 10_000
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

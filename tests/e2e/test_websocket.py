@@ -30,7 +30,17 @@ def handshake(target, changes=()):
     return f"GET {target} HTTP/1.1\r\nHost: h\r\n{lines}\r\n".encode()
 
 
-class WebSocket(Case):
+class RealClient(Case):
+    def test_messages_fragments_pings_closes_and_the_limit(self):
+        script = Path(__file__).with_name("websocket_client.js")
+        server = self.start()
+        for path in ("/ws", "/websocket/echo"):
+            url = server.url(path).replace("http", "ws", 1)
+            result = run("node", script, url, env={**ENVIRONMENT, "NODE_PATH": "/usr/share/nodejs"})
+            self.assertEqual(result.stdout, b"passed\n", result.stderr.decode())
+
+
+class Frames(Case):
     def setUp(self):
         self.server = self.start("--procs", 2, "--drain-timeout", "1h")
 
@@ -49,13 +59,6 @@ class WebSocket(Case):
     def frames(incoming):
         """Up to the server's close. All of them are short."""
         return [(head[0], incoming.read(head[1])) for head in iter(lambda: incoming.read(2), b"")]
-
-    def test_a_real_client(self):
-        script = Path(__file__).with_name("websocket_client.js")
-        for path in ("/ws", "/websocket/echo"):
-            url = self.server.url(path).replace("http", "ws", 1)
-            result = run("node", script, url, env={**ENVIRONMENT, "NODE_PATH": "/usr/share/nodejs"})
-            self.assertEqual(result.stdout, b"passed\n", result.stderr.decode())
 
     def test_all_that_precedes_a_close_is_answered_wherever_it_is_cut(self):
         sent = b"".join((
