@@ -43,6 +43,7 @@ describe('the dashboard', () => {
 
     await type(page, 'procs', 2);
     await sees(page, '#pending', /Pending: 2 Ps/);
+    assert.ok((await page.locator('#pending').boundingBox()).y < 680, 'it needs no scrolling');
     await choose(page, 'preempt', 'demand');
     await sees(page, '#ps', /P1/);
     await page.locator('#pending').waitFor({ state: 'hidden' });

@@ -2,6 +2,7 @@
 
 import re
 
+import certificates
 from dashboard import DashboardCase, admin, endings, oldest_wait, routes_run, settings
 from harness import run, wait_until
 
@@ -101,6 +102,15 @@ class Experiment(DashboardCase):
         page.until(lambda frame: frame["experiment"]["reached"]["parked"] == many, "all of them")
         self.assertGreaterEqual(server.metric("gort_http_open_connections"), many)
         page.until(lambda frame: frame["sched"]["states"]["waiting"] >= many, "them to park")
+
+    def test_the_probe_and_the_load_speak_tls_if_the_server_does(self):
+        page = self.open(self.start("--procs", 1, *certificates.flags()))
+        self.assertRegex(page.hello["probe"]["url"], "^https://")
+        page.change(hogs=1, blockers=1, parked=50)
+        page.until(lambda frame: frame["experiment"]["reached"]["parked"] == 50, "handshakes")
+        for route in ("/cpu", "/block", "/echo"):
+            frame = page.until(lambda frame: frame["replies"] and route in routes_run(frame), route)
+            self.assertEqual(frame["probesFailed"], 0)
 
     def test_the_largest_load_leaves_room_for_real_clients(self):
         few_descriptors = ("sh", "-c", 'ulimit -n 300 && exec "$@"', "sh")

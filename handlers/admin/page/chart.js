@@ -192,10 +192,7 @@ export class Chart {
       for (let top = 0; top < floor; top += 5) box(pen, 'grey', left, top, 1, 2);
       const fits = (/** @type {string} */ text) => left + 8 + pen.measureText(text).width < room;
       const text = [change, change.split(', ')[0]].find(fits);
-      if (text) {
-        box(pen, 'card', left + 1, 0, pen.measureText(text).width + 7, 13);
-        write(pen, text, left + 5, 7, 'left', 'text');
-      }
+      if (text) write(pen, text, left + 5, floor - 7, 'left', 'text');
       room = left;
     }
   }

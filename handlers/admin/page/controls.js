@@ -137,7 +137,7 @@ export class Controls {
     const { owner, plan, procsPending } = frame.experiment;
     find('#stop', HTMLButtonElement).disabled = owner === 0;
     setText(byId('experiment'), describeExperiment(frame, this.#page));
-    const pending = `Pending: ${plural(plan.procs, 'P')}. The world must stop first, and a goroutine is not giving way.`;
+    const pending = `Pending: ${plural(plan.procs, 'P')}. The world cannot stop until every goroutine gives way.`;
     setNotice(byId('pending'), procsPending && this.settled ? pending : '');
     if (!this.settled) return;
     for (const counter of this.#counters) counter.show(plan);

@@ -1,5 +1,5 @@
 // The last minute of frames, and the points that the charts make of them.
-import { MS, SECOND, plural } from './format.js';
+import { MS, SECOND, count, plural } from './format.js';
 
 /** @import { Frame, Plan } from './feed.js' */
 /** @typedef {{p50: number, p99: number, max: number}} Latency */
@@ -51,7 +51,7 @@ function describeChange(old, plan) {
     plan.handoff !== old.handoff && `handoff ${plan.handoff}`,
     newHogs && plural(plan.hogs, plan.hogs > 0 ? `${plan.kind} hog` : 'hog'),
     plan.blockers !== old.blockers && plural(plan.blockers, 'blocking call'),
-    plan.parked !== old.parked && `${plan.parked} parked`,
+    plan.parked !== old.parked && `${count(plan.parked)} parked`,
     plan.procs !== old.procs && plural(plan.procs, 'P'),
   ].filter(Boolean).join(', ');
 }

@@ -50,8 +50,8 @@ export function showMachine(frames, paused) {
   byId('queues').replaceChildren(...QUEUES.map(({ key, name, tone, title }) => {
     const length = sched.queues[key];
     const dots = Array.from({ length: Math.min(length, MOST_DOTS) }, () => make('i', {}));
-    const caption = make('p', {}, make('span', {}, name), make('b', {}, brief(length)));
-    return make('div', { title }, caption, make('div', { className: 'queue', tone }, ...dots));
+    const contents = make('div', {}, make('b', {}, brief(length)), make('div', { className: 'queue', tone }, ...dots));
+    return make('div', { title }, make('span', {}, name), contents);
   }));
 
   byId('ms').replaceChildren(...THREAD_GROUPS.flatMap(({ name, states }) => {

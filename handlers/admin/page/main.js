@@ -19,7 +19,7 @@ const timeline = new Timeline(showMachine);
 const charts = makeCharts((time) => timeline.explain(time));
 /** @type {Controls} */
 const controls = new Controls(() => stories.close());
-const stories = new Stories(controls, () => timeline.resume());
+const stories = new Stories(controls, () => timeline.reset());
 
 /**
  * @param {keyof LINK_NAMES} state
@@ -56,7 +56,7 @@ function showLatest() {
 function onHello(hello) {
   const { probe } = hello;
   history = new History();
-  timeline.resume();
+  timeline.reset();
   controls.begin(hello);
   stories.begin(hello);
   setText(byId('server'), probe?.url ?? '');

@@ -96,14 +96,17 @@ export class Timeline {
     this.#moveBy(0);
   }
 
-  resume() {
+  /** Goes back to the present, at the usual zoom. */
+  reset() {
     this.#paused = null;
+    this.#span = SPAN.usual;
     this.#requestDraw();
   }
 
   #togglePause() {
-    if (this.#paused) this.resume();
+    if (this.#paused) this.#paused = null;
     else this.#moveBy(0);
+    this.#requestDraw();
   }
 
   /**

@@ -205,14 +205,17 @@ export class Picture {
   /** @param {Run[]} runs */
   #drawWaits(runs) {
     const pen = this.#pen;
+    let length = 1;
     pen.beginPath();
     for (const run of runs) {
       const [proc, start, , , , , readiedBy, readiedAt] = run;
       const [left, right] = [readiedAt, start].map((time) => Math.round(this.#x(time) / 3));
-      if (readiedBy === 'netpoll' && this.#isFirst('wait', proc, left, right)) this.#traceWait(run);
+      if (readiedBy !== 'netpoll' || !this.#isFirst('wait', proc, left, right)) continue;
+      this.#traceWait(run);
+      length += proc + 1;
     }
     pen.strokeStyle = colour('cyan');
-    pen.globalAlpha = 0.4;
+    pen.globalAlpha = Math.max(0.08, Math.min(0.4, 30 / length)); // so that they hide no lane
     pen.stroke();
     pen.globalAlpha = 1;
   }
