@@ -79,7 +79,7 @@ void Listener::close() noexcept {
   if (!use) return;
   use->close();
   // The descriptor stays open until a parked accept() has run, which may take long.
-  rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  if (!adopted_) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
 }
 
 Result<Conn> Listener::accept(const Deadline& by) {
@@ -126,7 +126,9 @@ Result<Listener> adoptListener(int descriptor) {
   Result<Socket> socket = PollDesc::adopt(descriptor);
   if (!socket) return socket.error();
   setOption(*socket, IPPROTO_TCP, TCP_NODELAY, 1);
-  return Listener(*std::move(socket));
+  Listener listener(*std::move(socket));
+  listener.adopted_ = true;
+  return listener;
 }
 
 Result<Listener> listen(std::string_view address) {

@@ -41,13 +41,13 @@ Fault judgeTarget(const Message& message) noexcept {
 }
 
 Fault judgeCoding(std::string_view value, bool http10, bool repeated) noexcept {
-  constexpr std::string_view kChunked = "chunked";
+  constexpr std::string_view kSeparators = ", \t";
   if (http10) return {400, "Transfer-Encoding is not allowed in HTTP/1.0"};
-  if (value.size() < kChunked.size() ||
-      !equalsIgnoreCase(value.substr(value.size() - kChunked.size()), kChunked)) {
+  const std::size_t last = value.find_last_of(kSeparators) + 1;  // npos + 1 is 0
+  if (!equalsIgnoreCase(value.substr(last), "chunked")) {
     return {400, "Transfer-Encoding must end in chunked"};
   }
-  if (repeated || value.size() > kChunked.size()) {
+  if (repeated || value.find_first_not_of(kSeparators) < last) {
     return {501, "the only supported Transfer-Encoding is chunked"};
   }
   return {};

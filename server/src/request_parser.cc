@@ -26,6 +26,15 @@ std::size_t countBareLineFeeds(std::string_view text) noexcept {
   return count;
 }
 
+// llhttp takes only spaces after a Content-Length.
+void untabLineEnds(std::span<char> head) noexcept {
+  bool trailing = false;
+  for (auto c = head.rbegin(); c != head.rend(); ++c) {
+    trailing = isLineEnd(*c) || (trailing && isBlank(*c));
+    if (trailing && *c == '\t') *c = ' ';
+  }
+}
+
 }  // namespace
 
 // No exception may cross llhttp's C frames: a callback leaves a note and returns an error.
@@ -168,8 +177,8 @@ RequestParser::Step RequestParser::advance() {
       return parseHead();
     case Phase::kOddLine:
       return parseOddLine();
-    case Phase::kBareLines:
-      return parseBareLines();
+    case Phase::kOddHead:
+      return parseOddHead();
     case Phase::kSizedBody:
       return parseSizedBody();
     case Phase::kChunks:
@@ -181,7 +190,7 @@ RequestParser::Step RequestParser::advance() {
 void RequestParser::next() noexcept {
   begin_ = parsed_;
   phase_ = Phase::kStart;
-  expectsContinue_ = mustClose_ = false;
+  expectsContinue_ = mended_ = mustClose_ = false;
 }
 
 // A fresh llhttp for each request also forgets its wish to stop at an Upgrade.
@@ -228,10 +237,11 @@ RequestParser::Step RequestParser::explainHeadError() {
     }
   }
   const std::string_view seen(at(begin_), std::min(where + 1, input_.size()) - begin_);
-  if (countBareLineFeeds(seen) > 0) {
-    phase_ = Phase::kBareLines;
+  const bool tabInLength = llhttp_.error == HPE_INVALID_CONTENT_LENGTH && seen.ends_with('\t');
+  if (!mended_ && (tabInLength || countBareLineFeeds(seen) > 0)) {
+    phase_ = Phase::kOddHead;
     parsed_ = begin_;
-    return parseBareLines();
+    return parseOddHead();
   }
   if (seen.find("\n ") != std::string_view::npos || seen.find("\n\t") != std::string_view::npos) {
     return refuse({400, "a header line is folded, or starts with white space"});
@@ -273,7 +283,7 @@ void RequestParser::encodeRawBytes(std::size_t lineEnd) {
 // A terminal ends lines with LF alone. Within a head of CRLFs, though, a proxy may have taken an LF
 // for part of a value, so the lines must agree. Only the empty line may differ, as it does after
 // `echo -e`, and then no further request is read.
-RequestParser::Step RequestParser::parseBareLines() {
+RequestParser::Step RequestParser::parseOddHead() {
   const std::string_view input(at(begin_), headEndLimit() - begin_);
   const auto endsHead = [&](std::size_t size) {
     return input.substr(0, size).ends_with("\n\n") || input.substr(0, size).ends_with("\n\r\n");
@@ -292,6 +302,8 @@ RequestParser::Step RequestParser::parseBareLines() {
     return refuse({400, "some lines of the head end in CRLF, and others in LF alone"});
   }
   mustClose_ = endsBare != (bare > 0);
+  mended_ = true;
+  untabLineEnds({at(begin_), size});
   insertCarriageReturns(parsed_);
   startHead();
   return parseHead();
@@ -328,6 +340,8 @@ RequestParser::Step RequestParser::finishHead() {
 
   if ((llhttp_.flags & F_TRANSFER_ENCODING) != 0) {
     llhttp_.settings = const_cast<llhttp_settings_t*>(&Callbacks::kChunks);
+    llhttp_.flags |= F_CHUNKED;  // judgeHead() has seen to that; llhttp misses it before a tab
+    llhttp_set_lenient_spaces_after_chunk_size(&llhttp_, 1);  // RFC 9112 has them before a `;`
     llhttp_resume(&llhttp_);
     bodySize_ = framing_ = 0;
     phase_ = Phase::kChunks;

@@ -55,8 +55,8 @@ class RequestParser {
   enum class Phase {
     kStart,
     kHead,
-    kOddLine,    ///< llhttp gave up on the request line; we need all of it to decide.
-    kBareLines,  ///< A line has ended in LF alone; we need the whole head to decide.
+    kOddLine,  ///< llhttp gave up on the request line; we need all of it to decide.
+    kOddHead,  ///< It gave up at a bare LF or a tab; we need the whole head.
     kSizedBody,
     kChunks,
   };
@@ -67,7 +67,7 @@ class RequestParser {
   Step explainHeadError();
   Step parseOddLine();
   void encodeRawBytes(std::size_t lineEnd);
-  Step parseBareLines();
+  Step parseOddHead();
   void insertCarriageReturns(std::size_t headEnd);
   /// Opens a gap in the input, for a head that will be parsed again. Returns the gap's end.
   char* widen(std::size_t offset, std::size_t extra);
@@ -97,6 +97,7 @@ class RequestParser {
   bool lineDone_ = false;
   bool unknownMethod_ = false;
   bool expectsContinue_ = false;
+  bool mended_ = false;  // by parseOddHead(), which gets one try
   bool mustClose_ = false;
   Fault fault_;  // a callback's note
 

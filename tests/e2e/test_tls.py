@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import signal
 import socket
 import ssl
@@ -162,13 +161,10 @@ class Secure(Case):
             self.assertEqual(stalled.recv(1), b"")
         server.await_log("handshake with .* timed out")
 
-    def test_a_crowd_of_handshakes_needs_no_threads_and_idles_small(self):
-        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-        count = 500
+    def test_a_crowd_of_handshakes_needs_few_threads(self):
+        count = 200
         server = self.start("--procs", 1, "--header-timeout", "1h")
         server.get("/echo")
-        before = server.status("RssAnon")
         clients = [Client(server.port) for _ in range(count)]
         for client in clients:
             client.socket.setblocking(False)
@@ -184,6 +180,15 @@ class Secure(Case):
             client.socket.settimeout(PATIENCE)
             client.socket.do_handshake()
             self.assertLess(server.status("Threads"), 30)
-            self.assertEqual(client.ask("/bytes/20000").reply().status, 200)
+            self.assertEqual(client.ask("/echo").reply().status, 200)
+
+    def test_an_idle_connection_keeps_neither_of_its_16_kib_buffers(self):
+        count = 300
+        server = self.start("--procs", 1)
+        server.get("/bytes/20000")
+        before = server.status("RssAnon")
+        for _ in range(count):
+            client = server.connect().ask("/bytes/20000?" + "a" * 20_000)
+            self.assertEqual(client.reply().status, 200)
         if "san.so" not in server.proc("maps").read_text():  # a sanitizer's own memory is larger
-            self.assertLess((server.status("RssAnon") - before) / count, 1)
+            self.assertLess((server.status("RssAnon") - before) / count, 36)

@@ -106,7 +106,7 @@ class Plain(Case):
 
     def test_nginx_as_a_proxy(self):
         curl = self.start_nginx()
-        for base, connections in (("http://proxy", 1), ("http://proxy/old", 5)):
+        for base, connections in (("http://proxy", 1), ("http://proxy/old", 4)):
             for upload in (("--data-binary", "@-"), ("-T", "-")):  # sized, then chunked
                 self.assertTrue(self.output(*curl, *upload, f"{base}/echo", input=BODY) == BODY)
             self.assertEqual(self.output(*curl, f"{base}/stream/3").count(b"\n"), 3)

@@ -119,8 +119,19 @@ TEST(RequestParser, JoinsChunksAndDropsTrailers) {
   EXPECT_THAT(parse(chunked("2;a=b\r\nab\r\n0A\r\n0123456789\r\n0\r\nConnection: close\r\n\r\n")),
               ElementsAre(kChunkedHead + " <ab0123456789>"));
   EXPECT_THAT(parse(chunked("0\r\n\r\n")), ElementsAre(kChunkedHead));
-  for (const char* body : {"x\r\n", "1\r\nab\r\n", "-1\r\n", "11111111111111111\r\n"}) {
+  for (const char* body : {"x\r\n", "1\r\nab\r\n", "-1\r\n", "1 1\r\n", "11111111111111111\r\n"}) {
     EXPECT_THAT(parse(chunked(body)), refusedWith(400, "chunked body")) << body;
+  }
+}
+
+TEST(RequestParser, AllowsOptionalWhiteSpaceInFraming) {
+  EXPECT_THAT(parse(withHeaders("Content-Length:\t1 \t\r\nA: b\tc") + "x"),
+              ElementsAre("POST / [Host=h] [Content-Length=1] [A=b\tc] <x>"));
+  for (const std::string coding : {"Chunked\t", ", chunked "}) {
+    EXPECT_THAT(
+        parse(withHeaders("Transfer-Encoding: " + coding) + "1 ;a=\"b c\"\r\nx\r\n0\r\n\r\n"),
+        ElementsAre(testing::EndsWith("] <x>")))
+        << coding;
   }
 }
 
@@ -249,6 +260,8 @@ TEST(RequestParser, RefusesAmbiguousFraming) {
       {"Content-Length: 1 1", "Content-Length"},
       {"Content-Length:", "Content-Length"},
       {"Content-Length: 99999999999999999999", "Content-Length"},
+      {"Content-Length: 1\t1", "Content-Length"},
+      {"Transfer-Encoding: xchunked", "Transfer-Encoding"},
       {"Transfer-Encoding: gzip", "Transfer-Encoding"},
       {"Transfer-Encoding: chunked, gzip", "Transfer-Encoding"},
       {"Content-Length : 1", "header"},

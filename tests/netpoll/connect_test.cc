@@ -34,11 +34,16 @@ TEST_P(Connect, AnInheritedSocketIsAdoptedOnceItListens) {
   EXPECT_EQ(net::adoptListener(-1).error(), std::errc::invalid_argument);
   ASSERT_EQ(::listen(descriptor, 1), 0);
   run([descriptor] {
-    net::Listener listener = net::adoptListener(descriptor).value();
+    net::Listener listener = net::adoptListener(::dup(descriptor)).value();
     EXPECT_EQ(listener.accept(1ms).error(), std::errc::timed_out);
     const net::Conn client = net::dial(listener.address()).value();
     EXPECT_EQ(listener.accept().value().peerAddress().port(), client.localAddress().port());
+
+    const net::Address address = listener.address();
+    listener.close();
+    EXPECT_TRUE(net::dial(address)) << "the service manager's copy still listens";
   });
+  ::close(descriptor);
 }
 
 TEST_P(Connect, BothFamiliesReachAListenerOnEveryAddress) {

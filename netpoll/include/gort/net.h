@@ -136,6 +136,7 @@ class Listener {
   explicit Listener(detail::Socket socket) noexcept : socket_(std::move(socket)) {}
 
   detail::Socket socket_;
+  bool adopted_ = false;  // another process may go on listening
 };
 
 /// Listens on `127.0.0.1:8080`, `[::1]:8080`, `localhost:0`, `8080` (on 127.0.0.1) or `:8080`
@@ -144,7 +145,8 @@ Result<Listener> listen(std::string_view address);
 Result<Listener> listen(const Address& address);
 
 /// Takes over a TCP socket that already listens, such as one inherited from a service manager, and
-/// makes it non-blocking. Fails: invalid_argument for any other descriptor, which stays yours.
+/// makes it non-blocking. Closing it leaves the port to its other owners. Fails: invalid_argument
+/// for any other descriptor, which stays yours.
 Result<Listener> adoptListener(int descriptor);
 
 /// Connects to `host:port`, trying each of the host's addresses in turn. Waits.
