@@ -31,8 +31,8 @@ void makeTraceRing(std::size_t index) {
 
 void detail::record(const TraceEvent& event) noexcept {
   if (event.proc >= 0) {
-    if (TraceRing* own = traceRings[event.proc + 1].load(std::memory_order_acquire)) {
-      return own->push(event);
+    if (TraceRing* ring = traceRings[event.proc + 1].load(std::memory_order_acquire)) {
+      return ring->push(event);
     }
   }
   const std::lock_guard held(sharedRingLock);
