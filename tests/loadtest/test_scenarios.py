@@ -125,6 +125,10 @@ class Gort(Harness):
         (row,) = self.rows("abandon", "--hogs", "2", "--duration", "0.5").values()
         self.assertGreaterEqual(row["quiet_within_us"], 50_000)  # one step
 
+    def test_tracing(self):
+        (row,) = self.rows("tracing", "--duration", "0.4").values()
+        self.assertGreater(min(row["plain_us"], row["traced_us"], row["traced_over_plain"]), 0)
+
     def test_a_server_that_will_not_start_is_quoted_and_the_rest_go_on(self):
         report = self.run_harness("echo", "--gort-flags=--no-such-flag", status=1)
         (failure,) = report["failures"]
