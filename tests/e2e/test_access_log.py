@@ -57,5 +57,6 @@ class AccessLog(Case):
                 server.process.terminate()
                 reading.join()
         self.assertEqual(len(lines) + dropped, count)
-        self.assertTrue(all(re.match(rb'127.0.0.1 - - \[.*a HTTP/1.1" 200 0 ', each) for each in lines))
+        whole = re.compile(rb'127.0.0.1 - - \[.*a HTTP/1.1" 200 0 ')
+        self.assertTrue(all(map(whole.match, lines)))
         self.assertIn(f"dropped {dropped} lines of the access log", server.log())

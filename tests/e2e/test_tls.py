@@ -140,8 +140,10 @@ class Secure(Case):
         server.await_log(r"handshake with 127.0.0.1:\d+ failed: .*unknown ca")
 
         address = f"127.0.0.1:{server.port}"
-        for arguments, cause in ((("-alpn", "h2"), "no application protocol"),
-                                 (("-tls1_1", "-cipher", "ALL:@SECLEVEL=0"), "unsupported protocol")):
+        for arguments, cause in (
+            (("-alpn", "h2"), "no application protocol"),
+            (("-tls1_1", "-cipher", "ALL:@SECLEVEL=0"), "unsupported protocol"),
+        ):
             self.assertEqual(run("openssl", "s_client", "-connect", address, *arguments,
                                  input=b"").returncode, 1)
             server.await_log(cause)
