@@ -44,8 +44,8 @@ g++-aarch64-linux-gnu cross  have aarch64-linux-gnu-g++
 qemu-user             cross  have qemu-aarch64
 nodejs                test   have node
 node-ws               test   have_folder /usr/share/nodejs/ws
-openssl               test   have openssl
-apache2-utils         test   have ab
+openssl               load   have openssl
+apache2-utils         load   have ab
 nghttp2-client        test   have h2load
 relacy-dev            test   have_header relacy/relacy.hpp
 chromium              test   have chromium

@@ -10,7 +10,8 @@ import textwrap
 import time
 from typing import Callable, NamedTuple, Sequence
 
-from . import abandon, blocking, cost, first, flood, hogs, machine, memory, servers, tracing
+from . import (abandon, blocking, cost, first, flood, handshakes, hogs, machine, memory, servers,
+               tracing)
 from .bench import Bench
 from .machine import Cores
 from .report import READING, Report
@@ -32,6 +33,8 @@ SCENARIOS = {
     "blocking": Scenario("echo latency beside blocking calls", blocking.FAMILIES, blocking.run),
     "first": Scenario("the first blocking call after a quiet spell", first.FAMILIES, first.run),
     "abandon": Scenario("how soon hogs stop when their client does", abandon.FAMILIES, abandon.run),
+    "handshakes": Scenario("TLS echo latency beside a flood of handshakes", handshakes.FAMILIES,
+                           handshakes.run),
     "tracing": Scenario("what a trace adds to an echo", tracing.FAMILIES, tracing.run),
 }
 

@@ -129,6 +129,11 @@ class Gort(Harness):
         (row,) = self.rows("tracing", "--duration", "0.4").values()
         self.assertGreater(min(row["plain_us"], row["traced_us"], row["traced_over_plain"]), 0)
 
+    def test_handshakes(self):
+        rows = self.rows("handshakes", "--duration", "0.5")
+        self.assertEqual(rows["idle", "gort"]["handshakes_per_s"], 0)
+        self.assertGreater(rows["P-256", "gort"]["handshakes_per_s"], 0)
+
     def test_a_server_that_will_not_start_is_quoted_and_the_rest_go_on(self):
         report = self.run_harness("echo", "--gort-flags=--no-such-flag", status=1)
         (failure,) = report["failures"]
