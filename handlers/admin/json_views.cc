@@ -73,7 +73,8 @@ Json experimentJson(const live::ExperimentStatus& status) {
                {"preempt", nameOf(status.plan.preempt)},
                {"handoff", status.plan.handoff ? "on" : "off"},
                {"procs", status.plan.procs}});
-  return {{"owner", status.owner},
+  return {{"revision", status.revision},
+          {"owner", status.owner},
           {"secondsLeft", std::chrono::ceil<std::chrono::seconds>(status.left).count()},
           {"plan", std::move(plan)},
           {"reached", crowdJson(status.reached)},

@@ -3,7 +3,8 @@ if(NOT GORT_BUILD_APPS)
 endif()
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-gort_test(admin_test LABEL admin SOURCES timeline_test.cc LIBRARIES gort_handlers)
+gort_test(admin_test LABEL admin SOURCES live_test.cc timeline_test.cc
+  LIBRARIES gort_handlers gort_http_harness gort::llhttp)
 target_include_directories(admin_test PRIVATE ${PROJECT_SOURCE_DIR}/handlers/admin)
 
 foreach(suite experiment feed guard tools)

@@ -23,7 +23,8 @@ export function launch() {
 }
 
 export async function startServer(t, flags = [], admin = '127.0.0.1:0') {
-  const child = spawn(`${process.env.GORT_BIN}/gort-echo`, ['--listen', '127.0.0.1:0', '--admin', admin, ...flags], { env: {} });
+  const addresses = ['--listen', '127.0.0.1:0', '--admin', admin];
+  const child = spawn(`${process.env.GORT_BIN}/gort-echo`, [...addresses, ...flags], { env: {} });
   const exited = once(child, 'exit');
   const kill = () => (child.kill('SIGKILL'), exited);
   t.after(kill);

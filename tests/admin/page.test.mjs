@@ -145,7 +145,8 @@ describe('the dashboard', () => {
     t.after(() => other.close());
     await other.goto(`http://${server.main}/healthz`);
     const answered = other.waitForResponse(/experiment/);
-    await other.evaluate((url) => fetch(url, { method: 'POST', mode: 'no-cors' }), `http://${server.admin}/debug/experiment/stop`);
+    const stop = `http://${server.admin}/debug/experiment/stop`;
+    await other.evaluate((url) => fetch(url, { method: 'POST', mode: 'no-cors' }), stop);
     assert.equal((await answered).status(), 403);
     assert.equal((await server.sched()).handoff, false);
   });

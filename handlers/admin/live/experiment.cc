@@ -69,7 +69,8 @@ Plan Experiment::current() const {
 
 ExperimentStatus Experiment::status() const {
   const std::lock_guard held(lock_);
-  return {.owner = owner_,
+  return {.revision = revision_,
+          .owner = owner_,
           .left = owner_ != 0 ? endsAt_ - Clock::now() : Clock::duration(),
           .plan = current(),
           .reached = load_ ? load_->reached() : Crowd(),
@@ -90,6 +91,7 @@ void Experiment::change(PageId page, const std::function<void(Plan&)>& edit) {
   if (std::exchange(owner_, page) == 0) before_ = old;
   endsAt_ = Clock::now() + plan.length;
   plan_ = plan;
+  ++revision_;
   setPreempt(plan.preempt);
   setHandoff(plan.handoff);
   if (load_) load_->set(plan.crowd, plan.hogKind);
@@ -112,6 +114,7 @@ void Experiment::stopIfOverdue() {
 
 void Experiment::end() {
   if (std::exchange(owner_, 0) == 0) return;
+  ++revision_;
   load_.reset();
   if (std::exchange(changedProcs_, false)) procs_.request(procsFollowMachine_ ? 0 : before_.procs);
   try {

@@ -37,7 +37,8 @@ struct Limits {
 };
 
 struct ExperimentStatus {
-  PageId owner = 0;  ///< 0 while there is no experiment.
+  std::uint64_t revision = 0;  ///< Goes up with each change, and at each end.
+  PageId owner = 0;            ///< 0 while there is no experiment.
   Clock::duration left{};
   Plan plan;  ///< With no experiment, the server's own settings.
   Crowd reached;
@@ -86,6 +87,7 @@ class Experiment {
   const Limits limits_;
 
   mutable std::mutex lock_;
+  std::uint64_t revision_ = 0;
   PageId owner_ = 0;
   Clock::time_point endsAt_;
   Plan before_;

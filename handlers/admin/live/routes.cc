@@ -67,15 +67,20 @@ class Dashboard {
     if (!feed_.whileOpen(page, apply)) {
       throw http::Error(409, "page must be the number that an open /debug/live began with");
     }
-    response.status(204);
+    confirm(response);
   }
 
   void stop(const http::Request&, http::Response& response) {
     experiment_.stop();
-    response.status(204);
+    confirm(response);
   }
 
  private:
+  /// The revision lets a page tell the frames that show its change from those still on their way.
+  void confirm(http::Response& response) const {
+    response.status(204).header("Gort-Revision", std::to_string(experiment_.status().revision));
+  }
+
   const std::unique_ptr<Target> target_;
   Experiment experiment_;
   Feed feed_;

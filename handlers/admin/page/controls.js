@@ -1,12 +1,10 @@
-// The experiment's controls. They show what the server says, but for a moment after a change.
+// The experiment's controls. They show what the server says, once that has caught up with the user.
 import { byId, find, setNotice, setText } from './dom.js';
 import { post } from './feed.js';
 import { count, plural } from './format.js';
 
 /** @import { Frame, Hello, Plan } from './feed.js' */
 
-/** A frame that was on its way during a change still has the old values. */
-const SETTLE_MS = 400;
 const SLIDER_STOPS = {
   hogs: [0, 1, 2, 4, 8, 16, 32, 64],
   blockers: [0, 1, 2, 4, 8, 16, 32, 64, 128, 256],
@@ -84,7 +82,8 @@ function describeExperiment({ experiment: { owner, secondsLeft, plan, reached } 
 
 export class Controls {
   #page = 0;
-  #unsettled = 0;
+  #unanswered = 0;
+  #revision = 0;
   #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll('#controls [type=radio]')]);
   #counters;
 
@@ -107,13 +106,17 @@ export class Controls {
   /** @param {Hello} hello */
   begin({ page, limits }) {
     this.#page = page;
+    this.#revision = 0;
     for (const counter of this.#counters) counter.limit(limits);
     setNotice(byId('refusal'), '');
   }
 
-  /** Whether the frames have caught up with the last change. */
-  get settled() {
-    return this.#unsettled === 0;
+  /**
+   * Whether the frame was made after the last change.
+   * @param {Frame} frame
+   */
+  isCurrent(frame) {
+    return this.#unanswered === 0 && frame.experiment.revision >= this.#revision;
   }
 
   /** @param {Record<string, string | number>} fields */
@@ -127,9 +130,11 @@ export class Controls {
 
   /** @type {(path: string, fields: Record<string, string | number>) => Promise<void>} */
   async #send(path, fields) {
-    ++this.#unsettled;
-    setNotice(byId('refusal'), await post(path, fields));
-    setTimeout(() => --this.#unsettled, SETTLE_MS);
+    ++this.#unanswered;
+    const { revision, objection } = await post(path, fields);
+    --this.#unanswered;
+    this.#revision = Math.max(this.#revision, revision);
+    setNotice(byId('refusal'), objection);
   }
 
   /** @param {Frame} frame */
@@ -138,8 +143,8 @@ export class Controls {
     find('#stop', HTMLButtonElement).disabled = owner === 0;
     setText(byId('experiment'), describeExperiment(frame, this.#page));
     const pending = `Pending: ${plural(plan.procs, 'P')}. The world cannot stop until every goroutine gives way.`;
-    setNotice(byId('pending'), procsPending && this.settled ? pending : '');
-    if (!this.settled) return;
+    setNotice(byId('pending'), procsPending ? pending : '');
+    if (!this.isCurrent(frame)) return;
     for (const counter of this.#counters) counter.show(plan);
     for (const radio of this.#radios) radio.checked = plan[/** @type {keyof Plan} */ (radio.name)] === radio.value;
   }

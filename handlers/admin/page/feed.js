@@ -51,6 +51,7 @@
 
 /**
  * @typedef {object} Experiment
+ * @property {number} revision
  * @property {number} owner The page that changed it last; 0 if there is none.
  * @property {number} secondsLeft
  * @property {Plan} plan
@@ -145,18 +146,20 @@ export async function follow(listener) {
 /** @type {Promise<unknown>} */
 let lastPost = Promise.resolve();
 
+/** @typedef {{revision: number, objection: string}} Outcome */
+
 /**
- * Sends changes in the order that they were made. Returns the server's objection, or nothing.
+ * Sends changes in the order that they were made.
  * @param {string} path
  * @param {Record<string, string | number>} fields
- * @returns {Promise<string>}
+ * @returns {Promise<Outcome>}
  */
-export function post(path, fields = {}) {
+export function post(path, fields) {
   const body = new URLSearchParams(Object.entries(fields).map(([name, value]) => [name, `${value}`]));
   const sent = lastPost
     .then(() => fetch(path, { method: 'POST', body, signal: AbortSignal.timeout(PATIENCE_MS) }))
-    .then((response) => response.text())
-    .catch(() => 'The server did not answer.');
+    .then(async (reply) => ({ revision: Number(reply.headers.get('Gort-Revision')), objection: await reply.text() }))
+    .catch(() => ({ revision: 0, objection: 'The server did not answer.' }));
   lastPost = sent;
   return sent;
 }

@@ -91,7 +91,7 @@ export class Stories {
   add(frame) {
     this.#now = frame.time;
     if (!this.#playing) return;
-    if (this.#controls.settled && frame.experiment.owner !== this.#page) return this.close();
+    if (this.#controls.isCurrent(frame) && frame.experiment.owner !== this.#page) return this.close();
 
     const { story, index, since, advances, latencies } = this.#playing;
     for (const [planned, latency] of frame.replies) {

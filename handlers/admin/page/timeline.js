@@ -170,7 +170,8 @@ export class Timeline {
     const paused = this.#paused !== null;
     setText(byId('pause'), paused ? 'Resume' : 'Pause');
     setText(byId('span'), duration(this.#span));
-    setText(byId('timeline-state'), paused ? 'paused: drag to move, scroll to zoom' : 'what ran on each P; click to pause');
+    const hint = paused ? 'paused: drag to move, scroll to zoom' : 'what ran on each P; click to pause';
+    setText(byId('timeline-state'), hint);
     for (const { kind, canvas } of this.#icons) drawMark(startDrawing(canvas).pen, kind, 6, 6);
 
     const frames = this.#paused?.frames ?? this.#live;

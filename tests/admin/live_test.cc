@@ -1,0 +1,56 @@
+#include <gort/handlers/routes.h>
+#include <sys/prctl.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "http/harness.h"
+#include "live/latency_probe.h"
+
+namespace {
+std::atomic<int> allocationsByProbe = 0;
+}
+
+// Out of line, or GCC sees free() called on what came from new.
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  char thread[16] = {};
+  ::prctl(PR_GET_NAME, thread);
+  if (std::strcmp(thread, "gort-probe") == 0) ++allocationsByProbe;
+  if (void* memory = std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+namespace gort::handlers::live {
+namespace {
+
+using LiveTest = http::test::ServerTest;
+INSTANTIATE_TEST_SUITE_P(On, LiveTest, testing::Values(0), http::test::procsName);
+
+TEST_P(LiveTest, TheProbeConnectsSendsAndCountsWithoutAllocating) {
+  make();
+  start();
+  const sockaddr_in address{AF_INET, htons(port()), {htonl(INADDR_LOOPBACK)}};
+  const Target target({.address = net::Address(reinterpret_cast<const sockaddr&>(address))});
+  LatencyProbe probe(target);
+  std::size_t replies = 0;
+  http::test::await([&] { return (replies += probe.take().replies.size()) >= 64; });
+  EXPECT_EQ(allocationsByProbe, 0);
+}
+
+TEST_P(LiveTest, WithoutSettingsTheFeedWorksAndOffersNoLoad) {
+  http::Server& admin = makeEmpty();
+  addAdminRoutes(admin, admin);
+  start();
+  http::test::Client page(port());
+  page.send("GET /debug/live HTTP/1.0\r\n\r\n");
+  ASSERT_EQ(page.replyHead().status, 200);
+  const std::string hello = R"({"page":1,"probe":null,"limits":{"hogs":0,"blockers":0,"parked":0,)";
+  EXPECT_EQ(page.read(hello.size()), hello);
+  EXPECT_NE(page.read(200).find(R"("requests":)"), std::string::npos);
+  EXPECT_EQ(http::test::Client(port()).get("/debug/sched").status, 200);
+}
+
+}  // namespace
+}  // namespace gort::handlers::live
