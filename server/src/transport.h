@@ -19,8 +19,9 @@ class Transport {
   Result<> acceptTls(const tls::Identity& identity, const Deadline& by) {
     static constexpr std::string_view kProtocols[] = {"http/1.1", "http/1.0"};
     Result<tls::Stream> stream = tls::Stream::accept(socket_, identity, by, kProtocols);
-    if (stream) tls_ = *std::move(stream);
-    return stream.error();
+    if (!stream) return stream.error();
+    tls_ = *std::move(stream);
+    return {};
   }
 
   Result<> waitReadable(const Deadline& by) {

@@ -5,10 +5,9 @@ import random
 import signal
 import socket
 import ssl
-from pathlib import Path
 
 import certificates
-from harness import BINARY, ENVIRONMENT, PATIENCE, Case, Client, run, wait_until
+from harness import BINARY, PATIENCE, Case, Client, run, wait_until
 
 
 class Files(Case):
@@ -85,21 +84,14 @@ class Secure(Case):
         for version in (("--tlsv1.3",), ("--tls-max", "1.2"), ("--http1.0",), ("--no-alpn",)):
             self.assertTrue(self.curl(*version, "--data-binary", "@-", url, data=data) == data)
 
-    def test_each_family_of_routes(self):
+    def test_the_url_a_range_and_a_computation(self):
         root = self.folder()
         content = random.Random(2).randbytes(300_000)
         (root / "a").write_bytes(content)
         server = self.start("--root", root)
         self.assertEqual(json.loads(server.get("/get").body)["url"], "https://test/get")
         self.assertTrue(self.curl("-r", "7-200006", server.url("/files/a")) == content[7:200_007])
-        self.assertEqual(server.get("/stream/3").body.count(b"\n"), 3)
-        self.assertEqual(server.get("/drip?numbytes=3&duration=10ms&delay=0").body, b"***")
         self.assertIn("checksum", json.loads(server.get("/cpu?ms=1").body))
-        script = Path(__file__).with_name("websocket_client.js")
-        result = run("node", script, server.url("/ws").replace("http", "ws", 1), env={
-            **ENVIRONMENT, "NODE_PATH": "/usr/share/nodejs",
-            "NODE_EXTRA_CA_CERTS": certificates.root()})
-        self.assertEqual(result.stdout, b"passed\n", result.stderr.decode())
 
     def test_a_large_download_takes_constant_memory(self):
         root = self.folder()

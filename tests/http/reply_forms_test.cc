@@ -97,7 +97,7 @@ TEST_P(ReplyForms, UpgradesOnlyToWhatIsOffered) {
 TEST(ParseForm, KeepsOrderAndRepeatsAndStatesItsLimit) {
   std::vector<std::string> seen;
   for (const auto& [name, value] : parseForm("b=1&&a+b=%2B=&b&=c&")) {
-    seen.push_back(name + '|' + value);
+    seen.push_back(std::string(name).append("|").append(value));
   }
   EXPECT_THAT(seen, ElementsAre("b|1", "a b|+=", "b|", "|c"));
   EXPECT_THAT([] { parseForm("a=1&rate=100%"); }, testing::ThrowsMessage<Error>(HasSubstr("rate")));
