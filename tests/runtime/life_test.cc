@@ -290,11 +290,13 @@ TEST_P(Life, ADumpShowsEachStateAndStack) {
     std::string text;
     await([&] {
       text = dumpGoroutines();
-      return text.find("goroutines 2, 3 [chan receive]") != text.npos &&
+      // Each P has its own run of ids, and we may have changed P between the starts.
+      return testing::Value(text,
+                            testing::ContainsRegex(R"(goroutines 2, [0-9]+ \[chan receive\])")) &&
              text.find("goRoundInCircles") != text.npos;
     });
     EXPECT_THAT(text, HasSubstr("goroutine 1 [blocking]"));
-    EXPECT_THAT(text, HasSubstr("goroutine 4 [held]"));
+    EXPECT_THAT(text, testing::ContainsRegex(R"(goroutine [0-9]+ \[held\])"));
     EXPECT_THAT(text, HasSubstr("waitForALetter"));
     stop = true, chan.close();
     group.wait();

@@ -217,11 +217,15 @@ TEST(Bare, ALostGoroutineThatComputesAgainIsStopped) {
 TEST_P(Syscall, AStraySignalIsHarmlessAndReachesTheProgramsHandler) {
   static std::atomic<int> seen;
   seen = 0;
-  const auto before = std::signal(SIGURG, [](int) { ++seen; });
+  static std::atomic<int> seenBy;
+  const auto before = std::signal(SIGURG, [](int) { seenBy = threadId(), ++seen; });
   run([] {
     for (int i = 1; i <= 20; ++i) {
+      seenBy = 0;
       ::kill(::getpid(), SIGURG);
-      EXPECT_EQ(blocking([] { return ::usleep(200); }), 0);
+      // The kernel picks the main thread, unless that is inside pthread_create or the last handler.
+      EXPECT_TRUE(blocking([] { return ::usleep(200) == 0 || seenBy == threadId(); }))
+          << "something other than the stray signal broke the sleep";
       await([i] { return seen == i; });
       ::raise(SIGURG);  // looks like one of ours
     }
