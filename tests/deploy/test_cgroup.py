@@ -47,7 +47,8 @@ class Quota(DeployCase):
             (self.outer / "cgroup.subtree_control").write_text("+cpu")
 
     def start_inside(self):
-        return self.start(prefix=("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.inner))
+        enter = 'echo $$ >"$0/cgroup.procs" && exec "$@"'
+        return self.start(prefix=("sh", "-c", enter, self.inner))
 
     def test_at_start(self):
         unlimited = self.start().metric("gort_procs")

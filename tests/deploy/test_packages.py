@@ -20,7 +20,7 @@ class Packages(DeployCase):
         main, admin = self.free_port(), self.free_port()
         self.spawn(prefix / "bin/gort-echo", "--listen", main, "--admin", admin, cwd="/")
         self.assertIn(b"GET /here HTTP/1.1", self.await_reply(main, "/here").body)
-        self.assertIn(b"<html", self.await_reply(admin, "/").body)
+        self.assertIn("<html", self.succeed("curl", "-sS", f"http://127.0.0.1:{admin}/"))
 
     def test_tarball(self):
         into = self.folder()

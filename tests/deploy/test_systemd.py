@@ -26,7 +26,8 @@ class Units(DeployCase):
         self.assertNotIn("gort-echo", said)
 
     def test_the_service_is_hardened(self):
-        self.succeed("systemd-analyze", "security", "--offline=true", "--threshold=15", self.service)
+        self.succeed("systemd-analyze", "security", "--offline=true", "--threshold=15",
+                     self.service)
 
 
 class Activation(DeployCase):

@@ -39,8 +39,8 @@ class BasicOwnership {
   /// [own-publish] What the M did to its P before it left the runtime is visible afterwards.
   Seen look() const noexcept { return {word_.load(std::memory_order_acquire)}; }
 
-  /// The M. Returns false if its P has gone. Sequentially consistent, and with fenceAfterAtomic() the full barrier
-  /// on which [alarm-or-see] and [signal-or-see] rely.
+  /// The M. Returns false if its P has gone. Sequentially consistent, on which [signal-or-see]
+  /// relies, and with fenceAfterAtomic() so does [alarm-or-see].
   [[nodiscard]] bool enterRuntime() noexcept {
     const std::uint64_t word = word_.load(std::memory_order_relaxed);
     return Seen{word_.exchange(word & ~kModeMask)}.mode() != Mode::kLost;
