@@ -172,8 +172,11 @@ class TraceFormatter {
   void wake(const TraceEvent& event) {
     wakes_[event.goroutine] = event;
     if (event.other != 0) return;
-    begin("X", trackOfWake(event), event.time);  // an arrow needs a slice to start from
-    out_.add(R"(,"dur":0,"name":"wake","args":{"goroutine":)", event.goroutine, "}}");
+    // An arrow needs a slice to start from. The Gs of one poll share theirs.
+    const std::pair source(trackOfWake(event), event.time);
+    if (std::exchange(lastSource_, source) == source) return;
+    begin("X", source.first, source.second);
+    out_.add(R"(,"dur":0,"name":"wake"})");
   }
 
   void beginRun(const TraceEvent& event) {
@@ -208,6 +211,7 @@ class TraceFormatter {
   JsonText out_;
   std::vector<std::optional<TraceEvent>> runs_;          // by P
   std::unordered_map<std::uint64_t, TraceEvent> wakes_;  // by goroutine, until it runs
+  std::pair<int, Clock::time_point> lastSource_;
   std::uint64_t arrows_ = 0;
 };
 
