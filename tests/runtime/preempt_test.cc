@@ -174,8 +174,11 @@ int turnsAheadOfASleeper(Preempt mode) {
     Semaphore wake(0);
     for (int i = 0; i < 10; ++i) {
       std::atomic<int> atWake = 0;
+      Trace trace;
       std::jthread waker([&] {
-        while (snapshot().procs[0].goroutine == 1) std::this_thread::yield();
+        // Having left the P is not enough: starting this thread may have got it preempted.
+        const auto parked = [](const TraceEvent& event) { return event.reason() == "Semaphore"; };
+        while (std::ranges::none_of(trace.take(), parked)) std::this_thread::yield();
         wake.release();
         atWake = turns.load();
       });
