@@ -6,6 +6,7 @@ find_path(WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
 
 add_library(gort_handlers STATIC
+  src/admission.cc
   src/block.cc
   src/calls_workload.cc
   src/chance.cc
@@ -18,6 +19,8 @@ add_library(gort_handlers STATIC
   src/file_version.cc
   src/files.cc
   src/form.cc
+  src/httpbin/content.cc
+  src/httpbin/content_writer.cc
   src/httpbin/description.cc
   src/httpbin/httpbin.cc
   src/httpbin/inspection.cc

@@ -11,7 +11,8 @@ endif()
 
 add_library(gort_runtime STATIC
   src/base/check.cc src/base/futex.cc
-  src/life/cpu_limit.cc src/life/run.cc src/life/stats.cc src/life/steward.cc src/life/thread.cc
+  src/life/cgroup.cc src/life/cpu_limit.cc src/life/run.cc src/life/stats.cc src/life/steward.cc
+  src/life/thread.cc
   src/life/dump.cc src/life/stuck.cc src/life/world.cc
   src/preempt/convoy.cc src/preempt/hold.cc src/preempt/preempt.cc src/preempt/prologue.cc
   src/preempt/safe_point.cc

@@ -7,6 +7,7 @@ add_library(gort_http STATIC
   src/date.cc
   src/exchange.cc
   src/head_rules.cc
+  src/memory_budget.cc
   src/output.cc
   src/reply_writer.cc
   src/request.cc
@@ -18,6 +19,7 @@ add_library(gort_http STATIC
   src/server_timing.cc
   src/status.cc
   src/stream.cc
+  src/sweeper.cc
   src/text.cc)
 add_library(gort::http ALIAS gort_http)
 gort_target(gort_http)

@@ -88,6 +88,9 @@ void addServer(Exposition& out, const http::Server& server) {
   const http::ServerStats now = server.stats();
   out.family("http_open_connections", "Connections open.").sample(now.openConnections);
   out.family("http_connections_total", "Connections accepted.").sample(now.acceptedConnections);
+  out.family("http_body_memory_bytes", "Memory that requests have reserved.")
+      .sample(now.bodyMemory);
+  out.family("http_body_memory_limit_bytes", "The most that they may.").sample(now.maxBodyMemory);
   out.family("http_requests_total", "Requests answered, by class of status.");
   for (std::size_t digit = 1; digit < now.replies.size(); ++digit) {
     out.sample(now.replies[digit], labelPair("code", std::to_string(digit) + "xx"));

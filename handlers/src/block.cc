@@ -1,11 +1,16 @@
+#include <algorithm>
 #include <ctime>
 
 #include "handlers.h"
 #include "json.h"
 #include "params.h"
+#include "reply.h"
 
 namespace gort::handlers {
 namespace {
+
+// Between calls this long, it looks whether the client has gone, and frees its thread if so.
+constexpr double kLongestCallMs = 1000;
 
 /// Sleeps in the kernel, to the end, and returns how often a signal interrupted it.
 std::uint64_t sleepThread(double ms) noexcept {
@@ -21,9 +26,18 @@ std::uint64_t sleepThread(double ms) noexcept {
 void block(const http::Request& request, http::Response& response) {
   const double ms = millisecondsParam(request);
   const bool announce = switchParam(request, "announce", true);
+  const std::atomic<bool>* lost = ms > kLongestCallMs ? &response.watchClient() : nullptr;
+  double left = ms;
+  std::uint64_t interruptions = 0;
+  const auto sleepOn = [&] {
+    do {
+      interruptions += sleepThread(std::min(left, kLongestCallMs));
+      left -= kLongestCallMs;
+    } while (left > 0 && !*lost);
+  };
   const auto start = Clock::now();
-  const std::uint64_t interruptions =
-      announce ? blocking([ms] { return sleepThread(ms); }) : sleepThread(ms);
+  announce ? blocking(sleepOn) : sleepOn();
+  if (left > 0) return abandon(response);
   sendJson(response, {{"ms", ms},
                       {"announce", announce},
                       {"wall_ms", Clock::now() - start},

@@ -1,5 +1,6 @@
 #include "json.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace gort::handlers {
@@ -34,15 +35,33 @@ struct FaultFinder {
   static bool end_object() { return true; }
   static bool start_array(std::size_t) { return true; }
   static bool end_array() { return true; }
-  bool parse_error(std::size_t, const std::string&, const Json::exception& error) {
+  bool parse_error(std::size_t position, const std::string&, const Json::exception& error) {
     constexpr std::size_t kLongest = 200;  // it quotes a whole token
     const std::string_view what = error.what();
-    fault = what.substr(what.find(' ') + 1, kLongest);  // after the exception's name
+    // After the exception's name, and after a place that knows of no lines.
+    const std::size_t place = what.find("parse error at");
+    cause = what.substr(what.find(place < kLongest ? ": " : "] ") + 2, kLongest);
+    bytesRead = position;
     return false;
   }
 
-  std::optional<std::string> fault;
+  std::string cause;
+  std::size_t bytesRead = 0;
 };
+
+/// The parser's complaint quotes everything since the last string or number, and spells out each
+/// tab and line end in eight bytes.
+std::string withSpacesForWhiteSpace(std::string_view json) {
+  std::string text(json);
+  bool inString = false;
+  bool escaped = false;
+  for (char& c : text) {
+    if (c == '"' && !escaped) inString = !inString;
+    escaped = c == '\\' && !escaped;
+    if (!inString && (c == '\n' || c == '\r' || c == '\t')) c = ' ';
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -56,10 +75,11 @@ std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout) {
 
 std::string toJson(const JsonLists& lists) { return dump(lists, JsonLayout::kIndented); }
 
-void appendJsonField(std::string& object, std::string_view name, std::string_view value) {
-  constexpr std::string_view kEnd = "\n}\n";
-  object.resize(object.size() - kEnd.size());
-  object.append(",\n  ").append(Json(name).dump()).append(": ").append(value).append(kEnd);
+std::string jsonEscaped(std::string_view text) {
+  std::string quoted = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  quoted.pop_back();
+  quoted.erase(0, 1);
+  return quoted;
 }
 
 std::optional<std::string> findJsonFault(std::string_view text) {
@@ -67,8 +87,10 @@ std::optional<std::string> findJsonFault(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) return "it holds a NUL";
   if (text.starts_with("\xEF\xBB\xBF")) return "it starts with a byte order mark";
   FaultFinder finder;
-  Json::sax_parse(text.data(), text.data() + text.size(), &finder);
-  return finder.fault;
+  if (Json::sax_parse(withSpacesForWhiteSpace(text), &finder)) return std::nullopt;
+  const std::string_view before = text.substr(0, finder.bytesRead - 1);
+  return "line " + std::to_string(std::ranges::count(before, '\n') + 1) + ", column " +
+         std::to_string(before.size() - before.rfind('\n')) + ": " + finder.cause;
 }
 
 void sendJson(http::Response& response, std::initializer_list<JsonField> fields) {

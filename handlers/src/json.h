@@ -33,11 +33,13 @@ std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout);
 /// Indented.
 std::string toJson(const JsonLists& lists);
 
-/// Adds a field to an indented object from toJson() that has one already. `value` is JSON.
-void appendJsonField(std::string& object, std::string_view name, std::string_view value);
+/// What stands between the quotes of a JSON string.
+std::string jsonEscaped(std::string_view text);
 
 /// Why the text is not JSON, if it is not. Builds no tree, and takes no stack for nesting.
 std::optional<std::string> findJsonFault(std::string_view text);
+/// It takes at most this many times the text's size in memory.
+inline constexpr std::size_t kJsonCheckFactor = 8;
 
 /// Sends one object on one line. Waits.
 void sendJson(http::Response& response, std::initializer_list<JsonField> fields);

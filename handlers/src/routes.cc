@@ -1,6 +1,7 @@
 #include <gort/handlers/routes.h>
 
 #include "../admin/probes.h"
+#include "admission.h"
 #include "handlers.h"
 #include "httpbin/httpbin.h"
 
@@ -12,11 +13,14 @@ constexpr http::RouteOptions kQuick{.quick = true};
 }  // namespace
 
 void addRoutes(http::Server& server, const Settings& settings) {
+  const Admission computing(settings.maxCpuRequests, "/cpu", "--max-cpu-requests");
+  const Admission blocked(settings.maxBlockingRequests, "/block and /disk",
+                          "--max-blocking-requests");
   server.route("/", echoBodyOrHead, kQuick);
   server.route("/echo", echoBody, kQuick);
-  server.route("/cpu", cpuHandler());
-  server.route("/block", block);
-  server.route("/disk", diskHandler(settings.scratch));
+  server.route("/cpu", computing.guard(cpuHandler()));
+  server.route("/block", blocked.guard(block));
+  server.route("/disk", blocked.guard(diskHandler(settings.scratch)));
   server.route("GET " + std::string(kFilesPrefix), filesHandler(settings.root, settings.dotfiles));
   server.route("GET /files", redirectToDirectory);
   server.route("/ws", webSocketHandler(server.drainToken()));

@@ -58,7 +58,8 @@ void serveWebSocket(const std::stop_token& drain, const http::Request& request,
       firstItem(request.header("Sec-WebSocket-Protocol").value_or(""), ',');
   if (http::detail::isToken(protocol)) response.header("Sec-WebSocket-Protocol", protocol);
   http::Stream stream = response.upgrade("websocket");
-  echoWebSocket(stream, limits, drain);
+  http::detail::Reservation memory(request);
+  echoWebSocket(stream, limits, drain, memory);
 }
 
 }  // namespace

@@ -18,8 +18,9 @@ namespace {
 
 class WebSocketEcho {
  public:
-  WebSocketEcho(http::Stream& stream, const WebSocketLimits& limits, const std::stop_token& drain)
-      : stream_(stream), limits_(limits), drain_(drain) {
+  WebSocketEcho(http::Stream& stream, const WebSocketLimits& limits, const std::stop_token& drain,
+                http::detail::Reservation& memory)
+      : stream_(stream), limits_(limits), drain_(drain), memory_(memory) {
     const wslay_event_callbacks onEvent{
         .recv_callback =
             [](Events, std::uint8_t* into, std::size_t size, int, void* self) {
@@ -74,6 +75,7 @@ class WebSocketEcho {
   /// Each write of this much has its own deadline. Also the most that an idle connection keeps.
   static constexpr std::size_t kWriteStep = std::size_t{64} << 10;
   static constexpr std::chrono::seconds kPatience{60};
+  static constexpr std::uint16_t kTryAgainLater = 1013;
 
   static WebSocketEcho& of(void* self) noexcept { return *static_cast<WebSocketEcho*>(self); }
   static std::string_view view(const std::uint8_t* bytes, std::size_t size) noexcept {
@@ -109,7 +111,13 @@ class WebSocketEcho {
   void collect(std::string_view bytes) noexcept {
     if (inControlFrame_ || over_) return;
     try {
+      const std::size_t size = message_.size() + bytes.size();
+      memory_.raiseTo(size > message_.capacity() ? size + message_.size() : size);  // both copies
       message_ += bytes;
+      memory_.lowerTo(size);
+    } catch (const http::Error& overBudget) {
+      close(overBudget.status() == 503 ? kTryAgainLater : std::uint16_t{WSLAY_CODE_MESSAGE_TOO_BIG},
+            overBudget.what());
     } catch (const std::bad_alloc&) {
       close(WSLAY_CODE_INTERNAL_SERVER_ERROR, "out of memory");
     }
@@ -128,6 +136,7 @@ class WebSocketEcho {
     } while (!rest.empty() && !over_);
     message_.clear();
     if (message_.capacity() > kWriteStep) message_.shrink_to_fit();
+    memory_.lowerTo(0);
   }
 
   void close(std::uint16_t code, std::string_view reason) noexcept {
@@ -172,6 +181,7 @@ class WebSocketEcho {
   http::Stream& stream_;
   const WebSocketLimits& limits_;
   const std::stop_token& drain_;
+  http::detail::Reservation& memory_;
   const std::string tooBig_ = "max_message_size is " + std::to_string(limits_.message) + " bytes";
   std::unique_ptr<wslay_event_context, Free> events_;
   std::unique_ptr<wslay_frame_context, Free> frames_;
@@ -184,8 +194,8 @@ class WebSocketEcho {
 }  // namespace
 
 void echoWebSocket(http::Stream& stream, const WebSocketLimits& limits,
-                   const std::stop_token& drain) {
-  WebSocketEcho(stream, limits, drain).run();
+                   const std::stop_token& drain, http::detail::Reservation& memory) {
+  WebSocketEcho(stream, limits, drain, memory).run();
 }
 
 }  // namespace gort::handlers

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gort/http.h>
+#include <gort/internal/memory_budget.h>
 
 #include <chrono>
 #include <cstdint>
@@ -18,8 +19,9 @@ struct WebSocketLimits {
   std::chrono::nanoseconds silence{};
 };
 
-/// Returns when the conversation is over; `drain` ends it with close code 1001. Waits.
+/// Returns when the conversation is over; `drain` ends it with close code 1001. A message
+/// counts against `memory`. Waits.
 void echoWebSocket(http::Stream& stream, const WebSocketLimits& limits,
-                   const std::stop_token& drain);
+                   const std::stop_token& drain, http::detail::Reservation& memory);
 
 }  // namespace gort::handlers

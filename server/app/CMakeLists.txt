@@ -5,7 +5,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 # All but main(), so that tests can link it.
 add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listeners.cc log.cc
-  log_queue.cc schedtrace.cc signals.cc)
+  log_queue.cc memory_use.cc schedtrace.cc signals.cc)
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 set_source_files_properties(flags.cc PROPERTIES
@@ -13,8 +13,8 @@ set_source_files_properties(flags.cc PROPERTIES
   COMPILE_OPTIONS "-O0")  # runs once, and CLI11 is slow to optimise
 target_link_libraries(gort_app
   PUBLIC gort_handlers
-  PRIVATE gort::http_internal CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json
-          ${GORT_SYSTEMD_LIBRARY})
+  PRIVATE gort::http_internal gort::runtime_internal CLI11::CLI11 spdlog::spdlog
+          nlohmann_json::nlohmann_json ${GORT_SYSTEMD_LIBRARY})
 
 add_executable(gort-echo main.cc)
 gort_target(gort-echo)

@@ -2,7 +2,6 @@
 // and the log run on plain threads.
 #include "app.h"
 
-#include <malloc.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -16,6 +15,7 @@
 #include "access_log.h"
 #include "descriptors.h"
 #include "listeners.h"
+#include "memory_use.h"
 #include "schedtrace.h"
 #include "signals.h"
 
@@ -35,15 +35,6 @@ std::optional<tls::Identity> loadIdentity(const Config& config) try {
 std::unique_ptr<AccessLog> startAccessLog(const Config& config) {
   if (config.accessLog.empty()) return nullptr;
   return std::make_unique<AccessLog>(openAccessLog(config.accessLog), config.logFormat);
-}
-
-/// glibc makes threads share malloc's arenas once there are eight for each core. A held goroutine
-/// may own its arena's lock, and would stall an admin thread or a TLS echo that shared it.
-void keepArenasApart() noexcept {
-  constexpr unsigned kArenas = 512;  // more than an experiment has threads
-  if (std::getenv("MALLOC_ARENA_MAX") != nullptr) return;
-  ::mallopt(M_ARENA_MAX,
-            static_cast<int>(std::max(kArenas, 8 * std::thread::hardware_concurrency())));
 }
 
 class App {
@@ -80,6 +71,7 @@ class App {
     options.serverTiming = true;
     options.tls = loadIdentity(config_);
     options.maxConnections = maxConnections_;
+    options.maxBodyMemory = config_.maxBodyMemory > 0 ? config_.maxBodyMemory : defaultBodyMemory();
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     if (accessLog_) {
       options.onAccess = [this](const http::Access& access) { accessLog_->write(access); };
@@ -187,6 +179,7 @@ class App {
 
 void serve(const Config& config) {
   prepareSignals();
+  returnLargeAllocations();
   if (config.admin != "off" || !config.tlsCert.empty()) keepArenasApart();
   const std::size_t descriptorLimit = prepareDescriptors();
   App(config, descriptorLimit, openListeners(config)).run();

@@ -76,7 +76,7 @@ Reader count(Target& target, Number max) {
 }
 
 Reader size(std::size_t& target, std::uint64_t min, std::uint64_t max, const std::string& range) {
-  return {"SIZE", "a size from " + range + ", such as 64k",
+  return {"SIZE", "a size from " + range + (min > 64 * kKiB ? ", such as 512MiB" : ", such as 64k"),
           [&target, min, max](const std::string& value) {
             const auto bytes = parseWithUnit<std::uint64_t>(value, CLI::AsSizeValue(false));
             target = bytes.value_or(0);
@@ -228,13 +228,20 @@ void declareScheduler(CLI::App& app, Options& options) {
 }
 
 void declareLimits(CLI::App& app, Config& config) {
+  constexpr std::size_t kMostRequests = 100'000'000;
   Section section(app, "Limits");
   http::ServerOptions& server = config.server;
   section.add("--max-header", size(server.maxHeader, 64, 64 * kMiB, "64 to 64MiB"),
               "Of a request's head; beyond it 431 or 414 [64KiB]");
   section.add("--max-body", size(server.maxBody, 0, 1024 * kGiB, "0 to 1TiB"),
               "Of a request's body; beyond it 413 [64MiB]");
-  section.add("--max-conns", count(config.maxConnections, std::size_t{100'000'000}),
+  section.add("--max-body-memory", size(config.maxBodyMemory, kMiB, 1024 * kGiB, "1MiB to 1TiB"),
+              "For all bodies together; beyond it 503 [half the memory]");
+  section.add("--max-cpu-requests", count(config.handlers.maxCpuRequests, kMostRequests),
+              "In /cpu at once; beyond it 503 [1024]");
+  section.add("--max-blocking-requests", count(config.handlers.maxBlockingRequests, kMostRequests),
+              "In /block and /disk at once; beyond it 503 [4096]");
+  section.add("--max-conns", count(config.maxConnections, kMostRequests),
               "Beyond it clients wait [from the descriptor limit]");
   section.add("--header-timeout", duration(server.headerTimeout), "For a request's head [10s]");
   section.add("--idle-timeout", duration(server.idleTimeout), "Between requests [75s]");
@@ -264,7 +271,7 @@ void applyConventions(const CLI::App& app, Config& config) {
 /// Leaves each flag's variable out of --help, whose footer gives the rule.
 class Help : public CLI::Formatter {
  public:
-  Help() { column_width(28); }
+  Help() { column_width(30); }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_type_size() == 0 ? "" : ' ' + option->get_type_name();
   }

@@ -33,6 +33,7 @@ struct alignas(64) Shard {
 constinit std::array<Shard, kShards> shards;
 // Only large blocks share a budget: every burst takes a small one, and must stay on its own line.
 constinit std::atomic<std::size_t> largeBytes{0};
+constinit std::atomic<std::uint64_t> largeTaken{0};
 
 Shard& localShard() noexcept { return shards[gort::detail::procHint() % kShards]; }
 
@@ -54,7 +55,7 @@ bool reserveLarge(std::size_t size) noexcept {
   std::size_t cached = largeBytes.load(std::memory_order_relaxed);
   do {
     if (cached + size > kLargeCacheBytes) return false;
-  } while (!largeBytes.compare_exchange_weak(cached, cached + size, std::memory_order_relaxed));
+  } while (!largeBytes.compare_exchange_weak(cached, cached + size));  // [sweep-or-see]
   return true;
 }
 
@@ -71,17 +72,18 @@ bool push(Shard& shard, void* data, std::size_t size) noexcept {
   return true;
 }
 
-// Without this, sizes that were once popular would keep the budget for ever.
-void evictOtherThan(std::size_t wanted) noexcept {
+// Frees one large block, if there is any.
+bool evictOtherThan(std::size_t wanted) noexcept {
   for (std::size_t size = kLargestCachedBlock; size > kSmallestBlock; size /= 2) {
     if (size == wanted) continue;
     for (Shard& shard : shards) {
       if (void* block = pop(shard, size)) {
         ::munmap(block, size);
-        return;
+        return true;
       }
     }
   }
+  return false;
 }
 
 void* map(std::size_t size) {
@@ -102,20 +104,32 @@ std::size_t roundUp(std::size_t size) {
 
 Block::Block(std::size_t size) : size_(roundUp(size)) {
   void* cached = size_ <= kLargestCachedBlock ? pop(localShard(), size_) : nullptr;
-  data_ = static_cast<char*>(cached != nullptr ? cached : map(size_));
+  reused_ = cached != nullptr;
+  data_ = static_cast<char*>(reused_ ? cached : map(size_));
+  if (size_ > kSmallestBlock) largeTaken.fetch_add(1, std::memory_order_relaxed);
 }
 
 Block::~Block() {
   if (data_ == nullptr) return;
   if (size_ <= kLargestCachedBlock) {
     if (push(localShard(), data_, size_)) return;
+    // Or sizes that were once popular would keep the cache for ever.
     if (size_ > kSmallestBlock) evictOtherThan(size_);
   }
   ::munmap(data_, size_);
 }
 
+std::size_t cachedLargeBytes() noexcept { return largeBytes.load(); }  // [sweep-or-see]
+
+void trimLargeBlocks(std::size_t most) noexcept {
+  while (cachedLargeBytes() > most && evictOtherThan(0)) {
+  }
+}
+
+std::uint64_t largeBlocksTaken() noexcept { return largeTaken.load(std::memory_order_relaxed); }
+
 std::size_t cachedBytes() noexcept {
-  std::size_t bytes = largeBytes.load(std::memory_order_relaxed);
+  std::size_t bytes = cachedLargeBytes();
   for (Shard& shard : shards) {
     const SpinGuard guard(shard.lock);
     bytes += shard.smallBlocks * kSmallestBlock;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace gort::http::detail {
@@ -21,23 +22,32 @@ class Block {
   /// At least `size` bytes. Throws: std::bad_alloc.
   explicit Block(std::size_t size);
   ~Block();
-  Block(Block&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Block(Block&& other) noexcept { *this = std::move(other); }
   Block& operator=(Block&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(reused_, other.reused_);
     return *this;
   }
 
   char* data() const noexcept { return data_; }
   std::size_t size() const noexcept { return size_; }
+  /// If so, any of its pages may have been touched.
+  bool reused() const noexcept { return reused_; }
 
  private:
   char* data_ = nullptr;
   std::size_t size_ = 0;
+  bool reused_ = false;
 };
 
 /// Bytes that the pool holds for reuse.
 std::size_t cachedBytes() noexcept;
+/// Those of them that are not in blocks of the smallest size.
+std::size_t cachedLargeBytes() noexcept;
+/// Frees large blocks until the pool holds at most so many bytes in them.
+void trimLargeBlocks(std::size_t most) noexcept;
+/// Counts up for each large block that is handed out.
+std::uint64_t largeBlocksTaken() noexcept;
 
 }  // namespace gort::http::detail

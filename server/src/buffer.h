@@ -29,6 +29,21 @@ class Buffer {
   bool empty() const noexcept { return size_ == 0; }
   std::size_t room() const noexcept { return capacity_ - size_; }
 
+  /// The bytes outside its owner that it would take up with `more` items.
+  std::size_t footprint(std::size_t more = 0) const noexcept {
+    if (block_.size() == 0) return 0;
+    return block_.reused() && block_.size() > kSmallestBlock ? block_.size()
+                                                             : (size_ + more) * sizeof(T);
+  }
+
+  /// Empties it, and returns its block.
+  void reset() noexcept {
+    block_ = Block();
+    data_ = reinterpret_cast<T*>(inline_);
+    size_ = 0;
+    capacity_ = kInline;
+  }
+
   /// Within the capacity.
   void resize(std::size_t size) noexcept { size_ = size; }
 

@@ -62,7 +62,9 @@ class Connection {
   // Returns whether the connection goes on. Both ways are out of line, so that their frames are
   // gone while it idles.
   bool proceed() {
-    return server_.options.tls && !transport_.secure() ? shakeHands() : serveBurst();
+    const bool goesOn = server_.options.tls && !transport_.secure() ? shakeHands() : serveBurst();
+    server_.sweeper.notice(server_);
+    return goesOn;
   }
 
   [[gnu::noinline]] bool shakeHands() {

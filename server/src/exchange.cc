@@ -30,7 +30,7 @@ Exchange::Exchange(ServerState& server, Transport& transport) noexcept
       transport_(transport),
       output_(transport, clock_, server.counters, server.options.ioTimeout),
       writer_(output_, clock_, server.shutdownAnnounced),
-      parser_(server.options.maxHeader, server.options.maxBody) {}
+      parser_(server.options.maxHeader, server.options.maxBody, server.memory) {}
 
 Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
   const auto size = transport_.tryRead(parser_.space());
@@ -40,12 +40,15 @@ Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   headBy_ = firstHeadBy;
+  Refusal refusal;  // sent below: the reply waits, which is cheaper outside a catch block
   try {
     return serveRequests();
+  } catch (const Error& overBudget) {
+    refusal = {overBudget.status(), overBudget.what()};
   } catch (const std::bad_alloc&) {
-    // Answered below: the reply waits, which is cheaper outside a catch block.
+    refusal = {503, "out of memory"};
   }
-  refuse({503, "out of memory"}, Problem::Source::kSystem);
+  refuse(refusal, refusal.status == 503 ? Problem::Source::kSystem : Problem::Source::kClient);
   return Outcome::kClosed;
 }
 

@@ -8,6 +8,8 @@
 
 namespace gort::http::detail {
 
+class MemoryBudget;
+
 /// A parsed request. The views point into its parser.
 struct Message {
   std::string_view method;
@@ -17,6 +19,7 @@ struct Message {
   std::string_view head;
   std::string_view body;
   std::span<const Header> headers;
+  MemoryBudget* budget = nullptr;  ///< Which it counts against.
   bool http10 = false;
   bool keepAlive = false;
 

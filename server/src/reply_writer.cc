@@ -56,6 +56,7 @@ void ReplyWriter::fail(int status, std::string_view message) {
   setStatus(status);
   addHeader("Content-Type", "text/plain; charset=utf-8");
   addHeader("X-Content-Type-Options", "nosniff");
+  if (status == 503) addHeader("Retry-After", "1");
   send(printable(message) + '\n');
 }
 

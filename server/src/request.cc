@@ -10,8 +10,6 @@
 namespace gort::http {
 namespace {
 
-constexpr std::size_t kMaxParams = 100'000;
-
 /// Takes what precedes the first separator off `text`, and the separator too.
 std::string_view cut(std::string_view& text, char separator) noexcept {
   const std::string_view first = text.substr(0, text.find(separator));
@@ -39,8 +37,8 @@ std::vector<Param> parseForm(std::string_view text) {
   while (!text.empty()) {
     std::string_view pair = cut(text, '&');
     if (pair.empty()) continue;
-    if (params.size() == kMaxParams) {
-      throw Error(400, "more than " + std::to_string(kMaxParams) + " parameters");
+    if (params.size() == detail::kMostParams) {
+      throw Error(400, "more than " + std::to_string(detail::kMostParams) + " parameters");
     }
     const std::string_view rawName = cut(pair, '=');
     auto name = decodeQueryPart(rawName);

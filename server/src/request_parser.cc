@@ -12,6 +12,8 @@ namespace {
 
 // Caps the input beyond the current request, and with it the cost of moving that input.
 constexpr std::size_t kReadAhead = std::size_t{64} << 10;
+// Memory is reserved ahead of a read: as much again as has come, but no more than this.
+constexpr std::size_t kLargestStep = std::size_t{1} << 20;
 constexpr Fault kOtherVersion{505, "only HTTP/1.1 and HTTP/1.0 are supported"};
 
 // llhttp reports a span in pieces when the input is cut, and the pieces are adjacent.
@@ -129,18 +131,39 @@ struct RequestParser::Callbacks {
 };
 
 std::span<char> RequestParser::space() {
-  const auto oldBegin = reinterpret_cast<std::uintptr_t>(at(begin_));
   if (begin_ > 0) {
+    const auto oldBegin = reinterpret_cast<std::uintptr_t>(at(begin_));
     std::memmove(at(0), at(begin_), input_.size() - begin_);
     input_.resize(input_.size() - begin_);
     parsed_ -= std::exchange(begin_, 0);
+    if (phase_ != Phase::kStart) rebase(oldBegin);
   }
   const std::size_t missing =
       phase_ == Phase::kSizedBody ? message_.head.size() + bodySize_ - input_.size() : 1;
+  expectRest();
   // Only when full, so that a declared length alone takes nothing from the pool.
-  if (input_.room() == 0) input_.makeRoom(missing);
+  if (input_.room() == 0) growInput(missing);
+  const std::size_t most = std::min(input_.room(), std::max(missing, kReadAhead));
+  const bool reserved = footprint(most) <= memory_.size();
+  const std::size_t size =
+      reserved ? most : std::min(most, std::clamp(input_.size(), kReadAhead, kLargestStep));
+  memory_.raiseTo(footprint(size));
+  return {input_.end(), size};
+}
+
+void RequestParser::growInput(std::size_t missing) {
+  const auto oldBegin = reinterpret_cast<std::uintptr_t>(at(0));
+  memory_.raiseTo(footprint() + input_.size());  // both copies
+  memory_.trimPool();                            // a spare block counts in full
+  input_.makeRoom(missing);
   if (phase_ != Phase::kStart) rebase(oldBegin);
-  return {input_.end(), std::min(input_.room(), std::max(missing, kReadAhead))};
+  memory_.raiseTo(footprint());
+  memory_.lowerTo(footprint());
+}
+
+// Asked before each read, so that under overload those nearest to their end get there.
+void RequestParser::expectRest() const {
+  if (phase_ == Phase::kSizedBody) memory_.expect(message_.head.size() + bodySize_);
 }
 
 void RequestParser::rebase(std::uintptr_t oldBegin) noexcept {
@@ -159,7 +182,10 @@ void RequestParser::rebase(std::uintptr_t oldBegin) noexcept {
 }
 
 std::span<char> RequestParser::discard() noexcept {
-  input_.resize(0);
+  input_.reset();
+  headers_.reset();
+  decodedPath_.reset();
+  memory_.lowerTo(0);
   begin_ = parsed_ = 0;
   return {input_.data(), input_.room()};
 }
@@ -350,6 +376,7 @@ RequestParser::Step RequestParser::finishHead() {
   if (llhttp_.content_length > maxBody_) return refuseOverLimit(413, "the body", maxBody_);
   bodySize_ = llhttp_.content_length;
   phase_ = Phase::kSizedBody;
+  expectRest();  // before any 100 Continue
   return parseSizedBody();
 }
 
@@ -391,6 +418,7 @@ RequestParser::Step RequestParser::complete() {
     if (!size) return refuse({400, "the path has a broken percent escape"});
     message_.path = {decodedPath_.data(), *size};
   }
+  memory_.raiseTo(footprint());
   return Step::kComplete;
 }
 

@@ -4,6 +4,7 @@
 // Chunks are joined in place. The outcome does not depend on where the input was cut.
 #pragma once
 
+#include <gort/internal/memory_budget.h>
 #include <llhttp.h>
 
 #include <cstddef>
@@ -17,7 +18,8 @@
 
 namespace gort::http::detail {
 
-/// Any call that is not noexcept may throw std::bad_alloc.
+/// Any call that is not noexcept may throw std::bad_alloc, or Error as a Reservation does. Parsing
+/// cannot go on then.
 class RequestParser {
  public:
   enum class Step {
@@ -28,8 +30,9 @@ class RequestParser {
     kRefused,   ///< See refusal(). This is final.
   };
 
-  RequestParser(std::size_t maxHeader, std::size_t maxBody) noexcept
-      : maxHeader_(maxHeader), maxBody_(maxBody) {}
+  RequestParser(std::size_t maxHeader, std::size_t maxBody,
+                MemoryBudget& budget = MemoryBudget::unlimited()) noexcept
+      : maxHeader_(maxHeader), maxBody_(maxBody), message_{.budget = &budget}, memory_(budget) {}
 
   /// Where to put more input; never empty. Not while a message is complete.
   std::span<char> space();
@@ -61,6 +64,14 @@ class RequestParser {
     kChunks,
   };
   struct Callbacks;
+
+  void growInput(std::size_t missing);
+  /// What the buffers would take up with `more` bytes of input.
+  std::size_t footprint(std::size_t more = 0) const noexcept {
+    return input_.footprint(more) + headers_.footprint() + decodedPath_.footprint();
+  }
+  /// Throws if the rest of a sized body would not fit in the budget now.
+  void expectRest() const;
 
   void startHead() noexcept;
   Step parseHead();
@@ -104,6 +115,7 @@ class RequestParser {
   llhttp_t llhttp_{};
   Message message_;
   Refusal refusal_;
+  Reservation memory_;  // outlives the buffers
   Buffer<Header, 48> headers_;
   Buffer<char, 256> decodedPath_;
   Buffer<char, std::size_t{32} << 10> input_;

@@ -7,7 +7,6 @@
 #include <limits>
 #include <new>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "connection.h"
@@ -51,29 +50,13 @@ void release(ServerState& server) noexcept {
 
 /// Takes over the caller's slot, unless it fails.
 Result<> startConnection(ServerState& server, net::Conn conn) {
-  auto life = [&server, conn = std::move(conn)]() mutable {
+  server.counters.connectionOpened();
+  const Result<> started = server.spawn([&server, conn = std::move(conn)]() mutable {
     detail::serveConnection(server, std::move(conn));
     release(server);
-    server.connections.done();  // last: the server may be destroyed now
-  };
-  server.counters.connectionOpened();
-  server.connections.add(1);
-  std::error_code failure;
-  try {
-    if (server.options.plainThreads) {
-      std::thread(std::move(life)).detach();
-    } else {
-      go(std::move(life));
-    }
-    return {};
-  } catch (const std::system_error& error) {
-    failure = error.code();
-  } catch (const std::bad_alloc&) {
-    failure = std::make_error_code(std::errc::not_enough_memory);
-  }
-  server.counters.connectionClosed();
-  server.connections.done();
-  return failure;
+  });
+  if (!started) server.counters.connectionClosed();
+  return started;
 }
 
 void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
@@ -105,7 +88,8 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
 
 ServerState::ServerState(ServerOptions serverOptions)
     : options(checked(std::move(serverOptions))),
-      freeSlots(static_cast<std::int64_t>(options.maxConnections)) {}
+      freeSlots(static_cast<std::int64_t>(options.maxConnections)),
+      memory(options.maxBodyMemory) {}
 
 void ServerState::report(Problem::Source source, std::string_view message) const noexcept {
   try {
@@ -135,7 +119,7 @@ void Server::serve(net::Listener listener) {
   // outlive the loop, which the same stop request may end before this callback's turn has come.
   const std::stop_callback closer(state_->stop.get_token(), [&] { listener.close(); });
   acceptUntilShutdown(*state_, listener);
-  state_->connections.wait();
+  state_->spawned.wait();
 }
 
 void Server::announceShutdown() noexcept { state_->shutdownAnnounced.store(true); }
@@ -152,6 +136,11 @@ std::stop_token Server::drainToken() const noexcept { return state_->stop.get_to
 
 std::vector<RouteStats> Server::routeStats() const { return state_->router.stats(); }
 
-ServerStats Server::stats() const noexcept { return state_->counters.read(); }
+ServerStats Server::stats() const noexcept {
+  ServerStats stats = state_->counters.read();
+  stats.maxBodyMemory = state_->memory.limit();
+  stats.bodyMemory = state_->memory.used();
+  return stats;
+}
 
 }  // namespace gort::http

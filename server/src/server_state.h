@@ -1,14 +1,20 @@
 #pragma once
 
 #include <gort/http.h>
+#include <gort/internal/memory_budget.h>
 
 #include <atomic>
+#include <new>
 #include <stop_token>
 #include <string_view>
+#include <system_error>
+#include <thread>
+#include <utility>
 
 #include "counters.h"
 #include "roster.h"
 #include "router.h"
+#include "sweeper.h"
 
 namespace gort::http::detail {
 
@@ -19,15 +25,41 @@ struct ServerState {
   /// Hands one printable line to ServerOptions::onProblem. Waits.
   void report(Problem::Source source, std::string_view message) const noexcept;
 
+  /// Starts a goroutine, or with plainThreads a thread, that serve() waits for.
+  Result<> spawn(auto body) noexcept {
+    auto life = [this, body = std::move(body)]() mutable {
+      body();
+      spawned.done();  // last: the server may be destroyed now
+    };
+    spawned.add(1);
+    std::error_code failure;
+    try {
+      if (options.plainThreads) {
+        std::thread(std::move(life)).detach();
+      } else {
+        go(std::move(life));
+      }
+      return {};
+    } catch (const std::system_error& error) {
+      failure = error.code();
+    } catch (const std::bad_alloc&) {
+      failure = std::make_error_code(std::errc::not_enough_memory);
+    }
+    spawned.done();
+    return failure;
+  }
+
   Counters counters;
   Roster roster;
   const ServerOptions options;
   std::atomic<bool> shutdownAnnounced{false};
   Router router;
   Semaphore freeSlots;
-  WaitGroup connections;
+  WaitGroup spawned;
   std::stop_source stop;
   std::atomic<bool> started{false};
+  Sweeper sweeper;
+  MemoryBudget memory;
 };
 
 }  // namespace gort::http::detail

@@ -1,5 +1,6 @@
 #include "life/cpu_limit.h"
 
+#include <gort/internal/cgroup.h>
 #include <gort/run.h>
 #include <gtest/gtest.h>
 #include <sched.h>
@@ -68,6 +69,22 @@ TEST_F(CpuQuota, V1TakesTheTightestAncestor) {
     write(std::string("sys/fs/cgroup/cpu/") + folder + "cpu.cfs_quota_us", quota);
   }
   EXPECT_EQ(cgroupCpuQuota(root), 2.5);
+}
+
+TEST_F(CpuQuota, TheMemoryLimitIsFoundTheSameWay) {
+  write("proc/self/cgroup", "0::/pods/app");
+  write("proc/self/mountinfo",
+        "30 20 0:26 / /v2 rw - cgroup2 cgroup2 rw\n"
+        "31 20 0:27 / /v1 rw - cgroup cgroup rw,memory");
+  write("v2/pods/app/memory.max", "max");
+  EXPECT_EQ(cgroupMemoryLimit(root), std::nullopt);
+  write("v2/pods/memory.max", "268435456");
+  EXPECT_EQ(cgroupMemoryLimit(root), 268435456);
+
+  write("proc/self/cgroup", "3:cpu:/other\n2:memory:/app\n0::/pods/app");
+  write("v1/memory.limit_in_bytes", "9223372036854771712");
+  write("v1/app/memory.limit_in_bytes", "8589934592");
+  EXPECT_EQ(cgroupMemoryLimit(root), 8589934592);
 }
 
 TEST_F(CpuQuota, NoCgroupMeansNoQuota) { EXPECT_EQ(cgroupCpuQuota(root), std::nullopt); }

@@ -1,5 +1,3 @@
-// A JSON body is checked and then quoted as it came. Not chosen: parsing it into a tree and writing
-// that, which rounds numbers, takes many times the body's memory, and recurses on a small stack.
 #include "description.h"
 
 #include <gort/internal/http_text.h>
@@ -8,7 +6,7 @@
 
 #include "../encoding.h"
 #include "../split.h"
-#include "multipart.h"
+#include "content_writer.h"
 
 namespace gort::handlers::httpbin {
 namespace {
@@ -34,47 +32,6 @@ std::string_view forwarded(const http::Request& request,
     if (!item.empty()) return item;
   }
   return {};
-}
-
-struct Content {
-  std::string data;
-  JsonLists files;
-  JsonLists form;
-  std::string_view json = "null";
-};
-
-std::string_view checkedJson(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  if (const auto fault = findJsonFault(text))
-    throw http::Error(400, "the body is not JSON: " + *fault);
-  return trimmed(text);
-}
-
-Content contentOf(const http::Request& request) {
-  const std::string_view body = request.body();
-  if (body.empty()) return {};
-  const std::string_view contentType = request.header("Content-Type").value_or("");
-  const std::string_view type = firstItem(contentType, ';');
-  const auto is = [type](std::string_view name) { return equalsIgnoreCase(type, name); };
-
-  Content content;
-  bool text = isUtf8(body);
-  if (is("multipart/form-data")) {
-    for (const Part& part : parseMultipart(contentType, body)) {
-      JsonLists& lists = part.isFile ? content.files : content.form;
-      lists[textOrDataUrl(part.name)].push_back(textOrDataUrl(part.content));
-    }
-  } else if (text && is("application/x-www-form-urlencoded")) {
-    content.form = listsOf(Form(body).fields());
-  } else if (text && is("application/json")) {
-    content.json = checkedJson(body);
-  } else if (!is("text/plain") && !is("text/html")) {
-    text = false;
-  }
-  // A comma would end the URL's type early.
-  content.data = text ? std::string(body) : dataUrl(body, firstItem(type, ','));
-  return content;
 }
 
 }  // namespace
@@ -119,7 +76,7 @@ std::string urlOf(const http::Request& request) {
   return siteOf(request).append(target);
 }
 
-std::string describe(const Call& call, Body body) {
+std::string describe(const Call& call) {
   const http::Request& request = call.request;
   const JsonLists args = listsOf(call.query.fields());
   const JsonLists sent = headersOf(request);
@@ -127,16 +84,25 @@ std::string describe(const Call& call, Body body) {
   const std::string url = urlOf(request);
   // HEAD announces the length of the reply to GET.
   const std::string_view method = request.method() == "HEAD" ? "GET" : request.method();
-  std::vector<JsonField> fields = {
-      {"args", &args}, {"headers", &sent}, {"method", method}, {"origin", origin}, {"url", url}};
-  if (body == Body::kLeaveOut) return toJson(fields, JsonLayout::kIndented);
+  return toJson(
+      {{"args", &args}, {"headers", &sent}, {"method", method}, {"origin", origin}, {"url", url}},
+      JsonLayout::kIndented);
+}
 
-  const Content content = contentOf(request);
-  fields.insert(fields.end(),
-                {{"data", content.data}, {"files", &content.files}, {"form", &content.form}});
-  std::string json = toJson(fields, JsonLayout::kIndented);
-  appendJsonField(json, "json", content.json);
-  return json;
+// A long reply is made twice, first to learn its length, so that it is never whole in memory.
+void sendDescription(const Call& call, const Content& content) {
+  const std::string object = describe(call);
+  const std::string_view body = call.request.body();
+  std::uint64_t beforeLast = 0;
+  const std::string last = writeWithContent(object, body, content, [&](std::string_view piece) {
+    beforeLast += piece.size();
+    return true;
+  });
+  if (beforeLast == 0) return call.sendJson(last);
+
+  call.response.header("Content-Type", kJsonType).contentLength(beforeLast + last.size());
+  const auto write = [&](std::string_view piece) { return call.response.write(piece); };
+  write(writeWithContent(object, body, content, write));
 }
 
 }  // namespace gort::handlers::httpbin

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "../json.h"
+#include "content.h"
 #include "httpbin.h"
 
 namespace gort::handlers::httpbin {
@@ -24,10 +25,10 @@ std::string siteOf(const http::Request& request);
 
 std::string urlOf(const http::Request& request);
 
-enum class Body : bool { kLeaveOut, kInclude };
+/// The JSON of /get.
+std::string describe(const Call& call);
 
-/// The JSON of /get, or with the body that of /post.
-/// Throws: http::Error 400 for a body that is not what its Content-Type says.
-std::string describe(const Call& call, Body body);
+/// Replies with the JSON of /post. Waits.
+void sendDescription(const Call& call, const Content& content);
 
 }  // namespace gort::handlers::httpbin

@@ -1,5 +1,7 @@
 #include "httpbin.h"
 
+#include <gort/internal/memory_budget.h>
+
 #include <string>
 
 #include "../json.h"
@@ -49,6 +51,14 @@ bool allowPreflight(const http::Request& request, http::Response& response) {
   return true;
 }
 
+/// A bound on what a route makes of the query and the headers: lists, and JSON that holds each
+/// twice.
+std::size_t memoryForHead(const http::Request& request) noexcept {
+  constexpr std::size_t kCopies = 8;
+  return Form::memoryFor(request.query()) + request.headers().size() * kMemoryPerField +
+         kCopies * request.head().size();
+}
+
 void serve(const Route& route, const std::stop_token& drain, const http::Request& request,
            http::Response& response) {
   // Not chosen: allowing credentials, as go-httpbin does. Any site could then read, from /headers,
@@ -56,9 +66,12 @@ void serve(const Route& route, const std::stop_token& drain, const http::Request
   sandbox(response).header("Access-Control-Allow-Origin", "*");
   if (allowPreflight(request, response)) return;
   try {
+    http::detail::Reservation memory(request);
+    memory.raiseTo(memoryForHead(request));
     const Form query(request.query());
     route.answer({request, response, query, request.path().substr(route.path.size()), drain});
   } catch (const http::Error& error) {
+    if (error.status() != 400) throw;
     response.status(400)
         .header("Content-Type", kJsonType)
         .send(toJson({{"status_code", std::uint64_t{400}},

@@ -12,9 +12,9 @@ void sendField(const Call& call, const JsonField& field) {
 
 }  // namespace
 
-void get(const Call& call) { call.sendJson(describe(call, Body::kLeaveOut)); }
+void get(const Call& call) { call.sendJson(describe(call)); }
 
-void anything(const Call& call) { call.sendJson(describe(call, Body::kInclude)); }
+void anything(const Call& call) { sendDescription(call, Content(call.request)); }
 
 void headers(const Call& call) {
   const JsonLists sent = headersOf(call.request);

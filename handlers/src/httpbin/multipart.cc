@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "../form.h"
 #include "../split.h"
 
 namespace gort::handlers::httpbin {
@@ -64,12 +65,14 @@ std::optional<Delimiter> findDelimiter(std::string_view text, std::string_view d
 }
 
 /// `text` lies between two delimiters, and so ends in the line end that belongs to the second.
-Part parsePart(std::string_view text, bool crlf) {
+Part parsePart(std::string_view text, bool crlf, http::detail::Reservation& memory) {
+  memory.add(kMemoryPerField);
   Part part;
   for (std::string_view line; !trimmed(line = takeUntil(text, '\n')).empty();) {
     if (line.find(':') == kAbsent)
       rejectMultipart("has a part with no empty line after its headers");
     if (!http::detail::equalsIgnoreCase(takeUntil(line, ':'), "Content-Disposition")) continue;
+    memory.add(2 * line.size());  // a string is copied as it grows
     part.name = parameterOf(line, "name");
     part.isFile = !parameterOf(line, "filename").empty() || !parameterOf(line, "filename*").empty();
   }
@@ -80,7 +83,8 @@ Part parsePart(std::string_view text, bool crlf) {
 
 }  // namespace
 
-std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body) {
+std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body,
+                                 http::detail::Reservation& memory) {
   const std::string boundary = parameterOf(contentType, "boundary");
   if (boundary.empty()) rejectMultipart("has no boundary in its Content-Type");
   const std::string dashed = "--" + boundary;
@@ -95,7 +99,7 @@ std::vector<Part> parseMultipart(std::string_view contentType, std::string_view 
     body.remove_prefix(delimiter->end);
     delimiter = findDelimiter(body, dashed);
     if (!delimiter) rejectMultipart("ends before its closing boundary");
-    Part part = parsePart(body.substr(0, delimiter->begin), crlf);
+    Part part = parsePart(body.substr(0, delimiter->begin), crlf, memory);
     if (!part.name.empty()) parts.push_back(std::move(part));
   }
   return parts;

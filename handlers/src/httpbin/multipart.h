@@ -2,6 +2,8 @@
 // GLib.
 #pragma once
 
+#include <gort/internal/memory_budget.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +17,8 @@ struct Part {
 };
 
 /// Lines may end in a bare LF. Parts without a name are left out.
-/// Throws: http::Error 400 for a body that is malformed or has too many parts.
-std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body);
+/// Throws: http::Error 400 for a body that is malformed or has too many parts, or as `memory` does.
+std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body,
+                                 http::detail::Reservation& memory);
 
 }  // namespace gort::handlers::httpbin

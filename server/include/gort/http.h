@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,6 +27,7 @@ namespace gort::http {
 namespace detail {
 class Exchange;
 class ReplyWriter;
+class Reservation;
 class Transport;
 struct Message;
 struct ServerState;
@@ -87,6 +89,7 @@ class Request {
 
  private:
   friend class detail::Exchange;
+  friend class detail::Reservation;
   Request(const detail::Message& message, const detail::Transport& transport) noexcept
       : message_(message), transport_(transport) {}
 
@@ -183,7 +186,8 @@ class Response {
 };
 
 /// Throw this from a handler to reply with a status and a line of text. Any other exception gives
-/// a 500. Once part of a reply has been sent, both cut the connection instead.
+/// a 500. Once part of a reply has been sent, both cut the connection instead. A 503 carries
+/// `Retry-After: 1`.
 class Error : public std::runtime_error {
  public:
   /// A status outside 400 to 599 counts as 500.
@@ -262,6 +266,9 @@ struct ServerOptions {
   /// Called after each reply, by many goroutines at once. It must not throw, and counts as part of
   /// the handler: a quick route's reply may still be waiting for it.
   std::function<void(const Access&)> onAccess;
+  /// Bytes that all requests together hold beyond the first 64 KiB of each, counted as they arrive.
+  /// Beyond it: 503, or 413 for a request that would not fit even alone.
+  std::size_t maxBodyMemory = std::numeric_limits<std::size_t>::max();
 };
 
 struct ServerStats {
@@ -269,6 +276,9 @@ struct ServerStats {
   std::uint64_t acceptedConnections = 0;
   /// Replies by the first digit of their status: replies[2] counts 200 to 299.
   std::array<std::uint64_t, 6> replies{};
+  /// ServerOptions::maxBodyMemory, and how much of it is in use.
+  std::uint64_t maxBodyMemory = 0;
+  std::uint64_t bodyMemory = 0;
 };
 
 struct RouteStats {

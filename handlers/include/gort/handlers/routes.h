@@ -26,6 +26,10 @@ struct Settings {
   /// Whether /files/ serves names that start with a dot.
   bool dotfiles = false;
   DroppedLines droppedLines;
+  /// Requests in /cpu at once, and in /block and /disk together. Beyond them: 503. Each may keep a
+  /// thread, so their sum should stay below Options::maxThreads.
+  std::size_t maxCpuRequests = 1024;
+  std::size_t maxBlockingRequests = 4096;
 };
 
 /// Adds the routes of the main address. The first call calibrates /cpu, so make it on a plain

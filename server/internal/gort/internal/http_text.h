@@ -10,6 +10,9 @@
 
 namespace gort::http::detail {
 
+/// In a query or a form.
+inline constexpr std::size_t kMostParams = 100'000;
+
 /// A set of bytes: the ASCII letters and digits, and those given.
 class AlnumAnd {
  public:

@@ -1,0 +1,46 @@
+// What a request's body holds, in go-httpbin's terms. It copies as little as it can.
+#pragma once
+
+#include <gort/http.h>
+#include <gort/internal/memory_budget.h>
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "../form.h"
+#include "multipart.h"
+
+namespace gort::handlers::httpbin {
+
+/// The views are valid as long as it and the request are.
+class Content {
+ public:
+  using Lists = std::map<std::string_view, std::vector<std::string_view>>;
+
+  /// Throws: http::Error 400 for a body that is not what its Content-Type says, or as a
+  /// Reservation does.
+  explicit Content(const http::Request& request);
+
+  /// The type for a data URL, unless the body is text.
+  std::optional<std::string_view> binaryType() const noexcept { return binaryType_; }
+  const Lists& files() const noexcept { return files_; }
+  const Lists& form() const noexcept { return form_; }
+  std::string_view json() const noexcept { return json_; }
+
+ private:
+  void readMultipart(std::string_view contentType, std::string_view body);
+  void readForm(std::string_view body);
+  void readJson(std::string_view body);
+
+  http::detail::Reservation memory_;
+  std::vector<Part> parts_;
+  std::optional<Form> decoded_;
+  std::optional<std::string_view> binaryType_;
+  Lists files_;
+  Lists form_;
+  std::string_view json_ = "null";
+};
+
+}  // namespace gort::handlers::httpbin

@@ -1,0 +1,18 @@
+// How much memory the process may use, and how malloc should treat it.
+#pragma once
+
+#include <cstddef>
+
+namespace gort::app {
+
+/// Half of the cgroup's limit, or of the machine's memory if that is less.
+std::size_t defaultBodyMemory();
+
+/// Makes malloc give large pieces back to the system as soon as they are freed.
+void returnLargeAllocations() noexcept;
+
+/// glibc makes threads share malloc's arenas once there are eight for each core. A held goroutine
+/// may own its arena's lock, and would stall an admin thread or a TLS echo that shared it.
+void keepArenasApart() noexcept;
+
+}  // namespace gort::app
