@@ -37,6 +37,17 @@ void untabLineEnds(std::span<char> head) noexcept {
   }
 }
 
+// llhttp's error points at the byte that it refuses, or for some errors just past it, where there
+// may be any byte or none. Parsing the text before that place again tells which.
+std::size_t acceptedSize(std::string_view beforeError) noexcept {
+  static constexpr llhttp_settings_t kNoCallbacks{};
+  llhttp_t again;
+  llhttp_init(&again, HTTP_REQUEST, &kNoCallbacks);
+  llhttp_set_lenient_version(&again, 1);
+  const bool accepted = llhttp_execute(&again, beforeError.data(), beforeError.size()) == HPE_OK;
+  return beforeError.size() - (accepted ? 0 : 1);
+}
+
 }  // namespace
 
 // No exception may cross llhttp's C frames: a callback leaves a note and returns an error.
@@ -250,19 +261,19 @@ RequestParser::Step RequestParser::explainHeadError() {
   if (*at(begin_) == kTlsHandshake) {
     return refuse({400, "this is a TLS handshake, but the port speaks plain HTTP"});
   }
-  const std::size_t where = offsetOf(llhttp_.error_pos);
+  const std::size_t where = begin_ + acceptedSize({at(begin_), llhttp_.error_pos});
   if (!lineDone_) {
     unknownMethod_ = llhttp_.error == HPE_INVALID_METHOD ||
                      std::string_view(llhttp_.reason).starts_with("Invalid method");
     // HTTP/2 and HTTP/3 have no minor version.
     if (!unknownMethod_ && llhttp_.http_major > 1) return refuse(kOtherVersion);
-    if (unknownMethod_ || (where < input_.size() && !isAscii(*at(where)))) {
+    if (unknownMethod_ || !isAscii(*at(where))) {
       phase_ = Phase::kOddLine;
       parsed_ = begin_;
       return parseOddLine();
     }
   }
-  const std::string_view seen(at(begin_), std::min(where + 1, input_.size()) - begin_);
+  const std::string_view seen(at(begin_), where + 1 - begin_);
   const bool tabInLength = llhttp_.error == HPE_INVALID_CONTENT_LENGTH && seen.ends_with('\t');
   if (!mended_ && (tabInLength || countBareLineFeeds(seen) > 0)) {
     phase_ = Phase::kOddHead;
@@ -284,6 +295,8 @@ RequestParser::Step RequestParser::parseOddLine() {
     return refuseOverLimit(414, "the request line", maxHeader_);
   }
   if (unknownMethod_) return refuse(judgeUnknownMethod({at(begin_), parsed_ - begin_}));
+  // Parsing the same line again would never end.
+  if (std::all_of(at(begin_), at(parsed_), isAscii)) return refuse({400, "malformed request line"});
   encodeRawBytes(parsed_);
   startHead();
   return parseHead();

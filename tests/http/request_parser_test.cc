@@ -170,6 +170,13 @@ TEST(RequestParser, TakesRawUtf8AsItsPercentEncoding) {
   EXPECT_THAT(parse(withLine("GET /é\x01 HTTP/1.1")), refusedWith(400, "malformed"));
 }
 
+TEST(RequestParser, DoesNotBlameTheByteThatFollowsAFault) {
+  for (const std::string line : {"GET a\né", "GET /\té", "GET a é"}) {
+    EXPECT_THAT(parse(line), refusedWith(400, "malformed")) << line;
+  }
+  EXPECT_THAT(parse("GET / HTTP/1.0\r\n \n\r\n"), refusedWith(400, "folded"));
+}
+
 TEST(RequestParser, TakesATypedRequestAsItsCleanForm) {
   const std::string typed = "\nPUT /é HTTP/1.1\nHost: h\nEmpty:\nContent-Length: 3\n\na\nb\n";
   const std::string clean = "PUT /é HTTP/1.1\r\nHost: h\r\nEmpty:\r\nContent-Length: 3\r\n\r\na\nb";
