@@ -88,6 +88,8 @@ struct Log::State {
 Log::Log(int descriptor, LogLevel level, LogFormat format)
     : state_(std::make_unique<State>(descriptor, format)) {
   state_->logger.set_level(toSpdlog(level));
+  // Out of memory, spdlog would itself write to standard error, which may block.
+  state_->logger.set_error_handler([this](const std::string&) { state_->queue.countDropped(1); });
 }
 
 Log::~Log() = default;

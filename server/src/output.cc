@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <utility>
 
@@ -17,9 +18,12 @@ constexpr std::size_t kTlsStep = kSmallestBlock;
 
 /// 0 at the file's end, and for a failure. Waits.
 std::size_t readFile(int file, std::uint64_t offset, std::span<char> into) {
-  const ssize_t size =
-      blocking([&] { return ::pread(file, into.data(), into.size(), static_cast<off_t>(offset)); });
-  return std::max<ssize_t>(size, 0);
+  return blocking([&]() -> std::size_t {
+    for (;;) {
+      const ssize_t size = ::pread(file, into.data(), into.size(), static_cast<off_t>(offset));
+      if (size >= 0 || errno != EINTR) return std::max<ssize_t>(size, 0);
+    }
+  });
 }
 
 }  // namespace
