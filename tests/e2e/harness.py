@@ -87,9 +87,11 @@ class Server:
                 stderr=log,
                 env=ENVIRONMENT,
             )
-        case.addCleanup(self._kill)
-        self.port = int(self.await_log(r"listening on \S+:(\d+)")[1])
-        self.admin_port = int(self.await_log(r"admin on \S+:(\d+)")[1])
+        case.defer(self._kill)
+        self.port, self.admin_port = self._await_ports()
+
+    def _await_ports(self):
+        return [int(self.await_log(rf"{name} on \S+:(\d+)")[1]) for name in ("listening", "admin")]
 
     def _kill(self):
         status = self.process.poll()
@@ -168,9 +170,13 @@ class Server:
 
 
 class Case(unittest.TestCase):
+    def defer(self, cleanup):
+        """Decides how long servers and folders last."""
+        self.addCleanup(cleanup)
+
     def folder(self):
         folder = tempfile.TemporaryDirectory(prefix="gort-e2e-")
-        self.addCleanup(folder.cleanup)
+        self.defer(folder.cleanup)
         return Path(folder.name)
 
     def start(self, *flags, prefix=(), listen="127.0.0.1:0"):
