@@ -19,9 +19,12 @@ class RoutesTest : public http::test::ServerTest {
     folder_ = name;
     std::filesystem::create_directory(root());
     std::filesystem::create_directory(scratch());
-    addRoutes(makeEmpty(), {.root = root(), .scratch = scratch()});
-    start();
+    addRoutes(makeEmpty(options()), {.root = root(), .scratch = scratch()});
+    launch();
   }
+
+  virtual http::ServerOptions options() const { return {}; }
+  virtual void launch() { start(); }
 
   void TearDown() override {
     ServerTest::TearDown();

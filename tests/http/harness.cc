@@ -1,8 +1,10 @@
 #include "http/harness.h"
 
 #include <arpa/inet.h>
+#include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -25,6 +27,34 @@ template <class T>
 T checked(T result, const char* call) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), call);
   return result;
+}
+
+/// Of the end that getsockname or getpeername tells; 0 if the descriptor is no socket.
+in_port_t portOf(int socket, decltype(::getsockname) ask) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  ask(socket, reinterpret_cast<sockaddr*>(&address), &size);
+  return address.sin_port;
+}
+
+int otherEndOf(int socket) {
+  const in_port_t port = portOf(socket, ::getsockname);
+  int other = 0;
+  await([&] {
+    constexpr int kMostDescriptors = 256;
+    for (other = 0; other < kMostDescriptors; ++other) {
+      if (portOf(other, ::getpeername) == port) return true;
+    }
+    return false;
+  });
+  return other;
+}
+
+/// A closed socket has none.
+bool hasQueued(int socket, unsigned long queue) {
+  int bytes = 0;
+  ::ioctl(socket, queue, &bytes);
+  return bytes > 0;
 }
 
 }  // namespace
@@ -64,6 +94,18 @@ Client& Client::send(std::string_view bytes) {
     handshakeSegments_ = segmentsReceived();
   }
   tls_ ? sendRaw(tls_->seal(bytes)) : sendRaw(bytes);
+  return *this;
+}
+
+Client& Client::deliver(std::string_view bytes) {
+  if (serversEnd_ < 0) serversEnd_ = otherEndOf(socket_);
+  send(bytes);
+  const auto giveUp = Clock::now() + kPatience;
+  while (hasQueued(socket_, SIOCOUTQNSD) || hasQueued(serversEnd_, SIOCINQ)) {
+    if (Clock::now() > giveUp) throw std::runtime_error("the server does not read");
+    if (hasQueued(socket_, SIOCINQ)) fill();
+    std::this_thread::sleep_for(std::chrono::microseconds(1));
+  }
   return *this;
 }
 
@@ -144,7 +186,7 @@ Reply Client::reply() {
       reply.body += read(size);
       if (read(2) != "\r\n") throw std::runtime_error("a chunk does not end in CRLF");
     }
-  } else {
+  } else if (reply.status >= 200) {
     reply.body = rest();
   }
   return reply;
@@ -182,7 +224,7 @@ void await(const std::function<bool()>& condition) {
 
 Server& ServerTest::makeEmpty(ServerOptions options) {
   options.plainThreads = GetParam() == 0;
-  serverSpeaksTls = GetParam() == kOverTls;
+  serverSpeaksTls = GetParam() < 0;
   if (serverSpeaksTls) options.tls.emplace(GORT_TEST_PEM);
   options.onProblem = [this](const Problem& problem) {
     const std::lock_guard held(problemsLock_);

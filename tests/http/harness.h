@@ -37,6 +37,9 @@ class Client {
   Client& operator=(const Client&) = delete;
 
   Client& send(std::string_view bytes);
+  /// Returns once the server, which must be in this process, has read the bytes or closed. So they
+  /// share no read with those that follow. Takes in replies meanwhile.
+  Client& deliver(std::string_view bytes);
   Client& finishSending();
   void close() noexcept;
 
@@ -61,6 +64,7 @@ class Client {
   std::string readThrough(std::string_view end);
 
   int socket_;
+  int serversEnd_ = -1;
   std::unique_ptr<ClientTls> tls_;
   std::uint32_t handshakeSegments_ = 0;
   std::string pending_;
@@ -78,6 +82,7 @@ void await(const std::function<bool()>& condition);
 
 /// As a ServerTest's parameter: two Ps, and TLS.
 inline constexpr int kOverTls = -2;
+inline constexpr int kOverTlsOnOneP = -1;
 
 /// Runs a server at the parameter's number of Ps; 0 means on plain threads.
 class ServerTest : public testing::TestWithParam<int> {
@@ -103,7 +108,7 @@ class ServerTest : public testing::TestWithParam<int> {
 };
 
 inline std::string procsName(const testing::TestParamInfo<int>& info) {
-  if (info.param == kOverTls) return "Tls";
+  if (info.param < 0) return "Tls";
   return info.param == 0 ? "Threads" : "Procs" + std::to_string(info.param);
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "http/growth.h"
+
 namespace gort::http::detail {
 namespace {
 
@@ -353,6 +355,34 @@ TEST(RequestParser, OutgrowsItsBuffersInLinearTime) {
     Feeder feeder(4 << 20, 4 << 20);
     feeder.feed(all, piece);
     EXPECT_TRUE(feeder.outcomes == Outcomes({"GET / [Host=h]", expected, expected})) << piece;
+  }
+}
+
+TEST(RequestParser, CostGrowsLinearlyWithAnyPartThatComesAByteAtATime) {
+  constexpr std::size_t kLimit = std::size_t{1} << 20;
+  const struct {
+    std::string before, repeated, after;
+    Step end;
+  } cases[] = {
+      {"", "\r\n", "", Step::kIdle},
+      {"GET /", "%41/", " HTTP/1.0\r\n\r\n", Step::kIdle},
+      {"GET /?", "é", " HTTP/1.0\r\n\r\n", Step::kIdle},
+      {"GET ", " ", "/ HTTP/1.0\r\n\r\n", Step::kIdle},
+      {"FOO", "O", " / HTTP/1.0\r\n\r\n", Step::kRefused},
+      {"GET / HTTP/1.0\r\n", "a:b\r\n", "\r\n", Step::kIdle},
+      {"GET / HTTP/1.0\n", "a:b\n", "\n", Step::kIdle},
+      {"GET / HTTP/1.0\r\nConnection: ", "a, ", "\r\n\r\n", Step::kIdle},
+      {"GET / HTTP/1.0\r\nContent-Length: 0", "\t", "\r\n\r\n", Step::kIdle},
+      {chunked(""), "1\r\nx\r\n", "0\r\n\r\n", Step::kIdle},
+      {chunked("0"), ";a=b", "\r\n\r\n", Step::kIdle},
+      {chunked("0\r\n"), "a:b\r\n", "\r\n", Step::kIdle},
+  };
+  for (const auto& shape : cases) {
+    SCOPED_TRACE(shape.before + shape.repeated);
+    test::expectLinearCost(kLimit / 4, 32, [&](std::size_t size) {
+      const std::string input = shape.before + test::repeat(shape.repeated, size) + shape.after;
+      EXPECT_EQ(Feeder(kLimit, kLimit).feed(input, 1).step, shape.end);
+    });
   }
 }
 
