@@ -258,6 +258,7 @@ TEST_P(HandlerApi, SendsPartOfAFileAndClosesIfItEndsEarly) {
   EXPECT_TRUE(client.get("/?count=5000000").body == content.substr(3, 5'000'000));
   EXPECT_EQ(client.send(get("/?count=6000000")).replyHead().status, 200);
   EXPECT_TRUE(client.rest() == content.substr(3));
+  client.close();
 
   ASSERT_EQ(::ftruncate(file, 100), 0);
   Client small(port());
@@ -265,6 +266,9 @@ TEST_P(HandlerApi, SendsPartOfAFileAndClosesIfItEndsEarly) {
   EXPECT_EQ(small.segmentsReceived(), 1U);
   EXPECT_EQ(small.send(get("/?count=98")).replyHead().status, 200);
   EXPECT_EQ(small.rest(), content.substr(3, 97));
+  small.close();
+  server().shutdown();
+  join();  // TSan cannot tell from the replies that the server is done with the file
   ::close(file);
 }
 

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -205,12 +206,15 @@ std::string post(const std::string& target, const std::string& body,
 }
 
 std::string noise(std::size_t size) {
-  std::string bytes(size, '\0');
+  // A word at a time: unoptimised and under a sanitizer, this is most of a large test's time.
+  std::string bytes(size + sizeof(std::uint64_t), '\0');
   std::uint64_t state = size;
-  for (char& byte : bytes) {
+  for (char *at = bytes.data(), *end = at + size; at < end; at += sizeof state) {
     state = state * 6364136223846793005 + 1442695040888963407;
-    byte = static_cast<char>(state >> 56);
+    const std::uint64_t word = state ^ (state >> 32);
+    std::memcpy(at, &word, sizeof word);
   }
+  bytes.resize(size);
   return bytes;
 }
 
