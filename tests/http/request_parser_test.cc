@@ -174,7 +174,7 @@ TEST(RequestParser, TakesRawUtf8AsItsPercentEncoding) {
 
 TEST(RequestParser, DoesNotBlameTheByteThatFollowsAFault) {
   for (const std::string line : {"GET a\né", "GET /\té", "GET a é"}) {
-    EXPECT_THAT(parse(line), refusedWith(400, "malformed")) << line;
+    EXPECT_THAT(parse(line + "\n\n"), refusedWith(400, "malformed")) << line;
   }
   EXPECT_THAT(parse("GET / HTTP/1.0\r\n \n\r\n"), refusedWith(400, "folded"));
 }
