@@ -13,8 +13,13 @@ endfunction()
 
 gort_fault_suite(soak soak)
 add_custom_target(soak_test DEPENDS gort-echo)  # tests/run.sh builds LABEL_test
-if(GORT_SANITIZE)  # a sanitizer cannot share malloc with the shim
-  return()
+if(GORT_SANITIZE)
+  # These are built for the soak alone, and optimising them would take longer than it runs.
+  target_compile_options(gort_app PRIVATE -O0)
+  if(GORT_SANITIZE STREQUAL "thread")
+    target_compile_options(gort_handlers PRIVATE -O0)
+  endif()
+  return()  # a sanitizer cannot share malloc with the shim
 endif()
 
 add_library(fault_shim MODULE shim.cc)

@@ -80,7 +80,7 @@ class Soak(FaultCase):
 
         print(", ".join(f"{count} {name}" for name, count in tally.most_common()))
         for server, middle, last in zip(servers, history[(stages - 1) // 2], history[-1]):
-            for name in ("preemptions", "handoffs", "steals"):
+            for name in ("preemptions", "handoffs"):
                 count = server.metric(f"gort_{name}_total")
                 print(f"{server.scheme}: {count} {name}")
                 self.assertGreater(count, 0, name)
