@@ -63,7 +63,7 @@ long EpollPoller::waitForEvents(void* events, Nanos until) noexcept {
   if (hasPwait2_) {
     const timespec timeout = toTimespec(left);
     const long count = rawSyscall(SYS_epoll_pwait2, epoll_, events, kBatch, &timeout, nullptr, 0);
-    if (count != -ENOSYS && count != -EPERM) return count;
+    if (count >= 0 || count == -EINTR) return count;
     hasPwait2_ = false;  // before Linux 5.11, or under seccomp: timers round up to a millisecond
   }
   const Nanos milliseconds = std::min<Nanos>((left + kMilli - 1) / kMilli, INT32_MAX);

@@ -13,8 +13,8 @@ namespace {
 
 // Bounds one stay in the kernel.
 constexpr std::uint64_t kFileStep = std::uint64_t{2} << 20;
-// What TLS must send within one ioTimeout.
-constexpr std::size_t kTlsStep = kSmallestBlock;
+// What a connection with TLS or without sendfile must send within one ioTimeout.
+constexpr std::size_t kStep = kSmallestBlock;
 
 /// 0 at the file's end, and for a failure. Waits.
 std::size_t readFile(int file, std::uint64_t offset, std::span<char> into) {
@@ -24,6 +24,12 @@ std::size_t readFile(int file, std::uint64_t offset, std::span<char> into) {
       if (size >= 0 || errno != EINTR) return std::max<ssize_t>(size, 0);
     }
   });
+}
+
+// Not every file system has it, nor every seccomp profile.
+bool meansNoSendfile(std::error_code error) noexcept {
+  return error == std::errc::invalid_argument || error == std::errc::function_not_supported ||
+         error == std::errc::operation_not_permitted;
 }
 
 }  // namespace
@@ -39,7 +45,7 @@ void Output::transmit(std::string_view tail, bool more) {
   std::array<std::string_view, 2> parts{std::string_view(buffer_.data(), buffer_.size()), tail};
   buffer_.resize(0);
   if (transport_.secure()) {
-    for (const std::string_view part : parts) encrypt(part);
+    for (const std::string_view part : parts) writeInSteps(part);
     return;
   }
   std::size_t sent = std::exchange(firstByteSent_, false) ? 1 : 0;
@@ -65,9 +71,9 @@ void Output::transmit(std::string_view tail, bool more) {
   lost_ += parts[0].size() + parts[1].size();
 }
 
-void Output::encrypt(std::string_view bytes) {
+void Output::writeInSteps(std::string_view bytes) {
   while (!bytes.empty() && !failed_) {
-    const std::string_view step = bytes.substr(0, kTlsStep);
+    const std::string_view step = bytes.substr(0, kStep);
     failed_ = !transport_.write(step, ioTimeout_);
     clock_.refresh();
     if (!failed_) bytes.remove_prefix(step.size());
@@ -89,11 +95,12 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
     count -= size;
   }
   transmit({}, count > 0);
-  if (transport_.secure()) return encryptFile(file, offset, count);
+  if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
     const auto sent = transport_.socket().sendFile(file, offset, std::min(count, kFileStep),
                                                    clock_.now() + ioTimeout_);
     clock_.refresh();
+    if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);
     failed_ = !sent || *sent == 0;  // 0: the file has shrunk
     if (failed_) break;
     offset += *sent;
@@ -102,13 +109,13 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   lost_ += count;
 }
 
-void Output::encryptFile(int file, std::uint64_t offset, std::uint64_t count) {
+void Output::copyFile(int file, std::uint64_t offset, std::uint64_t count) {
   if (count == 0) return;
-  const Block block(kTlsStep);
+  const Block block(kStep);
   while (count > 0 && !failed_) {
-    const std::size_t size = readFile(file, offset, {block.data(), std::min(count, kTlsStep)});
+    const std::size_t size = readFile(file, offset, {block.data(), std::min(count, kStep)});
     failed_ = size == 0;  // the file has shrunk
-    encrypt({block.data(), size});
+    writeInSteps({block.data(), size});
     offset += size;
     count -= size;
   }

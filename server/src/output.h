@@ -68,8 +68,8 @@ class Output {
 
  private:
   void transmit(std::string_view tail, bool more);
-  void encrypt(std::string_view bytes);
-  void encryptFile(int file, std::uint64_t offset, std::uint64_t count);
+  void writeInSteps(std::string_view bytes);
+  void copyFile(int file, std::uint64_t offset, std::uint64_t count);
 
   Transport& transport_;
   BurstClock& clock_;

@@ -7,7 +7,7 @@ import traffic
 from fault_case import FaultCase
 from harness import BINARY, run
 from shim import SHORT
-from traffic import expect, post
+from traffic import expect, get, noise, post
 
 TRANSFERS = ("recvfrom", "sendto", "pread", "pwrite")
 WAITS = ("accept4", "epoll_pwait", "epoll_pwait2", "ppoll")
@@ -92,14 +92,15 @@ class Syscalls(FaultCase):
         self.assert_serves(server)
 
     def test_it_does_without_what_old_kernels_and_seccomp_withhold(self):
-        optional = ("epoll_pwait2", "guard_install", "sched_setattr")
+        calls = ("epoll_pwait2", "guard_install", "sched_setattr", "sendfile")
         for error in (errno.ENOSYS, errno.EPERM, errno.EINVAL):
-            calls = optional if error != errno.EINVAL else optional[1:]
             shim = self.shim(*((call, error) for call in calls))
             with shim.failing():
                 server = self.serve("--procs", 1, prefix=shim.prefix)
                 hog = server.start_hog()
                 self.assert_serves(server)
+                large = self.connect(server).send(get("/files/large")).body()
+                expect(large, noise(traffic.FILE_SIZES["large"]))
                 self.assertFalse(hog.answered())
                 hog.close()
 
