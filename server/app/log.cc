@@ -102,6 +102,14 @@ void Log::write(LogLevel level, std::string_view message) {
   });
 }
 
+void Log::writeJoined(LogLevel level, std::initializer_list<std::string_view> parts) try {
+  std::string message;
+  for (const std::string_view part : parts) message += part;
+  write(level, message);
+} catch (const std::bad_alloc&) {
+  state_->queue.countDropped(1);
+}
+
 bool Log::flush() { return state_->queue.flush(); }
 
 std::uint64_t Log::dropped() const noexcept { return state_->queue.dropped(); }

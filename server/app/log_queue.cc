@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <chrono>
 
+#include "plain_thread.h"
+
 namespace gort::app {
 namespace {
 
@@ -37,7 +39,7 @@ LogQueue::LogQueue(int descriptor, std::size_t capacity)
     : descriptor_(descriptor), capacity_(capacity) {
   waiting_.reserve(capacity);
   batch_.reserve(capacity);
-  writer_ = std::thread([this] { writeUntilClosed(); });
+  writer_ = startPlainThread("gort-log", [this] { writeUntilClosed(); });
 }
 
 LogQueue::~LogQueue() {

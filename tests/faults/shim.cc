@@ -61,7 +61,6 @@ constexpr Call kCalls[] = {
     {"openat2", SYS_openat2},
     {"ppoll", SYS_ppoll},
     {"pread", SYS_pread64, 2},
-    {"process_vm_readv", SYS_process_vm_readv},
     {"pwrite", SYS_pwrite64, 2},
     {"recvfrom", SYS_recvfrom, 2},
     {"sched_setattr", SYS_sched_setattr},

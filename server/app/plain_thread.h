@@ -1,0 +1,26 @@
+// The server's own threads, beside the scheduler's.
+#pragma once
+
+#include <pthread.h>
+
+#include <string>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+namespace gort::app {
+
+/// Without a name of its own, it would pass for the M that started it.
+/// Throws: std::system_error, which says what may be lacking.
+template <class Body>
+std::thread startPlainThread(const char* name, Body body) try {
+  return std::thread([name, body = std::move(body)] {
+    ::pthread_setname_np(::pthread_self(), name);
+    body();
+  });
+} catch (const std::system_error& error) {
+  throw std::system_error(error.code(), std::string("cannot start the thread ") + name +
+                                            " (see ulimit -u, ulimit -v and pids.max)");
+}
+
+}  // namespace gort::app
