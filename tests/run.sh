@@ -54,6 +54,15 @@ test_variant() {
   "${launcher[@]}" ctest --test-dir "$folder" -L "^($labels)\$" "${ctest_flags[@]}"
 }
 
+# test_sanitized NAME SANITIZERS [LABEL]. Optimising the handlers would take longer than their tests.
+test_sanitized() {
+  local ctest_flags=("${ctest_flags[@]}")
+  [[ $2 != thread ]] || ctest_flags=(-E '^RequestParser\.' "${ctest_flags[@]}") # it has one thread
+  test_variant "$1" clang++ "runtime netpoll stress sanitizer http handlers soak${3:+ $3}" \
+    "-DGORT_SANITIZE=$2" "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1" -DGORT_BUILD_APPS=ON \
+    -DGORT_TEST_UNOPTIMISED=gort_handlers
+}
+
 # Under qemu-user, which has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's
 # system calls in /proc. The tests that need one of those are left out.
 test_aarch64() {
@@ -66,12 +75,11 @@ test_aarch64() {
 }
 
 test_build() {
-  local suites="runtime netpoll stress sanitizer" light="-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1"
   local o3=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG" -DGORT_LTO=ON)
   case $1 in
     main) test_main ;;
-    asan) test_variant asan clang++ "$suites http" -DGORT_SANITIZE=address,undefined "$light" ;;
-    tsan) test_variant tsan clang++ "$suites" -DGORT_SANITIZE=thread "$light" ;;
+    asan) test_sanitized asan address,undefined fuzz ;;
+    tsan) test_sanitized tsan thread ;;
     gcc-o3) test_variant gcc-o3 g++ stress "${o3[@]}" ;;
     aarch64) test_aarch64 ;;
     clang-o3) test_variant clang-o3 clang++ stress "${o3[@]}" ;;
