@@ -1,27 +1,13 @@
 """The number of Ps under the kernel's own CPU quota, in cgroups made below the test's own."""
 
 import os
-import re
 import unittest
-from pathlib import Path
 
+import cgroups
 from harness import wait_until
 from support import DeployCase
 
 CORES = len(os.sched_getaffinity(0))
-
-
-def own_cgroup():
-    """Returns its folder if groups with a CPU quota can be made in it."""
-    text = Path("/proc/self/cgroup").read_text()
-    if v1 := re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:/(.*)", text, re.M):
-        folder = Path("/sys/fs/cgroup/cpu", v1[1])
-    else:
-        folder = Path("/sys/fs/cgroup", re.search(r"^0::/(.*)", text, re.M)[1])
-        control = folder / "cgroup.subtree_control"
-        if not control.exists() or "cpu" not in control.read_text().split():
-            return None
-    return folder if os.access(folder, os.W_OK) else None
 
 
 def set_quota(group, cpus):
@@ -34,21 +20,19 @@ def set_quota(group, cpus):
 class Quota(DeployCase):
     @classmethod
     def setUpClass(cls):
-        if CORES < 2 or not own_cgroup():
+        if CORES < 2 or not cgroups.own("cpu"):
             raise unittest.SkipTest("needs two cores, and the right to make cgroups")
 
     def setUp(self):
-        self.outer = own_cgroup() / f"gort-test-{os.getpid()}"
+        self.outer = cgroups.make(self, "cpu")
         self.inner = self.outer / "inner"
-        for group in (self.outer, self.inner):
-            group.mkdir()
-            self.addCleanup(group.rmdir)
+        self.inner.mkdir()
+        self.addCleanup(self.inner.rmdir)
         if (self.outer / "cpu.max").exists():
             (self.outer / "cgroup.subtree_control").write_text("+cpu")
 
     def start_inside(self):
-        enter = 'echo $$ >"$0/cgroup.procs" && exec "$@"'
-        return self.start(prefix=("sh", "-c", enter, self.inner))
+        return self.start(prefix=cgroups.entering(self.inner))
 
     def test_at_start(self):
         unlimited = self.start().metric("gort_procs")

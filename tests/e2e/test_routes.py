@@ -389,17 +389,19 @@ class Crowd(Case):
         server = self.start("--procs", 2, "--header-timeout", "1h")
         if "tsan.so" in server.proc("maps").read_text():
             self.skipTest("TSan cannot follow so many goroutines")
+        idle_threads = server.status("Threads")
         clients = [server.connect() for _ in range(count)]
         # They can end by then only if hundreds of them wait at a time.
         give_up = time.monotonic() + PATIENCE
         for number, client in enumerate(clients):
             client.ask(f"/delay/1?n={number}")
-        threads = []
-        while not threads or not clients[-1].answered() and time.monotonic() < give_up:
-            threads.append(server.status("Threads"))
-            time.sleep(0.02)
         for number, client in enumerate(clients):
             self.assertEqual(json.loads(client.reply().body)["args"], {"n": [str(number)]})
             self.assertLess(time.monotonic(), give_up)
+            client.ask("/delay/600")
+        # On the way there, one that stalls on a page fault is held and borrows a thread.
+        wait_until(lambda: server.metric('gort_goroutines_by_state{state="waiting"}') >= count
+                   and server.status("Threads") <= idle_threads + 4, "all to wait on no thread")
+        self.assertFalse(any(client.answered() for client in clients))
+        for client in clients:
             client.reset()  # or its port would stay taken for a minute
-        self.assertLess(max(threads), 100)

@@ -90,8 +90,7 @@ std::string describe(const Call& call) {
 }
 
 // A long reply is made twice, first to learn its length, so that it is never whole in memory.
-void sendDescription(const Call& call, const Content& content) {
-  const std::string object = describe(call);
+void sendDescription(const Call& call, const std::string& object, const Content& content) {
   const std::string_view body = call.request.body();
   std::uint64_t beforeLast = 0;
   const std::string last = writeWithContent(object, body, content, [&](std::string_view piece) {

@@ -28,7 +28,7 @@ std::string urlOf(const http::Request& request);
 /// The JSON of /get.
 std::string describe(const Call& call);
 
-/// Replies with the JSON of /post. Waits.
-void sendDescription(const Call& call, const Content& content);
+/// Replies with the JSON of /post: `object` from describe(), and the content. Waits.
+void sendDescription(const Call& call, const std::string& object, const Content& content);
 
 }  // namespace gort::handlers::httpbin

@@ -14,7 +14,7 @@ void sendField(const Call& call, const JsonField& field) {
 
 void get(const Call& call) { call.sendJson(describe(call)); }
 
-void anything(const Call& call) { sendDescription(call, Content(call.request)); }
+void anything(const Call& call) { sendDescription(call, describe(call), Content(call.request)); }
 
 void headers(const Call& call) {
   const JsonLists sent = headersOf(call.request);

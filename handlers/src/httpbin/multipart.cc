@@ -72,7 +72,7 @@ Part parsePart(std::string_view text, bool crlf, http::detail::Reservation& memo
     if (line.find(':') == kAbsent)
       rejectMultipart("has a part with no empty line after its headers");
     if (!http::detail::equalsIgnoreCase(takeUntil(line, ':'), "Content-Disposition")) continue;
-    memory.add(2 * line.size());  // a string is copied as it grows
+    memory.add(4 * line.size());  // the name, and each value as it is copied while it grows
     part.name = parameterOf(line, "name");
     part.isFile = !parameterOf(line, "filename").empty() || !parameterOf(line, "filename*").empty();
   }

@@ -70,10 +70,11 @@ void writePaced(http::Response& response, const Pace& pace, std::uint64_t batch,
 void delay(const Call& call) {
   const nanoseconds time = Argument{"the D of /delay/D", call.tail}.duration();
   const Deadline end(time);
+  const std::string object = describe(call);
   const Content content(call.request);  // a refusal need not wait
   if (!call.response.sleep(end)) return abandon(call.response);
   call.response.header("Server-Timing", timing("initial_delay", time, "initial delay"));
-  sendDescription(call, content);
+  sendDescription(call, object, content);
 }
 
 void stream(const Call& call) {

@@ -42,6 +42,8 @@ TEST_F(Flags, HaveTheDocumentedDefaults) {
   EXPECT_EQ(config.handlers.scratch, "/var/tmp");
   EXPECT_EQ(config.server.maxHeader, 64U << 10);
   EXPECT_EQ(config.server.maxBody, 64U << 20);
+  EXPECT_EQ(config.handlers.maxCpuRequests, 1024U);
+  EXPECT_EQ(config.handlers.maxBlockingRequests, 4096U);
   EXPECT_EQ(config.server.headerTimeout, 10s);
   EXPECT_EQ(config.server.idleTimeout, 75s);
   EXPECT_EQ(config.server.ioTimeout, 60s);
@@ -92,6 +94,9 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
       {"--max-body", {"-1", "big", "1x", "2TiB", "99999999999999999999", "16000000EiB"}},
       {"--max-header", {"0"}},
       {"--max-conns", {"0", "-5"}},
+      {"--max-body-memory", {"0", "64k", "2TiB"}},
+      {"--max-cpu-requests", {"0"}},
+      {"--max-blocking-requests", {"0", "many"}},
       {"--stack-size", {"1k"}},
       {"--io-timeout", {"10", "0s", "-1s", "nans", "infs", "1e99h", "s", "1 day"}},
       {"--root", {"/dev/null"}},
