@@ -8,17 +8,50 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct ToJson {
-  Json operator()(std::chrono::nanoseconds time) const {
-    return static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1000;
+/// The library allocates to destroy a container that is not empty, and ends the process if it
+/// cannot. So this tree is built in place, and emptied from its leaves.
+class Tree {
+ public:
+  Tree() = default;
+  ~Tree() { empty(root); }
+  Tree(const Tree&) = delete;
+  Tree& operator=(const Tree&) = delete;
+
+  std::string dump(JsonLayout layout) const {
+    const int indent = layout == JsonLayout::kIndented ? 2 : -1;
+    return root.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
   }
-  Json operator()(const JsonLists* lists) const { return *lists; }
-  Json operator()(const auto& value) const { return value; }
+
+  Json root;
+
+ private:
+  static void empty(Json& json) noexcept {
+    if (!json.is_structured()) return;
+    for (Json& child : json) empty(child);
+    json.clear();
+  }
 };
 
-std::string dump(const Json& json, JsonLayout layout) {
-  const int indent = layout == JsonLayout::kIndented ? 2 : -1;
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+/// With room for all its members, since growing would copy and destroy those so far.
+Json::object_t& makeObject(Json& json, std::size_t members) {
+  json = Json::object();
+  auto& object = json.get_ref<Json::object_t&>();
+  object.reserve(members);
+  return object;
+}
+
+void assign(Json& json, const auto& value) { json = value; }
+
+void assign(Json& json, std::chrono::nanoseconds time) {
+  json = static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1000;
+}
+
+void assign(Json& json, const JsonLists* lists) {
+  Json::object_t& object = makeObject(json, lists->size());
+  for (const auto& [name, values] : *lists) {
+    Json& array = object.emplace_back(name, Json::array()).second;
+    for (const std::string& value : values) array.push_back(value);
+  }
 }
 
 /// Takes the parser's events, and keeps only its complaint.
@@ -66,14 +99,20 @@ std::string withSpacesForWhiteSpace(std::string_view json) {
 }  // namespace
 
 std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout) {
-  Json json = Json::object();
-  // Growing would copy the fields so far.
-  json.get_ref<Json::object_t&>().reserve(fields.size());
-  for (const auto& [name, value] : fields) json[std::string(name)] = std::visit(ToJson(), value);
-  return dump(json, layout);
+  Tree tree;
+  Json::object_t& object = makeObject(tree.root, fields.size());
+  for (const auto& [name, value] : fields) {
+    Json& member = object.emplace_back(name, nullptr).second;
+    std::visit([&member](const auto& each) { assign(member, each); }, value);
+  }
+  return tree.dump(layout);
 }
 
-std::string toJson(const JsonLists& lists) { return dump(lists, JsonLayout::kIndented); }
+std::string toJson(const JsonLists& lists) {
+  Tree tree;
+  assign(tree.root, &lists);
+  return tree.dump(JsonLayout::kIndented);
+}
 
 std::string jsonEscaped(std::string_view text) {
   std::string quoted = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -54,8 +54,11 @@ class WebSocketEcho {
   void run() noexcept {
     while (!over_ && ::wslay_event_want_read(events_.get()) != 0) {
       // After a malformed frame header, wslay would close without a code.
-      if (::wslay_event_recv(events_.get()) != 0)
+      if (const int error = ::wslay_event_recv(events_.get()); error == WSLAY_ERR_NOMEM) {
+        close(WSLAY_CODE_INTERNAL_SERVER_ERROR, "out of memory");
+      } else if (error != 0) {
         close(WSLAY_CODE_PROTOCOL_ERROR, "malformed frame");
+      }
     }
     ::wslay_event_send(events_.get());
     flush();

@@ -54,9 +54,19 @@ class Connection {
     while (fresh_ && transport_.waitReadable(graceEnds)) {
       if (!proceed()) return;
     }
-    while (entry_.enterIdle() && transport_.waitReadable(nextRequestBy_) && entry_.leaveIdle()) {
-      if (!proceed()) return;
+    while (entry_.enterIdle()) {
+      const Result<> waited = transport_.waitReadable(nextRequestBy_);
+      if (!waited) return reportIfOurs(waited.error());
+      if (!entry_.leaveIdle() || !proceed()) return;
     }
+  }
+
+  [[gnu::noinline]] void reportIfOurs(std::error_code error) const {
+    if (error == std::errc::timed_out || error == std::errc::operation_canceled) return;
+    const bool noWatch = error == std::errc::no_space_on_device;
+    server_.report(Problem::Source::kSystem,
+                   "dropped a connection: cannot wait for it: " +
+                       (noWatch ? "fs.epoll.max_user_watches is reached" : error.message()));
   }
 
   // Returns whether the connection goes on. Both ways are out of line, so that their frames are

@@ -116,7 +116,11 @@ void Exchange::handle() {
     output_.flush();
     if (output_.failed()) return;
   }
-  callHandler(route);
+  try {
+    callHandler(route);
+  } catch (const std::bad_alloc&) {
+    writer_.fail(503, "out of memory");  // unlike refuse(), it knows whether a reply has begun
+  }
   writer_.end();
   if (server_.options.onAccess) logAccess(message, message.version(), readAt);
   if (writer_.wasQuick()) return;

@@ -226,7 +226,9 @@ const std::atomic<bool>& ReplyWriter::watchClient() {
 
 bool ReplyWriter::sleep(const Deadline& until) {
   terms_.quick = false;
-  return !watchClient() && output_.sleep(until);
+  if (!watchClient() && output_.sleep(until)) return true;
+  if (state_ == State::kStreaming && watchClient()) cut_ = true;  // though no write has failed
+  return false;
 }
 
 }  // namespace gort::http::detail

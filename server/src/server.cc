@@ -59,6 +59,13 @@ Result<> startConnection(ServerState& server, net::Conn conn) {
   return started;
 }
 
+void reportFailure(const ServerState& server, std::error_code error) noexcept try {
+  server.report(Problem::Source::kSystem,
+                "cannot take a connection: " + error.message() + "; will try again");
+} catch (const std::bad_alloc&) {
+  // What was lacking for the connection may be lacking for the message.
+}
+
 void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
   const std::stop_token stop = server.stop.get_token();
   Clock::duration pause = kFirstPause;
@@ -76,8 +83,7 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
     // The client stays in the listen queue, so trying again at once would spin.
     if (const auto now = Clock::now(); now >= quietUntil) {
       quietUntil = now + kReportInterval;
-      server.report(Problem::Source::kSystem,
-                    "cannot take a connection: " + started.error().message() + "; will try again");
+      reportFailure(server, started.error());
     }
     if (!sleep({pause, stop})) return;
     pause = std::min(2 * pause, kLongestPause);

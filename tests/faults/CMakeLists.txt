@@ -29,6 +29,6 @@ target_include_directories(fault_shim PRIVATE
 set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
   INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
 
-foreach(suite descriptors host resets slow_clients syscalls)
+foreach(suite descriptors host memory resets slow_clients syscalls)
   gort_fault_suite(${suite} faults)
 endforeach()

@@ -99,4 +99,4 @@ class Resets(FaultCase):
                 lines = map(json.loads, log.read_text().split("\n")[:-1])
                 return sorted(line["target"] for line in lines if line["cut"])
 
-            wait_until(lambda: set(cut_replies()) >= set(ENDLESS[:-1]), "each to be logged as cut")
+            wait_until(lambda: set(cut_replies()) >= set(ENDLESS), "each to be logged as cut")

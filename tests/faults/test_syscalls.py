@@ -88,6 +88,7 @@ class Syscalls(FaultCase):
         expect(first.send(post(b"watched", "/echo?delay=1ms")).body(), b"watched")
         with shim.failing():
             self.assertRaises(traffic.CUT, self.connect(server).body)
+            server.await_log("dropped a connection: .*max_user_watches")
             traffic.pipeline(first, self.rng)
         self.assert_serves(server)
 

@@ -1,0 +1,73 @@
+"""The system refuses memory or threads."""
+
+import errno
+
+import traffic
+from fault_case import FaultCase
+from harness import Client, wait_until
+from traffic import Refused, expect, get, post
+
+OUT_OF_MEMORY = (500, 503, 1011)  # the last closes a WebSocket
+
+
+class Memory(FaultCase):
+    def attempt(self, server, exchange):
+        """Whether it went well. If not, it was refused or cut, and no byte was wrong."""
+        try:
+            with traffic.Connection(server) as connection:
+                exchange(connection, self.rng)
+            return True
+        except Refused as refusal:
+            self.assertIn(refusal.status, OUT_OF_MEMORY, refusal)
+        except traffic.CUT:
+            pass
+        return False
+
+    def test_any_allocation_may_fail(self):
+        shim = self.shim(("malloc", errno.ENOMEM))
+        server = self.serve("--access-log", self.folder() / "access", prefix=shim.prefix)
+        outcomes = set()
+        for one_in in (1, 2, 3, 10, 30):
+            with shim.failing(one_in=one_in):
+                for exchange in traffic.EVERY_KIND * 10:
+                    outcomes.add(self.attempt(server, exchange))
+        self.assertEqual(outcomes, {False, True})
+        self.assertNotIn("LOG ERROR", server.log())
+        self.assert_serves(server)
+
+    def test_both_addresses_outlast_a_time_without_any_memory(self):
+        shim = self.shim(("malloc", errno.ENOMEM), ("accept4", errno.ENOMEM))
+        server = self.serve(prefix=shim.prefix)
+        with shim.failing():
+            waiting, admin = self.connect(server).send(post(b"patience")), Client(server.admin_port)
+            self.addCleanup(admin.close)
+            wait_until(lambda: shim.fired(("accept4", errno.ENOMEM)) > 10, "more tries")
+        expect(waiting.body(), b"patience")
+        self.assertEqual(server.admin("/healthz").status, 200)
+
+    def test_without_new_mappings_it_refuses_and_recovers(self):
+        shim = self.shim(("mmap", errno.ENOMEM))
+        server = self.serve(prefix=shim.prefix)
+        with shim.failing():
+            self.assertFalse(self.attempt(server, lambda c, _: c.send(post(bytes(1 << 20))).body()))
+        self.assert_serves(server)
+        with shim.failing():
+            crowd = [self.connect(server) for _ in range(20)]  # more than the first stacks
+            wait_until(lambda: any(client.answered() for client in crowd), "one to be dropped")
+        for client in crowd:
+            client.close()
+        self.assert_serves(server)
+
+    def test_without_new_threads_work_waits_for_the_old_ones(self):
+        shim = self.shim(("pthread_create", errno.EAGAIN))
+        server = self.serve(prefix=shim.prefix)
+        with shim.failing():
+            targets = ("/block?ms=10", "/block?ms=10&announce=0", "/cpu?ms=5&kind=alloc")
+            crowd = [self.connect(server).send(get(target)) for target in targets * 20]
+            self.assert_serves(server)
+            for client in crowd:
+                self.assertIn(b"wall_ms", client.body())
+            admin = Client(server.admin_port)
+            server.await_log("cannot take a connection: Resource temporarily unavailable")
+            admin.close()
+        self.assert_serves(server)
