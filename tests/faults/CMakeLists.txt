@@ -4,14 +4,14 @@ endif()
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 set(environment GORT_BIN=$<TARGET_FILE_DIR:gort-echo> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e)
-function(gort_fault_suite suite label)
+function(gort_fault_suite suite label timeout)
   add_test(NAME faults.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(faults.${suite} PROPERTIES ENVIRONMENT "${environment}" LABELS ${label}
-                       TIMEOUT 300 COST 50)
+                       TIMEOUT ${timeout} COST 50)
 endfunction()
 
-gort_fault_suite(soak soak)
+gort_fault_suite(soak soak 0)  # its length is the tester's, and each of its waits has a limit
 add_custom_target(soak_test DEPENDS gort-echo)  # tests/run.sh builds LABEL_test
 if(GORT_SANITIZE)
   # These are built for the soak alone, and optimising them would take longer than it runs.
@@ -30,5 +30,5 @@ set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_B
   INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
 
 foreach(suite descriptors host memory resets slow_clients syscalls)
-  gort_fault_suite(${suite} faults)
+  gort_fault_suite(${suite} faults 300)
 endforeach()
