@@ -77,6 +77,15 @@ class Descriptors(FaultCase):
         blocked.body()
         self.assertGreater(server.metric("gort_handoffs_total"), handoffs)
 
+    def test_sysmon_keeps_no_descriptor_for_a_hog_that_it_leaves_alone(self):
+        server = self.serve("--procs", 1)
+        other = self.connect(server)
+        server.start_hog("hash")
+        traffic.pipeline(other, self.rng)  # sysmon has read the hog's state from /proc for this
+        self.assertGreater(server.metric("gort_preemptions_total"), 0)
+        wait_until(lambda: len(list(server.proc("fd").iterdir()))
+                   == server.rest.before.descriptors + 2, "only the two sockets to be left")
+
     def test_with_too_few_to_start_it_says_so(self):
         for limit in range(4, 20):
             command = ("prlimit", f"--nofile={limit}", BINARY, "--listen", "127.0.0.1:0",

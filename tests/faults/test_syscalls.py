@@ -5,7 +5,7 @@ import itertools
 
 import traffic
 from fault_case import FaultCase
-from harness import BINARY, run
+from harness import BINARY, run, wait_until
 from shim import SHORT
 from traffic import expect, get, noise, post
 
@@ -98,6 +98,9 @@ class Syscalls(FaultCase):
             shim = self.shim(*((call, error) for call in calls))
             with shim.failing():
                 server = self.serve("--procs", 1, prefix=shim.prefix)
+                idle = self.connect(server)  # its timeout is the netpoller's to wait for
+                wait_until(lambda: shim.fired(("epoll_pwait2", error)), "a timed wait")
+                traffic.delayed(idle, self.rng)
                 hog = server.start_hog()
                 self.assert_serves(server)
                 large = self.connect(server).send(get("/files/large")).body()

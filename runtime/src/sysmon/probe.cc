@@ -58,6 +58,7 @@ char ThreadProbe::readState(int tid) noexcept {
 }
 
 bool ThreadProbe::isAsleep(M& m) noexcept {
+  used_ = true;
   if (const char state = readState(m.tid)) return state == 'S' || state == 'D';
   const Nanos cpuTime = cpuTimeOf(m);
   return std::exchange(m.watch.cpuTime, cpuTime) == cpuTime;

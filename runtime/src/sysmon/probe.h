@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "sched/m.h"
 
@@ -19,6 +20,8 @@ class ThreadProbe {
 
   bool isAsleep(M& m) noexcept;
   void closeAll() noexcept;
+  /// Whether isAsleep() has been called since the last time.
+  bool takeUsed() noexcept { return std::exchange(used_, false); }
 
  private:
   // Opening costs twice as much as reading, and the same few threads are asked about again.
@@ -29,6 +32,7 @@ class ThreadProbe {
   char readState(int tid) noexcept;
 
   std::array<File, 8> files_;
+  bool used_ = false;
 };
 
 /// The address of the glibc lock that the thread sleeps on (a mutex, malloc's or stdio's), or 0.

@@ -22,6 +22,9 @@ constexpr Nanos kMaxPostponement = 100 * kMilli;
 // Outside kDemand, as in Go: how long the poller may go unpolled.
 constexpr Nanos kPollPeriod = 10 * kMilli;
 
+// How long the probe's descriptors stay open unused.
+constexpr Nanos kProbeLinger = 100 * kMilli;
+
 class Monitor final : public Sysmon {
  public:
   explicit Monitor(Sched& sched) noexcept : sched_(sched), policy_(sched.policy) {}
@@ -42,10 +45,8 @@ class Monitor final : public Sysmon {
     if (sched_.stewardAsleep.load() && sched_.stewardAsleep.exchange(false)) sched_.steward.post();
 
     if (plan_.ticking) lookBy(now_ + plan_.horizon);
-    if (busy_ == 0) {
-      probe_.closeAll();
-      lookBy(pace_.relaxedUntil());  // so as not to meet the end of a quiet spell relaxed
-    }
+    if (busy_ == 0) lookBy(pace_.relaxedUntil());  // or it would end a quiet spell relaxed
+    closeIdleProbe();
     if (plan_.at != kNever) insistOn(now_ + plan_.patience);
     sched_.alarm.endLook(plan_, now_);
     return plan_.watching;
@@ -231,9 +232,18 @@ class Monitor final : public Sysmon {
     insistOn(lostCheckAt_);
   }
 
+  // A P that goes idle asks for no look, so the last one must be planned here.
+  void closeIdleProbe() noexcept {
+    if (probe_.takeUsed()) probeOpenUntil_ = now_ + kProbeLinger;
+    if (busy_ > 0 && now_ < probeOpenUntil_) return insistOn(probeOpenUntil_);
+    probe_.closeAll();
+    probeOpenUntil_ = 0;
+  }
+
   Sched& sched_;
   const Policy& policy_;
   ThreadProbe probe_;
+  Nanos probeOpenUntil_ = 0;
   LostWatch lost_;
   Nanos lostNews_ = 0;
   Nanos lostCheckAt_ = 0;
