@@ -1,8 +1,7 @@
 # Defines gort::llhttp, the HTTP parser.
 #
 # Before 9.2.1 llhttp accepts folded and nameless headers, and Debian 12 has only 8.1. So where the
-# system has no good one, Debian 13's package is unpacked under the build folder: apt fetches it
-# from the machine's own mirror and checks its signature. That needs no root and installs nothing.
+# system has no good one, Debian 13's package is unpacked under the build folder.
 include_guard(GLOBAL)
 
 set(GORT_LLHTTP_DIR "${PROJECT_BINARY_DIR}/llhttp" CACHE PATH
@@ -24,74 +23,22 @@ function(gort_llhttp_is_recent result include_dir)
   endif()
 endfunction()
 
-function(gort_llhttp_run step)
-  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY "${GORT_LLHTTP_DIR}/apt" TIMEOUT 600
-                  RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
-  if(NOT status EQUAL 0)
-    gort_llhttp_fail("${step} failed (${status}):\n${output}")
-  endif()
-endfunction()
-
-function(gort_debian_mirror result)
-  set(ask apt-get indextargets --format "$(REPO_URI)")
-  execute_process(COMMAND ${ask} "Identifier: Packages" "Label: Debian" OUTPUT_VARIABLE mirrors)
-  cmake_host_system_information(RESULT os QUERY DISTRIB_ID)
-  if(NOT mirrors AND os STREQUAL "debian")
-    # Container images come without package lists, and so without labels.
-    cmake_host_system_information(RESULT codename QUERY DISTRIB_VERSION_CODENAME)
-    execute_process(COMMAND ${ask} --no-release-info "Identifier: Packages" "Release: ${codename}"
-                            "Component: main" OUTPUT_VARIABLE mirrors)
-  endif()
-  if(NOT mirrors MATCHES "^[^\n]+")
-    gort_llhttp_fail("apt has no Debian mirror to fetch it from.")
-  endif()
-  set(${result} "${CMAKE_MATCH_0}" PARENT_SCOPE)
-endfunction()
-
 function(gort_unpack_llhttp triplet into)
-  find_program(apt_get apt-get NO_CACHE)
-  set(keyring /usr/share/keyrings/debian-archive-keyring.gpg)
-  if(NOT apt_get OR NOT EXISTS ${keyring})
-    gort_llhttp_fail("this system has no apt with Debian's keys to fetch it.")
-  endif()
   if(triplet MATCHES "^x86_64-")
     set(arch amd64)
   elseif(triplet MATCHES "^aarch64-")
     set(arch arm64)
   else()
-    gort_llhttp_fail("only x86-64 and AArch64 builds can fetch it, not '${triplet}'.")
+    gort_llhttp_fail("only Debian's x86-64 and AArch64 compilers can use Debian's package.")
   endif()
-  gort_debian_mirror(mirror)
   message(STATUS "Fetching Debian 13's libllhttp-dev (${arch}) into ${GORT_LLHTTP_DIR}")
-
-  set(state "${GORT_LLHTTP_DIR}/apt")
-  file(REMOVE_RECURSE "${state}")
-  file(MAKE_DIRECTORY "${state}/lists/partial" "${state}/cache/archives/partial" "${state}/empty")
-  file(TOUCH "${state}/status")
-  file(WRITE "${state}/sources.list"
-       "deb [arch=${arch} signed-by=${keyring} target=Packages] ${mirror} trixie main\n")
-  # The system's proxy settings stay; its hooks, which act on the system's own state, do not.
-  file(WRITE "${state}/apt.conf" "
-#clear APT::Update;
-#clear APT::Architectures;
-#clear APT::Default-Release;
-APT::Architecture \"${arch}\";
-Dir::Etc::SourceList \"${state}/sources.list\";
-Dir::Etc::SourceParts \"${state}/empty\";
-Dir::Etc::Preferences \"${state}/status\";
-Dir::Etc::PreferencesParts \"${state}/empty\";
-Dir::State::Lists \"${state}/lists\";
-Dir::State::Status \"${state}/status\";
-Dir::Cache \"${state}/cache\";
-")
-  set(apt ${apt_get} -q -c "${state}/apt.conf")
-  gort_llhttp_run("reading Debian 13's package list" ${apt} --error-on=any update)
-  gort_llhttp_run("downloading Debian 13's package" ${apt} download libllhttp-dev)
-  file(GLOB package "${state}/*.deb")
-  gort_llhttp_run("unpacking Debian 13's package" dpkg -x "${package}" "${state}/unpacked")
   file(REMOVE_RECURSE "${into}")
-  file(RENAME "${state}/unpacked" "${into}")
-  file(REMOVE_RECURSE "${state}")
+  execute_process(COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../unpack_debs.sh"
+                          --release trixie "${into}" ${arch} libllhttp-dev
+                  TIMEOUT 600 RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+  if(NOT status EQUAL 0)
+    gort_llhttp_fail("fetching Debian 13's package failed (${status}):\n${output}")
+  endif()
 endfunction()
 
 function(gort_import_llhttp)
