@@ -1,14 +1,23 @@
 # Runs at install time. An archive built for link-time optimisation holds one compiler version's
 # bytecode, which no other can link. A partial link turns it into machine code, and keeps the
-# inlining between its files.
+# inlining between its files. That is slow, and cpack installs once for each package, so the build
+# folder keeps the result.
 #
 # Not chosen: fat objects. Clang 14 has none, and another GCC would still pick the bytecode.
-function(gort_finish_lto archive compiler_id compiler ar)
+function(gort_finish_lto archive compiler_id compiler ar build)
   if(NOT CMAKE_INSTALL_CONFIG_NAME MATCHES "^[Rr][Ee][Ll]")  # Release or RelWithDebInfo
     return()
   endif()
   cmake_path(ABSOLUTE_PATH archive BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}/")
   set(archive "$ENV{DESTDIR}${archive}")
+  cmake_path(GET archive FILENAME name)
+  file(SHA256 "${archive}" hash)
+  set(kept "${build}/${name}.${hash}")
+  if(EXISTS "${kept}")
+    file(COPY_FILE "${kept}" "${archive}")
+    return()
+  endif()
+
   cmake_path(REPLACE_EXTENSION archive .o OUTPUT_VARIABLE object)
   if(compiler_id STREQUAL "GNU")
     set(flags -flto=auto -flinker-output=nolto-rel)
@@ -20,4 +29,14 @@ function(gort_finish_lto archive compiler_id compiler ar)
   file(REMOVE "${archive}")
   execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND "${ar}" qcs "${archive}" "${object}")
   file(REMOVE "${object}")
+
+  # It appears whole, since another installation may be running; and the folder may be read-only.
+  string(RANDOM part)
+  file(COPY_FILE "${archive}" "${kept}.${part}" RESULT failure)
+  if(NOT failure)
+    file(GLOB stale "${build}/${name}.*")
+    list(FILTER stale EXCLUDE REGEX "${hash}")
+    file(RENAME "${kept}.${part}" "${kept}")
+    file(REMOVE "${kept}.${part}" ${stale})
+  endif()
 endfunction()

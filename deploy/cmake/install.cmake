@@ -18,7 +18,8 @@ function(gort_install_library name folder)
     install(CODE "
       include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/finish_lto.cmake]])
       gort_finish_lto([[${CMAKE_INSTALL_LIBDIR}/$<TARGET_FILE_NAME:${target}>]]
-        [[${CMAKE_CXX_COMPILER_ID}]] [[${CMAKE_CXX_COMPILER}]] [[${CMAKE_AR}]])")
+        [[${CMAKE_CXX_COMPILER_ID}]] [[${CMAKE_CXX_COMPILER}]] [[${CMAKE_AR}]]
+        [[${PROJECT_BINARY_DIR}/CMakeFiles]])")
   endif()
 endfunction()
 
@@ -49,7 +50,10 @@ install(FILES deploy/gdb/goroutines.py DESTINATION ${CMAKE_INSTALL_DATADIR}/gort
 
 if(GORT_BUILD_APPS)
   install(TARGETS gort-echo gort-load COMPONENT programs)
-  install(DIRECTORY deploy/systemd/ DESTINATION lib/systemd/system COMPONENT programs)
+  install(FILES deploy/systemd/gort-echo.service deploy/systemd/gort-echo.socket
+          DESTINATION lib/systemd/system COMPONENT programs)
+  install(FILES deploy/systemd/gort-echo.sysusers DESTINATION lib/sysusers.d RENAME gort-echo.conf
+          COMPONENT programs)
   install(FILES README.md TYPE DOC)
   install(DIRECTORY docs TYPE DOC)
   include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)

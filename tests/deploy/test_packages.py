@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from harness import PROGRAMS
+from harness import PROGRAMS, run
 from support import DeployCase
 
 
@@ -16,6 +16,7 @@ class Packages(DeployCase):
 
     def assert_serves(self, prefix):
         self.assertTrue((prefix / "lib/systemd/system/gort-echo.socket").exists())
+        self.assertTrue((prefix / "lib/sysusers.d/gort-echo.conf").exists())
         self.assertTrue((prefix / "include/gort/runtime.h").exists())
         main, admin = self.free_port(), self.free_port()
         self.spawn(prefix / "bin/gort-echo", "--listen", main, "--admin", admin, cwd="/")
@@ -27,6 +28,13 @@ class Packages(DeployCase):
         self.succeed("tar", "-xf", self.pack("TGZ", "gort-*.tar.gz"), "-C", into,
                      "--strip-components=1")
         self.assert_serves(into)
+
+    def test_no_deb_is_made_without_the_tool_that_finds_its_dependencies(self):
+        result = run(os.environ["CPACK"], "-G", "DEB", "-B", self.folder(),
+                     "-D", "CMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF", cwd=PROGRAMS.parent,
+                     env={"PATH": str(self.folder())})
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn(b"install dpkg-dev", result.stderr)
 
     def test_deb(self):
         if not shutil.which("dpkg"):

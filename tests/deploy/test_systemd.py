@@ -1,5 +1,6 @@
 """The units, socket activation and readiness."""
 
+import json
 import os
 import re
 import signal
@@ -15,7 +16,7 @@ RESTARTER = """while :; do sh -c 'LISTEN_PID=$$ exec "$0" --admin off' "$0" || e
 class Units(DeployCase):
     def setUp(self):
         folder = self.folder()
-        for unit in (DEPLOY / "systemd").iterdir():
+        for unit in (DEPLOY / "systemd/gort-echo.service", DEPLOY / "systemd/gort-echo.socket"):
             text = unit.read_text().replace("ExecStart=gort-echo", f'ExecStart="{BINARY}"')
             (folder / unit.name).write_text(text)
         self.service, self.socket = sorted(folder.iterdir())
@@ -28,6 +29,12 @@ class Units(DeployCase):
     def test_the_service_is_hardened(self):
         self.succeed("systemd-analyze", "security", "--offline=true", "--threshold=15",
                      self.service)
+
+    def test_nothing_forbids_the_openat2_that_files_need(self):
+        table = self.succeed("systemd-analyze", "security", "--offline=true", "--json=short",
+                             self.service)
+        (row,) = [each for each in json.loads(table) if each["json_field"] == "RestrictSUIDSGID"]
+        self.assertFalse(row["set"])
 
 
 class Activation(DeployCase):
