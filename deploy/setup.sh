@@ -6,11 +6,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
 # A Debian package, the group that needs it, and a test that finds it however it was installed.
+# Ninja builds; make comes with it because GCC needs it to link on several cores.
 dependencies() {
   cat <<'TABLE'
 g++                   build  have_compiler
 cmake                 build  have cmake
 ninja-build           build  have ninja make
+make                  build  have ninja make
 libboost-context-dev  build  have_boost context
 libspdlog-dev         build  have_header spdlog/spdlog.h
 libcli11-dev          build  have_header CLI/CLI.hpp

@@ -6,11 +6,12 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../setup.sh"
 
 image=${1:?usage: make_root.sh FOLDER [PROGRAM]}
-program=${2:-$build/bin/gort-echo}
+program=${2:-$build/image/bin/gort-echo}
 if (($# == 1)); then
   require build
-  configure "$build"
-  compile "$build" gort-echo
+  # An image is always built from nothing, which is much quicker with each library as one file.
+  configure "$build/image" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+  compile "$build/image" gort-echo
 fi
 
 install -D "$program" "$image/usr/bin/gort-echo"
