@@ -94,6 +94,16 @@ class Debug(DashboardCase):
 
         wait_until(arrows, "a wake-up in a trace")
 
+    def test_schedtrace_goes_on_while_every_p_is_starved(self):
+        server = self.start("--procs", 1, "--preempt", "off", "--schedtrace", "20ms")
+        server.await_log(r"SCHED \d+ms: gomaxprocs=1 idleprocs=1 threads=\d+ spinningthreads=0 "
+                         r"idlethreads=\d+ runqueue=0 \[0\] .* goroutines=1\n")
+        server.start_hog()
+        server.await_log(r"(.* idleprocs=0 .* goroutines=2\n){3}")
+        times = [int(ms) for ms in re.findall(r"SCHED (\d+)ms", server.log())]
+        for line, ms in enumerate(times):
+            self.assertGreaterEqual(ms, 20 * line)
+
     def test_bad_requests_are_told_what_is_wrong(self):
         server = self.start()
         for seconds in ("61", "-1", "nan", "soon", ""):

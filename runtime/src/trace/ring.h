@@ -43,6 +43,7 @@ class EventRing {
     const std::uint64_t end = count();
     const std::uint64_t first = std::max(next, firstIntact(end));
     const auto start = std::ssize(into);
+    into.reserve(into.size() + (end - first));
     for (std::uint64_t n = first; n < end; ++n) {
       Words<std::uint64_t> words;
       for (std::size_t i = 0; i < words.size(); ++i) {

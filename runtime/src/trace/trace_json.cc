@@ -7,6 +7,7 @@
 #include <gort/stats.h>
 #include <gort/trace.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -23,44 +24,68 @@ struct Quoted {
   std::string_view text;
 };
 
+/// Looks for room once for each call, and copies literals with a size known at compile time.
 class JsonText {
  public:
   template <class... Parts>
   void add(const Parts&... parts) {
-    (append(parts), ...);
+    const std::size_t most = size_ + (longest(parts) + ...);
+    if (most > bytes_.size()) bytes_.resize(2 * most);
+    char* end = bytes_.data() + size_;
+    ((end = put(end, parts)), ...);
+    size_ = end - bytes_.data();
   }
-  std::string& text() noexcept { return text_; }
+
+  std::size_t size() const noexcept { return size_; }
+  /// Valid until the next add().
+  std::string_view take() noexcept { return {bytes_.data(), std::exchange(size_, 0)}; }
 
  private:
-  void append(std::string_view raw) { text_ += raw; }
+  static constexpr std::size_t kLongestNumber = 24;
 
-  void append(std::integral auto number) {
-    char digits[24];
-    text_.append(digits, std::to_chars(digits, std::end(digits), number).ptr);
+  template <std::size_t kSize>
+  static char* put(char* out, const char (&literal)[kSize]) noexcept {
+    return std::copy_n(literal, kSize - 1, out);
+  }
+
+  static std::size_t longest(std::string_view raw) noexcept { return raw.size(); }
+  static char* put(char* out, std::string_view raw) noexcept {
+    return out + raw.copy(out, raw.size());
+  }
+
+  static std::size_t longest(std::integral auto) noexcept { return kLongestNumber; }
+  static char* put(char* out, std::integral auto number) noexcept {
+    return std::to_chars(out, out + kLongestNumber, number).ptr;
   }
 
   // In microseconds.
-  void append(std::chrono::nanoseconds time) {
-    append(time.count() / 1000);
-    const std::size_t point = text_.size();
-    append(1000 + time.count() % 1000);
-    text_[point] = '.';
+  static std::size_t longest(std::chrono::nanoseconds) noexcept { return 2 * kLongestNumber; }
+  static char* put(char* out, std::chrono::nanoseconds time) noexcept {
+    char* point = put(out, time.count() / 1000);
+    out = put(point, static_cast<unsigned>(1000 + time.count() % 1000));
+    *point = '.';
+    return out;
   }
 
-  void append(Quoted quoted) {
+  static std::size_t longest(Quoted quoted) noexcept { return 6 * quoted.text.size() + 2; }
+  static char* put(char* out, Quoted quoted) noexcept {
     constexpr std::string_view kHex = "0123456789abcdef";
-    text_ += '"';
+    *out++ = '"';
     for (const char c : quoted.text) {
       if (c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ') {
-        text_.append("\\u00").append({kHex[c >> 4], kHex[c & 15]});
+        out = put(out, "\\u00");
+        *out++ = kHex[c >> 4];
+        *out++ = kHex[c & 15];
       } else {
-        text_ += c;
+        *out++ = c;
       }
     }
-    text_ += '"';
+    *out++ = '"';
+    return out;
   }
 
-  std::string text_;
+  std::string bytes_;
+  std::size_t size_ = 0;
 };
 
 class TraceFormatter {
@@ -103,6 +128,7 @@ class TraceFormatter {
       case Kind::kYield:
         return endRun(event, "yield");
       case Kind::kExit:
+        wakes_.erase(event.goroutine);
         return endRun(event, "exit");
       case Kind::kSwitch:
         return interruptRun(event, "preempt: switch");
@@ -128,7 +154,7 @@ class TraceFormatter {
     out_.add("\n", R"(],"otherData":{"lostEvents":)", lost, "}}\n");
   }
 
-  std::string& text() noexcept { return out_.text(); }
+  JsonText& text() noexcept { return out_; }
 
  private:
   static int procTrack(int proc) { return proc + 1; }
@@ -181,9 +207,9 @@ class TraceFormatter {
 
   void beginRun(const TraceEvent& event) {
     runOn(event.proc) = event;
-    const auto wake = wakes_.extract(event.goroutine);
+    const auto wake = std::exchange(wakes_[event.goroutine], std::nullopt);
     if (!wake) return;
-    begin("s", trackOfWake(wake.mapped()), wake.mapped().time);
+    begin("s", trackOfWake(*wake), wake->time);
     out_.add(R"(,"cat":"wake","name":"wake","id":)", ++arrows_, "}");
     begin("f", procTrack(event.proc), event.time);
     out_.add(R"(,"cat":"wake","name":"wake","bp":"e","id":)", arrows_, "}");
@@ -209,8 +235,9 @@ class TraceFormatter {
 
   const Clock::time_point start_;
   JsonText out_;
-  std::vector<std::optional<TraceEvent>> runs_;          // by P
-  std::unordered_map<std::uint64_t, TraceEvent> wakes_;  // by goroutine, until it runs
+  std::vector<std::optional<TraceEvent>> runs_;  // by P
+  // By goroutine, until it runs. Its entry stays until it exits, which saves an allocation.
+  std::unordered_map<std::uint64_t, std::optional<TraceEvent>> wakes_;
   std::pair<int, Clock::time_point> lastSource_;
   std::uint64_t arrows_ = 0;
 };
@@ -222,11 +249,7 @@ void writeTrace(std::chrono::nanoseconds length,
   Trace trace;
   const Clock::time_point start = Clock::now();
   TraceFormatter formatter(start, snapshot());
-  const auto flush = [&] {
-    const bool wanted = write(formatter.text());
-    formatter.text().clear();
-    return wanted;
-  };
+  const auto flush = [&] { return write(formatter.text().take()); };
   for (std::chrono::nanoseconds passed{}; passed < length;) {
     sleep(start + std::min<std::chrono::nanoseconds>(passed + kTakeEvery, length));
     passed = Clock::now() - start;
@@ -240,7 +263,7 @@ void writeTrace(std::chrono::nanoseconds length,
       formatter.add(event);
       if (formatter.text().size() >= kTracePiece && !flush()) return;
     }
-    if (!formatter.text().empty() && !flush()) return;
+    if (formatter.text().size() > 0 && !flush()) return;
   }
   formatter.finish(Clock::now(), trace.lost());
   flush();
