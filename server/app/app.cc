@@ -16,6 +16,7 @@
 #include "descriptors.h"
 #include "listeners.h"
 #include "memory_use.h"
+#include "plain_thread.h"
 #include "schedtrace.h"
 #include "signals.h"
 
@@ -110,17 +111,19 @@ class App {
 
   /// The first goroutine. The admin port opens here, so that it never reports an empty runtime.
   void serve() {
-    std::thread([this] { stopOnSignal(); }).detach();
+    startPlainThread("gort-signals", [this] { stopOnSignal(); }).detach();
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
     log_.write(LogLevel::kInfo, "listening on " + listeners_.main.address().toString() +
                                     (config_.tlsCert.empty() ? "" : " with TLS"));
     if (listeners_.admin) {
       log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());
-      std::thread([this] { admin_.serve(std::move(*listeners_.admin)); }).detach();
+      startPlainThread("gort-admin", [this] {
+        admin_.serve(std::move(*listeners_.admin));
+      }).detach();
     }
     if (config_.schedTrace.count() > 0)
-      std::thread([this] { traceScheduler(config_.schedTrace); }).detach();
+      startPlainThread("gort-schedtrace", [this] { traceScheduler(config_.schedTrace); }).detach();
     blocking([] { ::sd_notify(0, "READY=1"); });
     server_.serve(std::move(listeners_.main));
   }
@@ -130,25 +133,28 @@ class App {
     for (auto next = start;; std::this_thread::sleep_until(next)) {
       const auto now = Clock::now();
       const auto since = std::chrono::duration_cast<std::chrono::milliseconds>(now - start);
-      log_.write(LogLevel::kInfo, schedTraceLine(since, snapshot()));
+      try {
+        log_.write(LogLevel::kInfo, schedTraceLine(since, snapshot()));
+      } catch (const std::bad_alloc&) {  // this period goes without a line
+      }
       next = std::max(next + period, now);
     }
   }
 
   /// Returns to nobody: if the drain ends first, run() ends the process.
   [[noreturn]] void stopOnSignal() {
-    const std::string first(awaitStopSignal().value_or("an error"));
+    const std::string_view first = awaitStopSignal().value_or("an error");
     const auto acceptUntil = Clock::now() + config_.drainDelay;
     server_.announceShutdown();
-    log_.write(LogLevel::kInfo, first + ": draining; a second signal exits at once");
+    log_.writeJoined(LogLevel::kInfo, {first, ": draining; a second signal exits at once"});
     ::sd_notify(0, "STOPPING=1");
 
     auto second = awaitStopSignal(acceptUntil);
     server_.shutdown();
     if (!second) second = awaitStopSignal(acceptUntil + config_.drainTimeout);
     const std::uint64_t open = server_.stats().openConnections;
-    log_.write(LogLevel::kWarn, std::string(second.value_or("--drain-timeout is over")) +
-                                    ": exiting; connections cut: " + std::to_string(open));
+    log_.writeJoined(LogLevel::kWarn, {second.value_or("--drain-timeout is over"),
+                                       ": exiting; connections cut: ", std::to_string(open)});
     exitNow(open == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
   }
 
@@ -158,8 +164,8 @@ class App {
       log_.write(LogLevel::kWarn, "the access log's reader has not taken the last lines");
     }
     if (const std::uint64_t dropped = droppedLines().access()) {
-      log_.write(LogLevel::kWarn,
-                 "dropped " + std::to_string(dropped) + " lines of the access log");
+      log_.writeJoined(LogLevel::kWarn,
+                       {"dropped ", std::to_string(dropped), " lines of the access log"});
     }
     log_.flush();
     std::_Exit(status);

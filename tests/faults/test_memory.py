@@ -4,7 +4,7 @@ import errno
 
 import traffic
 from fault_case import FaultCase
-from harness import Client, wait_until
+from harness import BINARY, Client, run, wait_until
 from traffic import Refused, expect, get, post
 
 OUT_OF_MEMORY = (500, 503, 1011)  # the last closes a WebSocket
@@ -45,6 +45,16 @@ class Memory(FaultCase):
         expect(waiting.body(), b"patience")
         self.assertEqual(server.admin("/healthz").status, 200)
 
+    def test_it_stops_cleanly_without_any_memory(self):
+        fault = ("malloc", errno.ENOMEM)
+        shim = self.shim(fault)
+        server = self.start("--schedtrace", "1ms", prefix=shim.prefix)
+        server.await_log("SCHED")
+        with shim.failing():
+            wait_until(lambda: shim.fired(fault) > 3, "some periods")
+            server.process.terminate()
+            self.assertEqual(server.exit_status(), 0)
+
     def test_without_new_mappings_it_refuses_and_recovers(self):
         shim = self.shim(("mmap", errno.ENOMEM))
         server = self.serve(prefix=shim.prefix)
@@ -57,6 +67,13 @@ class Memory(FaultCase):
         for client in crowd:
             client.close()
         self.assert_serves(server)
+
+    def test_without_threads_to_start_with_it_names_the_limits(self):
+        shim = self.shim(("pthread_create", errno.EAGAIN))
+        with shim.failing():
+            result = run(*shim.prefix, BINARY, "--listen", "127.0.0.1:0", "--admin", "off")
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, b"^gort-echo: cannot start the thread .*pids.max")
 
     def test_without_new_threads_work_waits_for_the_old_ones(self):
         shim = self.shim(("pthread_create", errno.EAGAIN))
