@@ -90,6 +90,11 @@ class Debug(DashboardCase):
             trace = json.loads(admin(server, "GET", "/debug/trace?seconds=0.2").text)
             ends = [{e["id"] for e in trace["traceEvents"] if e["ph"] == ph} for ph in "sf"]
             self.assertEqual(*ends)
+            events = [e | {"ns": round(e["ts"] * 1000)} for e in trace["traceEvents"] if "ts" in e]
+            runs = {(e["tid"], e["ns"]) for e in events if e["ph"] == "X"}
+            if not trace["otherData"]["lostEvents"]:
+                heads = {(e["tid"], e["ns"] - 1) for e in events if e["ph"] == "f"}
+                self.assertLessEqual(heads, runs)
             return ends[0]
 
         wait_until(arrows, "a wake-up in a trace")

@@ -211,7 +211,8 @@ class TraceFormatter {
     if (!wake) return;
     begin("s", trackOfWake(*wake), wake->time);
     out_.add(R"(,"cat":"wake","name":"wake","id":)", ++arrows_, "}");
-    begin("f", procTrack(event.proc), event.time);
+    // Just inside the run, or Perfetto would tie the arrow to the mark before it.
+    begin("f", procTrack(event.proc), event.time + std::chrono::nanoseconds(1));
     out_.add(R"(,"cat":"wake","name":"wake","bp":"e","id":)", arrows_, "}");
   }
 
