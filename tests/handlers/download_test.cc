@@ -20,8 +20,9 @@ class Download : public RoutesTest {
 INSTANTIATE_TEST_SUITE_P(At, Download, testing::Values(1, kOverTlsOnOneP), procsName);
 
 TEST_P(Download, ToASlowClientParksAndGoesOn) {
-  constexpr std::size_t kSize = std::size_t{16} << 20;  // more than a socket's buffers hold
-  std::ofstream(root() / "big").seekp(kSize) << "end";
+  constexpr std::size_t kFar = std::size_t{6} << 20;  // more than a socket's buffers hold
+  std::ofstream(root() / "big").seekp(kFar) << "far";
+  std::filesystem::resize_file(root() / "big", std::size_t{1} << 30);
   std::list<Client> clients;
   for (int i = 0; i < 4; ++i) clients.emplace_back(port()).send(get("/files/big")).replyHead();
   await([&] {
@@ -34,7 +35,7 @@ TEST_P(Download, ToASlowClientParksAndGoesOn) {
       EXPECT_EQ(route.time.sum.count(), 0) << "one has ended";
     }
   }
-  EXPECT_TRUE(clients.back().read(kSize + 3) == std::string(kSize, '\0') + "end");
+  EXPECT_TRUE(clients.back().read(kFar + 3) == std::string(kFar, '\0') + "far");
 }
 
 class ColdDownload : public Download {

@@ -10,6 +10,7 @@
 
 #include "handlers/fixture.h"
 #include "shared_reads.h"
+#include "support/runtime_test.h"
 
 namespace gort::handlers::test {
 namespace {
@@ -240,7 +241,8 @@ TEST_P(Files, ShowsEveryChangeWhileOthersAskForTheSameFile) {
     });
   }
   Client client(port());
-  for (int version = 10'000; version < 11'000 && !HasFailure(); ++version) {
+  const int last = 10'000 + gort::test::scaled(1000);
+  for (int version = 10'001; version <= last && !HasFailure(); ++version) {
     const std::string content = std::to_string(version);
     EXPECT_EQ(::pwrite(file, content.data(), content.size(), 0), 5);
     EXPECT_EQ(client.get("/files/page").body, content);

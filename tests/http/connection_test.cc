@@ -4,11 +4,13 @@
 #include <deque>
 
 #include "http/harness.h"
+#include "support/runtime_test.h"
 
 namespace gort::http::test {
 namespace {
 
 using namespace std::chrono_literals;
+using gort::test::scaled;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -18,7 +20,8 @@ INSTANTIATE_TEST_SUITE_P(At, Connection, testing::Values(0, 1, 2, 8, kOverTls), 
 TEST_P(Connection, EchoesBodiesOfEverySizeWrittenBeforeAnyRead) {
   start();
   Client client(port());
-  for (const std::size_t size : {0, 1, 24'400, 24'576, 32'768, 65'536, 1 << 20, 20 << 20, 7}) {
+  for (const std::size_t size :
+       {0, 1, 24'400, 24'576, 32'768, 65'536, 1 << 20, scaled(20) << 20, 7}) {
     const std::string body = noise(size);
     EXPECT_TRUE(client.send(post("/echo", body)).reply().body == body) << size;
   }
@@ -30,7 +33,7 @@ TEST_P(Connection, KeepsManyClientsBytesApart) {
   start();
   std::deque<Client> clients;
   for (int i = 0; i < 50; ++i) clients.emplace_back(port());
-  for (std::size_t round = 0; round < 10; ++round) {
+  for (int round = 0; round < 2 + scaled(8); ++round) {
     const auto body = [&](std::size_t i) { return noise(i * 1500 + round); };
     for (std::size_t i = 0; i < clients.size(); ++i) clients[i].send(post("/echo", body(i)));
     for (std::size_t i = 0; i < clients.size(); ++i) {

@@ -94,7 +94,12 @@ Client& Client::send(std::string_view bytes) {
     }
     handshakeSegments_ = segmentsReceived();
   }
-  tls_ ? sendRaw(tls_->seal(bytes)) : sendRaw(bytes);
+  // Sealing a large request all at once could keep the server waiting past its timeouts.
+  const std::size_t step = tls_ ? std::size_t{64} << 10 : bytes.size();
+  do {
+    tls_ ? sendRaw(tls_->seal(bytes.substr(0, step))) : sendRaw(bytes);
+    bytes.remove_prefix(std::min(step, bytes.size()));
+  } while (!bytes.empty());
   return *this;
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "http/harness.h"
+#include "support/runtime_test.h"
 
 namespace gort::http::test {
 namespace {
@@ -170,7 +171,7 @@ TEST_P(RandomRequests, ComeBackExactlyWhereverTheyAreCut) {
   const int seed = testing::UnitTest::GetInstance()->random_seed();
   SCOPED_TRACE("--gtest_random_seed=" + std::to_string(seed));
   RequestMaker maker(seed);
-  const int rounds = GetParam() == kOverTls ? 30 : 150;
+  const int rounds = gort::test::scaled(GetParam() == kOverTls ? 40 : 150);
   for (int round = 0; round < rounds && !HasFailure(); ++round) {
     EXPECT_NO_THROW(echoOnePipeline(port(), maker));  // or the seed would not be shown
   }

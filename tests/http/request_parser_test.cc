@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "http/growth.h"
+#include "support/runtime_test.h"
 
 namespace gort::http::detail {
 namespace {
@@ -337,13 +338,13 @@ TEST(RequestParser, BoundsChunkExtensionsAndTrailers) {
 TEST(RequestParser, OutgrowsItsBuffersInLinearTime) {
   std::string input = "POST /é HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n";
   std::string expected = "POST /é [Host=h] [Transfer-Encoding=chunked]";
-  for (int i = 0; i < 100'000; ++i) {
+  for (int i = 0; i < gort::test::scaled(100'000); ++i) {
     input += 'h' + std::to_string(i) + ": " + std::to_string(i) + "\r\n";
     expected += " [h" + std::to_string(i) + '=' + std::to_string(i) + ']';
   }
   input += "\r\n";
   expected += " <";
-  for (int i = 0; i < 500'000; ++i) {
+  for (int i = 0; i < gort::test::scaled(500'000); ++i) {
     const char byte = static_cast<char>('a' + i % 26);
     input += {'1', '\r', '\n', byte, '\r', '\n'};
     expected += byte;
