@@ -6,3 +6,6 @@ gort_test(stress_test LABEL stress OPTIMISED
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_sources(stress_test PRIVATE registers_test.cc spin_with_registers.S)
 endif()
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(stress_test PRIVATE GORT_EMULATED)
+endif()

@@ -16,6 +16,12 @@ namespace gort::test {
 namespace {
 
 constexpr int kWorkers = 12;
+// Workers that share a lock mostly sleep on it, and an emulator's signals are slow.
+#ifdef GORT_EMULATED
+constexpr int kPreemptions = 100;
+#else
+constexpr int kPreemptions = scaled(1000);
+#endif
 
 class Contract : public EveryPCount {
  protected:
@@ -39,7 +45,7 @@ class Contract : public EveryPCount {
         });
       }
       blocking([&] {
-        while (stats().holds + stats().switches < scaled(1000) && !HasFailure()) ::usleep(1000);
+        while (stats().holds + stats().switches < kPreemptions && !HasFailure()) ::usleep(1000);
         enough = true;
       });
       group.wait();
