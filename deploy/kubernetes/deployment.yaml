@@ -41,7 +41,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 10
             timeoutSeconds: 5
-          # The number of Ps follows the CPU limit.
+          # The number of Ps follows the CPU limit, and request bodies get half of the memory limit.
           resources:
             requests: {cpu: 500m, memory: 256Mi}
             limits: {cpu: "2", memory: 1Gi}
