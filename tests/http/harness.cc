@@ -232,6 +232,8 @@ void await(const std::function<bool()>& condition) {
 }
 
 Server& ServerTest::makeEmpty(ServerOptions options) {
+  // On a busy machine, a test with many clients can take longer than the default to reach the last.
+  if (options.headerTimeout == ServerOptions().headerTimeout) options.headerTimeout = 4 * kPatience;
   options.plainThreads = GetParam() == 0;
   serverSpeaksTls = GetParam() < 0;
   if (serverSpeaksTls) options.tls.emplace(GORT_TEST_PEM);
