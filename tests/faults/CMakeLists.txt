@@ -14,11 +14,8 @@ endfunction()
 gort_fault_suite(soak soak 0)  # its length is the tester's, and each of its waits has a limit
 add_custom_target(soak_test DEPENDS gort-echo)  # tests/run.sh builds LABEL_test
 if(GORT_SANITIZE)
-  # These are built for the soak alone, and optimising them would take longer than it runs.
+  # It is built for the soak alone, and optimising it would take longer than that runs.
   target_compile_options(gort_app PRIVATE -O0)
-  if(GORT_SANITIZE STREQUAL "thread")
-    target_compile_options(gort_handlers PRIVATE -O0)
-  endif()
   return()  # a sanitizer cannot share malloc with the shim
 endif()
 

@@ -17,6 +17,8 @@ SECONDS = float(os.environ.get("SOAK_SECONDS", 6))
 SEED = int(os.environ.get("SOAK_SEED", random.randrange(1 << 32)))
 STAGE_SECONDS = 60  # the servers come to rest after each stage
 CLIENTS = 8  # for each server
+ARENAS_KIB = CLIENTS * (2 << 10)  # each thread's malloc arena may keep 2 MiB of free space
+FILLING_STAGES = 5  # after which memory at rest must stay level, within:
 MOST_GROWTH_KIB = 4 << 10
 
 
@@ -63,7 +65,8 @@ def run_client(server, rng, until):
 class Soak(FaultCase):
     def test_no_wrong_byte_no_hang_and_no_growth(self):
         print(f"\nSOAK_SEED={SEED} SOAK_SECONDS={SECONDS:g}", flush=True)
-        servers = [self.serve("--procs", 4), self.serve("--procs", 2, secure=True)]
+        servers = [self.serve("--procs", procs, secure=secure, kept_kib=ARENAS_KIB)
+                   for procs, secure in ((4, False), (2, True))]
         stages = math.ceil(SECONDS / STAGE_SECONDS)
         tally, history = collections.Counter(), []
         for stage in range(stages):
@@ -79,11 +82,12 @@ class Soak(FaultCase):
             print(f"{tally['replies']} replies; at rest:", *history[-1], flush=True)
 
         print(", ".join(f"{count} {name}" for name, count in tally.most_common()))
-        for server, middle, last in zip(servers, history[(stages - 1) // 2], history[-1]):
+        for server, levels in zip(servers, zip(*history)):
             for name in ("preemptions", "handoffs"):
                 count = server.metric(f"gort_{name}_total")
                 print(f"{server.scheme}: {count} {name}")
                 self.assertGreater(count, 0, name)
             self.assertNotRegex(server.log(), r"Z error ")
-            if not is_sanitized(server):  # the first half fills the caches
-                self.assertLess(last.memory_kib - middle.memory_kib, MOST_GROWTH_KIB)
+            if stages > FILLING_STAGES and not is_sanitized(server):
+                filled = max(level.memory_kib for level in levels[:FILLING_STAGES])
+                self.assertLess(levels[-1].memory_kib - filled, MOST_GROWTH_KIB)
