@@ -5,6 +5,7 @@
 #include <gort/internal/allowance.h>
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -132,6 +133,12 @@ Result<std::size_t> Conn::tryRead(std::span<char> into) { return tryReceive(sock
 
 Result<std::size_t> Conn::tryPeek(std::span<char> into) {
   return tryReceive(socket_, into, MSG_PEEK);
+}
+
+bool Conn::hasInput() const noexcept {
+  const PollDesc::Use use(socket_);
+  int bytes = 0;
+  return use && rawSyscall(SYS_ioctl, use->fd(), FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
 Result<> Conn::write(std::string_view bytes, const Deadline& by) {

@@ -33,6 +33,8 @@ void Roster::drain() noexcept {
     Entry* entry = head_;
     if (entry == nullptr) return;
     entry->unlink();
+    // Its goroutine has not had a P since a request came. Closing would reset that request.
+    if (entry->conn_.hasInput()) continue;
     if (!entry->idle_.exchange(false)) continue;
     if (!entry->closesItself_ || !entry->conn_.shutdownRead()) entry->conn_.close();
   }

@@ -1,8 +1,10 @@
 """Starting, resting and stopping."""
 
+import fcntl
 import re
 import signal
 import socket
+import termios
 import time
 
 from harness import BINARY, ENVIRONMENT, Case, run, wait_until
@@ -103,6 +105,20 @@ class Stop(Case):
         busy.socket.sendall(b"x")
         reply = busy.reply()
         self.assertEqual((reply.status, reply.getheader("Connection")), (503, "close"))
+        self.assertEqual(server.exit_status(), 0)
+
+    def test_a_request_that_has_come_but_not_been_read_is_answered(self):
+        server = self.start("--procs", 1, "--preempt", "off", "--handoff", "off",
+                            "--drain-timeout", "1h")
+        waiting, blocker = server.connect(), server.connect()
+        waiting.ask("/echo").reply()
+        blocker.ask("/block?ms=500")
+        wait_until(lambda: server.sched()["states"]["blocked"] or blocker.answered(), "the block")
+        waiting.ask("/healthz")
+        # Acknowledged, and so in the server's socket.
+        wait_until(lambda: not any(fcntl.ioctl(waiting.socket, termios.TIOCOUTQ, bytes(4))), "ACK")
+        server.process.terminate()
+        self.assertEqual(waiting.reply().body, b"ok\n")
         self.assertEqual(server.exit_status(), 0)
 
     def test_the_drain_timeout_ends_a_starved_server(self):

@@ -68,6 +68,8 @@ class Conn {
   Result<std::size_t> tryRead(std::span<char> into);
   /// Like tryRead(), but leaves the bytes for the next read.
   Result<std::size_t> tryPeek(std::span<char> into);
+  /// Whether bytes have come that nobody has read. Any thread may ask, also beside a reader.
+  bool hasInput() const noexcept;
 
   /// Writes all the bytes, with no other write between them. Waits.
   Result<> write(std::string_view bytes, const Deadline& by = {});
