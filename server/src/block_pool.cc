@@ -1,11 +1,13 @@
 #include "block_pool.h"
 
+#include <gort/go.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
+#include <chrono>
 #include <limits>
 #include <new>
 
@@ -43,11 +45,7 @@ void* pop(Shard& shard, std::size_t size) noexcept {
   FreeBlock* block = head;
   if (block == nullptr) return nullptr;
   head = block->next;
-  if (size == kSmallestBlock) {
-    --shard.smallBlocks;
-  } else {
-    largeBytes.fetch_sub(size, std::memory_order_relaxed);
-  }
+  if (size == kSmallestBlock) --shard.smallBlocks;
   return block;
 }
 
@@ -79,6 +77,7 @@ bool evictOtherThan(std::size_t wanted) noexcept {
     for (Shard& shard : shards) {
       if (void* block = pop(shard, size)) {
         ::munmap(block, size);
+        largeBytes.fetch_sub(size, std::memory_order_relaxed);  // only now are its pages gone
         return true;
       }
     }
@@ -106,7 +105,9 @@ Block::Block(std::size_t size) : size_(roundUp(size)) {
   void* cached = size_ <= kLargestCachedBlock ? pop(localShard(), size_) : nullptr;
   reused_ = cached != nullptr;
   data_ = static_cast<char*>(reused_ ? cached : map(size_));
-  if (size_ > kSmallestBlock) largeTaken.fetch_add(1, std::memory_order_relaxed);
+  if (size_ == kSmallestBlock) return;
+  if (reused_) largeBytes.fetch_sub(size_, std::memory_order_relaxed);
+  largeTaken.fetch_add(1, std::memory_order_relaxed);
 }
 
 Block::~Block() {
@@ -122,7 +123,8 @@ Block::~Block() {
 std::size_t cachedLargeBytes() noexcept { return largeBytes.load(); }  // [sweep-or-see]
 
 void trimLargeBlocks(std::size_t most) noexcept {
-  while (cachedLargeBytes() > most && evictOtherThan(0)) {
+  while (cachedLargeBytes() > most) {
+    if (!evictOtherThan(0)) sleep(std::chrono::microseconds(100));  // another is freeing the rest
   }
 }
 

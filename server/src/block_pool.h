@@ -3,6 +3,7 @@
 // Not chosen: malloc. A preempted goroutine may own its lock, and the echo must not wait for it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -32,8 +33,10 @@ class Block {
 
   char* data() const noexcept { return data_; }
   std::size_t size() const noexcept { return size_; }
-  /// If so, any of its pages may have been touched.
-  bool reused() const noexcept { return reused_; }
+  /// What it takes up once `used` bytes are written. A large one's last owner may have touched all.
+  std::size_t footprint(std::size_t used) const noexcept {
+    return reused_ && size_ > kSmallestBlock ? size_ : std::min(used, size_);
+  }
 
  private:
   char* data_ = nullptr;
@@ -45,7 +48,7 @@ class Block {
 std::size_t cachedBytes() noexcept;
 /// Those of them that are not in blocks of the smallest size.
 std::size_t cachedLargeBytes() noexcept;
-/// Frees large blocks until the pool holds at most so many bytes in them.
+/// Frees large blocks until the pool holds at most so many bytes in them. Waits.
 void trimLargeBlocks(std::size_t most) noexcept;
 /// Counts up for each large block that is handed out.
 std::uint64_t largeBlocksTaken() noexcept;

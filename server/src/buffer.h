@@ -31,9 +31,7 @@ class Buffer {
 
   /// The bytes outside its owner that it would take up with `more` items.
   std::size_t footprint(std::size_t more = 0) const noexcept {
-    if (block_.size() == 0) return 0;
-    return block_.reused() && block_.size() > kSmallestBlock ? block_.size()
-                                                             : (size_ + more) * sizeof(T);
+    return block_.footprint((size_ + more) * sizeof(T));
   }
 
   /// Empties it, and returns its block.
@@ -49,7 +47,18 @@ class Buffer {
 
   /// Makes room for `more` items, at least doubling, so that growth takes linear time.
   void makeRoom(std::size_t more) {
-    if (more > room()) grow(std::max(size_ + more, 2 * capacity_));
+    if (more > room()) grow(more);
+  }
+
+  /// The two steps of growing, for an owner that has something to do between them.
+  Block blockFor(std::size_t more) const {
+    return Block(std::max(size_ + more, 2 * capacity_) * sizeof(T));
+  }
+  void moveTo(Block larger) noexcept {
+    std::memcpy(larger.data(), data_, size_ * sizeof(T));
+    block_ = std::move(larger);
+    data_ = reinterpret_cast<T*>(block_.data());
+    capacity_ = block_.size() / sizeof(T);
   }
 
   void push(const T& item) {
@@ -64,13 +73,7 @@ class Buffer {
   }
 
  private:
-  [[gnu::noinline]] void grow(std::size_t capacity) {
-    Block larger(capacity * sizeof(T));
-    std::memcpy(larger.data(), data_, size_ * sizeof(T));
-    block_ = std::move(larger);
-    data_ = reinterpret_cast<T*>(block_.data());
-    capacity_ = block_.size() / sizeof(T);
-  }
+  [[gnu::noinline]] void grow(std::size_t more) { moveTo(blockFor(more)); }
 
   T* data_;
   std::size_t size_ = 0;

@@ -164,11 +164,11 @@ std::span<char> RequestParser::space() {
 
 void RequestParser::growInput(std::size_t missing) {
   const auto oldBegin = reinterpret_cast<std::uintptr_t>(at(0));
-  memory_.raiseTo(footprint() + input_.size());  // both copies
-  memory_.trimPool();                            // a spare block counts in full
-  input_.makeRoom(missing);
+  memory_.trimPool();  // a spare block counts in full, so it must be one that fits
+  Block larger = input_.blockFor(missing);
+  memory_.raiseTo(footprint() + larger.footprint(input_.size()));  // both copies
+  input_.moveTo(std::move(larger));
   if (phase_ != Phase::kStart) rebase(oldBegin);
-  memory_.raiseTo(footprint());
   memory_.lowerTo(footprint());
 }
 

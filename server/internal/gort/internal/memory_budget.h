@@ -29,7 +29,7 @@ class MemoryBudget {
 /// A share of the budget, for one goroutine. Reserve memory before touching it.
 ///
 /// A call that asks for more throws Error and changes nothing: 503 if there is no room now, and 413
-/// if there never will be.
+/// if there never will be. It waits if spare blocks have to be freed first.
 class Reservation {
  public:
   /// So much is not counted, so that ordinary requests share nothing and are never refused.
@@ -61,7 +61,7 @@ class Reservation {
     size_ = bytes;
   }
 
-  /// Frees those of the pool's spare blocks that the budget has no room for.
+  /// Frees those of the pool's spare blocks that the budget has no room for. Waits.
   void trimPool() const noexcept;
 
  private:
