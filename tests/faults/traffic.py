@@ -25,7 +25,8 @@ class Refused(Exception):
 
 
 # What a client sees of a connection that ends early. Wrong bytes are an AssertionError.
-CUT = (ConnectionError, EOFError, ssl.SSLEOFError)
+# Which of the last two a cut handshake raises depends on Python's version.
+CUT = (ConnectionError, EOFError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 
 @functools.cache
