@@ -99,19 +99,7 @@ TEST(ExitSyscall, TakesAnIdlePOnTheSameThread) {
 }
 
 TEST(ExitSyscall, QueuesTheGoroutineIfEveryPIsBusy) {
-  runToEnd({.procs = 1, .preempt = Preempt::kOff}, [] {
-    const int home = threadId();
-    std::atomic<bool> taken = false;
-    go([&] {
-      taken = true;
-      while (snapshot().globalQueue == 0) {
-      }
-    });
-    blocking([&] {
-      while (!taken) ::usleep(100);
-    });
-    EXPECT_NE(threadId(), home);
-  });
+  EXPECT_GE(runToEnd(kInOrder, returnToABusyP).handoffs, 1U);
 }
 
 TEST(Blocking, ASiteThatHasBeenSlowHandsOffAtOnce) {

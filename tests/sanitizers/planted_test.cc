@@ -7,28 +7,14 @@
 namespace gort::test {
 namespace {
 
-/// Comes back on another thread. For one P without preemption.
-void changeThread() {
-  const int home = threadId();
-  std::atomic<bool> taken = false;
-  go([&] {
-    for (taken = true; snapshot().globalQueue == 0;) {
-    }
-  });
-  blocking([&] {
-    while (!taken) ::usleep(100);
-  });
-  EXPECT_NE(threadId(), home);
-}
-
 void inGoroutine(void (*body)(int), int argument) {
-  runToEnd({.procs = 1, .preempt = Preempt::kOff}, [=] { body(argument); });
+  runToEnd(kInOrder, [=] { body(argument); });
 }
 
 [[gnu::noinline]] void fillLocal(int count) {
   char local[16];
   char* volatile bytes = local;  // hides the bounds from the compiler and UBSan
-  changeThread();
+  returnToABusyP();
   for (int i = 0; i < count; ++i) bytes[i] = 1;
 }
 
@@ -41,7 +27,7 @@ TEST(AsanDeathTest, AnOverflowOnAGoroutinesStackIsCaughtAfterAMove) {
 [[gnu::noinline]] void fillBlock(int count) {
   const auto block = std::make_unique<char[]>(16);
   char* volatile bytes = block.get();
-  changeThread();
+  returnToABusyP();
   for (int i = 0; i < count; ++i) bytes[i] = 1;
 }
 
@@ -53,7 +39,7 @@ TEST(AsanDeathTest, AnOverflowOnTheHeapNamesTheGoroutineThatAllocated) {
 }
 
 [[gnu::noinline]] void addOne(int value) {
-  changeThread();
+  returnToABusyP();
   const volatile int sum = value + 1;
   EXPECT_NE(sum, 0);
 }

@@ -65,4 +65,20 @@ inline void await(const std::function<bool()>& holds) {
 /// Unlike std::this_thread::get_id(), cannot be cached across a wait.
 inline int threadId() { return ::gettid(); }
 
+/// Leaves blocking() while the only P is taken, and checks that this changes threads. For kInOrder.
+inline void returnToABusyP() {
+  const int home = threadId();
+  std::atomic<bool> taken = false;
+  go([&] {
+    setHandoff(false);  // or a sleep in snapshot()'s malloc would free the P
+    for (taken = true; snapshot().globalQueue == 0;) {
+    }
+  });
+  blocking([&] {
+    setHandoff(true);
+    while (!taken) ::usleep(100);
+  });
+  EXPECT_NE(threadId(), home);
+}
+
 }  // namespace gort::test
