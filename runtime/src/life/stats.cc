@@ -41,7 +41,7 @@ Snapshot::Proc describe(const P& p, std::vector<std::uint64_t> next) noexcept {
                    : inSyscall  ? "syscall"
                                 : "running",
           .thread = m != nullptr ? m->id : -1,
-          .goroutine = goroutineOf(m),
+          .goroutine = g != nullptr ? g->id.get() : 0,
           .queued = p.runq.size() + p.woken.size() + (p.runnext.load() != nullptr ? 1U : 0U),
           .timers = p.timers.size(),
           .dispatches = p.counters.dispatches,
