@@ -6,6 +6,7 @@ import re
 import resource
 import socket
 
+import certificates
 from harness import PATIENCE, Case, run, wait_until
 
 
@@ -60,11 +61,14 @@ class Curl(Case):
         root = self.folder()
         with (root / "big").open("wb") as file:
             file.truncate(256 << 20)
-        server = self.start("--root", root)
-        before = server.status("VmHWM")
-        result = self.curl("-o", "/dev/null", "-w", "%{size_download}", server.url("/files/big"))
-        self.assertEqual(int(result.stdout), 256 << 20)
-        self.assertLess(server.status("VmHWM") - before, 32 << 10)
+        arguments = ("--cacert", certificates.root(), "-o", "/dev/null", "-w", "%{size_download}")
+        for tls in ((), certificates.flags()):
+            with self.subTest(tls=bool(tls)):
+                server = self.start("--root", root, *tls)
+                before = server.status("VmHWM")
+                result = self.curl(*arguments, server.url("/files/big"))
+                self.assertEqual(int(result.stdout), 256 << 20)
+                self.assertLess(server.status("VmHWM") - before, 32 << 10)
 
     def test_files_without_a_root_names_the_flag(self):
         self.assertIn(b"--root", self.curl(self.start().url("/files/a")).stdout)

@@ -93,16 +93,6 @@ class Secure(Case):
         self.assertTrue(self.curl("-r", "7-200006", server.url("/files/a")) == content[7:200_007])
         self.assertIn("checksum", json.loads(server.get("/cpu?ms=1").body))
 
-    def test_a_large_download_takes_constant_memory(self):
-        root = self.folder()
-        with (root / "big").open("wb") as file:
-            file.truncate(256 << 20)
-        server = self.start("--root", root)
-        before = server.status("VmHWM")
-        size = self.curl("-o", "/dev/null", "-w", "%{size_download}", server.url("/files/big"))
-        self.assertEqual(int(size), 256 << 20)
-        self.assertLess(server.status("VmHWM") - before, 32 << 10)
-
     def test_a_half_close_is_answered_and_a_close_stops_the_work(self):
         server = self.start()
         client = server.connect().ask("/delay/100ms")
