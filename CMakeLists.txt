@@ -8,6 +8,7 @@ option(GORT_BUILD_TESTS "Build the tests" OFF)
 option(GORT_BUILD_MICRO "Build the microbenchmarks" ${GORT_BUILD_TESTS})
 option(GORT_WERROR "Treat warnings as errors" OFF)
 option(GORT_LTO "Use link-time optimisation in optimised builds" ${PROJECT_IS_TOP_LEVEL})
+option(GORT_UNITY "Compile each target as one file" ON)
 set(GORT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
 
 include(deploy/cmake/build_settings.cmake)

@@ -18,6 +18,9 @@ add_library(gort_load STATIC
   src/schedule.cc
   src/url.cc)
 gort_target(gort_load)
+gort_without_lto(gort_load)
+# It runs once, and CLI11 is slow to optimise.
+set_source_files_properties(src/options.cc PROPERTIES COMPILE_OPTIONS -O0)
 target_include_directories(gort_load PUBLIC src)
 target_include_directories(gort_load SYSTEM PRIVATE ${URIPARSER_INCLUDE_DIR})
 target_compile_definitions(gort_load PRIVATE GORT_VERSION="${PROJECT_VERSION}")
@@ -27,6 +30,7 @@ target_link_libraries(gort_load
 
 add_executable(gort-load src/main.cc)
 gort_target(gort-load)
+gort_without_lto(gort-load)
 target_link_libraries(gort-load PRIVATE gort_load)
 
 add_executable(floor-peer peers/floor.cc)

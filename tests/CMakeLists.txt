@@ -1,11 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Test code takes longer to compile than to run, so it is compiled as one file and not optimised.
+# Test code takes longer to compile than to run, so it is not optimised.
 function(gort_test_code target)
   target_compile_options(${target} PRIVATE -O0 -g1)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-    INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
+  gort_without_lto(${target})
 endfunction()
 
 # gort_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABEL <label>] [OPTIMISED])
@@ -15,9 +14,7 @@ function(gort_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "LABEL" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   gort_target(${name})
-  if(arg_OPTIMISED AND NOT GORT_SANITIZE)
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  else()
+  if(GORT_SANITIZE OR NOT arg_OPTIMISED)
     gort_test_code(${name})
   endif()
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

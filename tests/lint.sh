@@ -41,7 +41,7 @@ tidy() {
   local file unit status=0 units=()
   require test
   CXX=clang++ configure "$build/tidy" -DGORT_BUILD_TESTS=ON -DGORT_LTO=OFF \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 --log-level=WARNING || return 1
+    --log-level=WARNING || return 1
   for file; do
     if unit=$(unit_of "$file"); then
       units+=("$unit")

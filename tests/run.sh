@@ -40,14 +40,13 @@ test_main() {
   ctest --test-dir "$build" "${ctest_flags[@]}" && return "$status"
 }
 
-# test_variant NAME COMPILER LABELS CMAKE_FLAG...: builds only what the tests with these labels need,
-# each library as one file, which takes a fraction of the time.
+# test_variant NAME COMPILER LABELS CMAKE_FLAG...: builds only what the tests with these labels need.
 test_variant() {
   local folder=$build/$1 compiler=$2 labels=${3// /|} targets launcher=()
   read -ra targets <<<"$3"
   shift 3
   CXX=$compiler configure "$folder" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON -DGORT_BUILD_APPS=OFF \
-    -DGORT_BUILD_MICRO=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" || return
+    -DGORT_BUILD_MICRO=OFF "$@" || return
   compile "$folder" "${targets[@]/%/_test}" || return
   # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
   if [[ $* == *GORT_SANITIZE* ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi

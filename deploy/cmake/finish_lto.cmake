@@ -3,7 +3,7 @@
 # inlining between its files. That is slow, and cpack installs once for each package, so the build
 # folder keeps the result.
 #
-# Not chosen: fat objects. Clang 14 has none, and another GCC would still pick the bytecode.
+# Fat objects would not do: Clang 14 has none, and another GCC would still pick the bytecode.
 function(gort_finish_lto archive compiler_id compiler ar build)
   if(NOT CMAKE_INSTALL_CONFIG_NAME MATCHES "^[Rr][Ee][Ll]")  # Release or RelWithDebInfo
     return()

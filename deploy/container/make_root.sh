@@ -9,8 +9,7 @@ image=${1:?usage: make_root.sh FOLDER [PROGRAM]}
 program=${2:-$build/image/bin/gort-echo}
 if (($# == 1)); then
   require build
-  # An image is always built from nothing, which is much quicker with each library as one file.
-  configure "$build/image" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+  configure "$build/image"
   compile "$build/image" gort-echo
 fi
 

@@ -2,6 +2,7 @@ foreach(example fair_loops mixed_loops take_turns tour why_signals)
   string(REPLACE _ - target example-${example})
   add_executable(${target} ${example}.cc)
   gort_target(${target})
+  gort_without_lto(${target})
   target_link_libraries(${target} PRIVATE gort::runtime)
 endforeach()
 # The tour names a result only to show its type.

@@ -16,4 +16,5 @@ add_custom_command(OUTPUT snippets.cc DEPENDS snippets.py ${manual}
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/snippets.py snippets.cc ${manual})
 add_executable(example-snippets ${CMAKE_CURRENT_BINARY_DIR}/snippets.cc)
 gort_target(example-snippets)
+gort_without_lto(example-snippets)
 target_link_libraries(example-snippets PRIVATE gort::netpoll)

@@ -21,10 +21,10 @@ endif()
 
 add_library(fault_shim MODULE shim.cc)
 gort_target(fault_shim)
+gort_without_lto(fault_shim)
 target_include_directories(fault_shim PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime/arch/${CMAKE_SYSTEM_PROCESSOR})
-set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-  INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
+set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 foreach(suite descriptors host memory resets slow_clients syscalls)
   gort_fault_suite(${suite} faults 300)

@@ -8,6 +8,7 @@ list(TRANSFORM models APPEND .cc OUTPUT_VARIABLE sources)
 
 add_executable(model_test main.cc relacy.cc weakening.cc ${sources})
 gort_target(model_test)
+gort_without_lto(model_test)
 # It runs templates from the private headers, and links nothing of the runtime.
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(model_test PRIVATE
@@ -16,8 +17,7 @@ target_include_directories(model_test PRIVATE
 # The least time for building and running together. A fortified longjmp refuses Relacy's switches.
 target_compile_options(model_test PRIVATE -O1 -g0 -U_FORTIFY_SOURCE)
 # Relacy's macros must reach no file but relacy.cc.
-set_target_properties(model_test PROPERTIES UNITY_BUILD OFF
-  INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO OFF)
+set_target_properties(model_test PROPERTIES UNITY_BUILD OFF)
 
 foreach(model IN LISTS models)
   add_test(NAME Model.${model} COMMAND model_test ${model})

@@ -81,9 +81,7 @@ class FetchedTest(ConsumerCase):
         run(*git, "add", ".")
         run(*git, "commit", "--message=gort")
 
-        # Each library as one file, which takes a fraction of the time.
-        self.build_and_run(f"-DGORT_URL={origin.as_uri()}", "-DCMAKE_UNITY_BUILD=ON",
-                           "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
+        self.build_and_run(f"-DGORT_URL={origin.as_uri()}",
                            f"-DGORT_LLHTTP_DIR={os.environ['GORT_LLHTTP_DIR']}")
 
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (self.build / "CMakeCache.txt").read_text())

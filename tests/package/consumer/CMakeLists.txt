@@ -12,6 +12,5 @@ else()
 endif()
 
 add_executable(consumer main.cc checked.cc)
-set_target_properties(consumer PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(consumer PRIVATE gort::runtime gort::netpoll gort::tls gort::http)
 gort_prologue_checks(SOURCES checked.cc)
