@@ -175,7 +175,8 @@ def _add_load_options(parser: argparse.ArgumentParser) -> None:
 
 def parse(argv: Sequence[str], scenarios: dict[str, str]) -> Settings:
     """Exits with a message if argv is bad. `scenarios` maps each name to its description."""
-    listing = "".join(f"\n  {name:10}{about}" for name, about in scenarios.items())
+    width = max(map(len, scenarios), default=0)
+    listing = "".join(f"\n  {name:{width}}  {about}" for name, about in scenarios.items())
     parser = argparse.ArgumentParser(
         prog="loadtest/run.sh", usage="%(prog)s [SCENARIO...] [OPTIONS]",
         description="Measures gort-echo beside its peers, on loopback.\n" + listing,
