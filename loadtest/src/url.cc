@@ -53,7 +53,7 @@ Url parseUrl(const std::string& text) {
   }
 
   for (const UriPathSegmentA* part = uri.pathHead; part != nullptr; part = part->next) {
-    url.path += "/" + textOf(part->text);
+    url.path += '/' + textOf(part->text);
   }
   if (url.path.empty()) url.path.push_back('/');
   url.target = uri.query.first != nullptr ? url.path + "?" + textOf(uri.query) : url.path;

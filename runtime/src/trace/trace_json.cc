@@ -178,7 +178,7 @@ class TraceFormatter {
 
   std::optional<TraceEvent>& runOn(int proc) {
     while (std::ssize(runs_) <= proc) {
-      nameTrack(procTrack(static_cast<int>(runs_.size())), "P" + std::to_string(runs_.size()));
+      nameTrack(procTrack(static_cast<int>(runs_.size())), 'P' + std::to_string(runs_.size()));
       runs_.emplace_back();
     }
     return runs_[proc];
