@@ -30,7 +30,8 @@ class LaneRules : public testing::Test {
     return p_.slice.length;
   }
 
-  void preemptAfter(Nanos ran) {
+  void preemptAfter(Nanos ran, std::uint32_t socketCalls = 0) {
+    p_.ioCalls = socketCalls;
     p_.slice.start = p_.slice.start - ran;
     ++g_.preemptions;
     SchedLock lock(sched_);
@@ -70,6 +71,39 @@ TEST_F(LaneRules, OneThatRanLongTakesBothTurnsInOneIfOnlyHogsWait) {
   EXPECT_EQ(joinedPart(policy_, p_, policy_.firstSlice + 7), 7);
   preemptAfter(p_.slice.length);
   EXPECT_EQ(pop(kLong), &other_);
+  EXPECT_EQ(pop(kLong), &g_);
+}
+
+TEST_F(LaneRules, AJoinedTurnLeadsToTheHogsUnlessTheRequestWasAnswered) {
+  queueOther(kLong);
+  g_.preemptions = 1;
+  preemptAfter(wake(), 2);
+  EXPECT_EQ(pop(kNewlyLong), &g_);
+  EXPECT_EQ(g_.sliceLeft, policy_.probation);
+
+  preemptAfter(wake(), 1);
+  EXPECT_EQ(pop(kLong), &other_);
+  EXPECT_EQ(pop(kLong), &g_);
+}
+
+TEST_F(LaneRules, OneThatUsesItsSocketStaysNewlyLongUntilATurnWithout) {
+  g_.sliceLeft = policy_.probation;
+  queueOther(kNewlyLong);
+  beginSlice(sched_, p_, g_, kNewlyLong, nanotime());
+  preemptAfter(policy_.timeSlice, 1);
+  EXPECT_EQ(pop(kNewlyLong), &other_);
+  EXPECT_EQ(pop(kNewlyLong), &g_);
+
+  beginSlice(sched_, p_, g_, kNewlyLong, nanotime());
+  EXPECT_EQ(p_.slice.length, policy_.probation);
+  preemptAfter(p_.slice.length);
+  EXPECT_EQ(pop(kLong), &g_);
+}
+
+TEST_F(LaneRules, AHogIsNotPromotedForAnsweringOnce) {
+  g_.sliceLeft = policy_.timeSlice;
+  beginSlice(sched_, p_, g_, kLong, nanotime());
+  preemptAfter(policy_.timeSlice, 2);
   EXPECT_EQ(pop(kLong), &g_);
 }
 

@@ -161,6 +161,12 @@ void queuePreempted(SchedLock& lock, P& p, G& g) noexcept {
     g.sliceLeft = policy.firstSlice;
     return lock->global.pushFront(kNewlyLong, g);
   }
+  // Socket calls beyond the one that it woke for show a G at work on short requests. A stall of its
+  // core can use up any turn, and must not cost it a round of the hogs.
+  if (lane != kLong && p.ioCalls > (lane == kWoken ? 1 : 0)) {
+    g.sliceLeft = policy.probation;
+    return lock->global.pushBack(kNewlyLong, g);
+  }
   if (lane > kOrdinary || (ran >= policy.probation && p.ioCalls == 0)) return queueLast(lock, g);
   g.sliceLeft = policy.probation - joinedPart(policy, p, ran);
   if (g.sliceLeft < policy.firstSlice / 2) return queueLast(lock, g);
