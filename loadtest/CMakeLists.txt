@@ -33,5 +33,4 @@ gort_target(gort-load)
 gort_without_lto(gort-load)
 target_link_libraries(gort-load PRIVATE gort_load)
 
-add_executable(floor-peer peers/floor.cc)
-gort_target(floor-peer)
+add_subdirectory(peers)

@@ -1,0 +1,2 @@
+add_executable(floor-peer floor.cc)
+gort_target(floor-peer)
