@@ -4,50 +4,29 @@
 //
 // Usage: floor-peer [PORT [--close]]. It listens on 127.0.0.1, on a free port by default. With
 // --close, it ends each connection after one reply, since it cannot read `Connection: close`.
-#include <arpa/inet.h>
-#include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstdio>
-#include <cstdlib>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "listener.h"
+
 namespace {
+
+using peer::checked;
 
 constexpr std::string_view kReply = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
 constexpr std::string_view kLastReply =
     "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
 constexpr std::string_view kEndOfHead = "\r\n\r\n";
 constexpr std::size_t kReadSize = 16384;
-
-int checked(int result, const char* call) {
-  if (result >= 0) return result;
-  std::perror(call);
-  std::exit(1);
-}
-
-int listenOn(std::uint16_t port) {
-  const int fd = checked(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), "socket");
-  const int on = 1;
-  checked(::setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), "SO_REUSEADDR");
-  checked(::setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "TCP_NODELAY");  // inherited
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  socklen_t size = sizeof address;
-  checked(::bind(fd, reinterpret_cast<sockaddr*>(&address), size), "bind");
-  checked(::listen(fd, SOMAXCONN), "listen");
-  checked(::getsockname(fd, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
-  std::fprintf(stderr, "listening on 127.0.0.1:%d\n", ntohs(address.sin_port));
-  return fd;
-}
 
 /// `matched` carries a blank line that is split between two reads.
 std::size_t countRequests(std::string_view bytes, std::size_t& matched) {
@@ -134,13 +113,11 @@ class Floor {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view text = argc > 1 ? argv[1] : "0";
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  const auto port = peer::parsePort(argc > 1 ? argv[1] : "0");
   const bool closes = argc > 2 && std::string_view(argv[2]) == "--close";
-  if (argc > (closes ? 3 : 2) || error != std::errc() || end != text.data() + text.size()) {
+  if (argc > (closes ? 3 : 2) || !port) {
     std::fputs("usage: floor-peer [PORT [--close]]\n", stderr);
     return 2;
   }
-  Floor(listenOn(port), closes).run();
+  Floor(peer::listenOn(*port, SOCK_NONBLOCK), closes).run();
 }
