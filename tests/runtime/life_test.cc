@@ -1,5 +1,6 @@
 // A run's start and end, its threads, and stopping the world.
 #include <gmock/gmock.h>
+#include <poll.h>
 
 #include <csignal>
 #include <filesystem>
@@ -202,7 +203,6 @@ TEST_P(Life, AnInfiniteLoopCannotHoldUpAStop) {
   options.timeSlice = 1h;
   std::atomic<bool> stop = false;
   std::atomic<long> steps = 0;
-  // Relaxed, since TSan sleeps on a lock for any other order, and a lost G counts as stopped.
   const auto loop = [&] {
     while (!stop.load(std::memory_order_relaxed)) steps.fetch_add(1, std::memory_order_relaxed);
   };
@@ -218,6 +218,78 @@ TEST_P(Life, AnInfiniteLoopCannotHoldUpAStop) {
     stop = true;
   };
   run([&] { blocking(direct); });
+}
+
+bool hasLostItsP(const std::atomic<int>& tid) {
+  const auto isIt = [&](const Snapshot::Thread& m) { return m.tid == tid && m.state == "lost"; };
+  return std::ranges::any_of(snapshot().threads, isIt);
+}
+
+/// A goroutine loses its P in a bare wait for a lock, gets the lock before or during a stop, and
+/// then counts. Returns how far it counts while the world is stopped.
+long stepsAfterABareWait(int procs, bool wakesDuringTheStop) {
+  std::mutex gate;
+  std::atomic<int> tid = 0;
+  std::atomic<bool> stop = false;
+  std::atomic<long> steps = 0;
+  long during = 0;
+  const auto direct = [&] {
+    std::unique_lock closed(gate);
+    go([&] {
+      tid = threadId();
+      const std::lock_guard passed(gate);
+      while (!stop.load(std::memory_order_relaxed)) steps.fetch_add(1, std::memory_order_relaxed);
+    });
+    while (!hasLostItsP(tid)) stopTheWorld([] {});
+    if (!wakesDuringTheStop) closed.unlock();
+    while (!wakesDuringTheStop && steps == 0) ::usleep(200);
+    stopTheWorld([&] {
+      const long before = steps;
+      if (wakesDuringTheStop) closed.unlock();
+      ::usleep(5000);
+      during = steps - before;
+    });
+    while (steps == 0) ::usleep(200);
+    stop = true;
+  };
+  runToEnd({.procs = procs}, [&] { blocking(direct); });
+  return during;
+}
+
+TEST_P(Life, AStopHoldsAGoroutineThatComputesWithoutItsP) {
+  EXPECT_EQ(stepsAfterABareWait(options.procs, false), 0);
+}
+
+TEST_P(Life, AStopHoldsAGoroutineThatGetsALockMeanwhile) {
+  EXPECT_EQ(stepsAfterABareWait(options.procs, true), 0);
+}
+
+bool isAsleep(int tid) {
+  std::string id, name, state;
+  std::ifstream("/proc/self/task/" + std::to_string(tid) + "/stat") >> id >> name >> state;
+  return state == "S";
+}
+
+TEST_P(Life, AStopDoesNotInterruptABareSleep) {
+  std::atomic<int> tid = 0;
+  std::atomic<int> interruptions = 0;
+  int before = 0;
+  int ends[2];
+  ASSERT_EQ(::pipe(ends), 0);
+  const auto direct = [&] {
+    go([&] {
+      pollfd file{ends[0], POLLIN, 0};
+      tid = threadId();
+      while (::poll(&file, 1, -1) < 0) ++interruptions;
+    });
+    while (!hasLostItsP(tid) || !isAsleep(tid)) stopTheWorld([] {});
+    before = interruptions;
+    for (int i = 0; i < 10; ++i) stopTheWorld([] {});
+    ::close(ends[1]);
+  };
+  run([&] { blocking(direct); });
+  ::close(ends[0]);
+  EXPECT_EQ(interruptions, before);
 }
 
 TEST_P(Life, NoGoroutineOrTimerIsLostWhenTheProcsChange) {

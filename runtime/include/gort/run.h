@@ -64,9 +64,10 @@ int setProcs(int count);
 void setPreempt(Preempt mode);
 void setHandoff(bool on);
 
-/// Calls `f` while no goroutine has a P. Those inside blocking(), or blocked without it, count as
-/// stopped. A stopped goroutine may own any lock, malloc's too, so `f` must take none. Under
-/// Preempt::kOff and kCooperative, a goroutine that never gives way holds this up. Waits.
+/// Calls `f` while no goroutine runs. Those inside blocking(), or asleep in a bare system call,
+/// count as stopped, and go on if they wake. A stopped goroutine may own any lock, malloc's too, so
+/// `f` must take none. Under Preempt::kOff and kCooperative, a goroutine that never gives way holds
+/// this up. Waits.
 void stopTheWorld(const std::function<void()>& f);
 
 }  // namespace gort

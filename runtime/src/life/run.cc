@@ -167,6 +167,7 @@ void stopTheWorld(const std::function<void()>& f) {
     const Visit visit;
     GORT_CHECK(visit.sched() != nullptr, "stopTheWorld was called outside gort::run");
     const StoppedWorld world(*visit.sched());
+    world.stopLostGs();
     f();
   });
 }

@@ -62,6 +62,19 @@ StoppedWorld::StoppedWorld(Sched& sched, Nanos giveUpAt) noexcept : sched_(sched
   } while (!stopped_ && sched.worldStopped.wait(giveUpAt));
 }
 
+void StoppedWorld::stopLostGs() const noexcept {
+  {
+    const SchedLock lock(sched_);
+    if (!stopped_ || sched_.lostMs == 0) return;
+    sched_.stoppingLost = true;
+  }
+  sched_.alarm.ringNow();
+  for (;; sched_.worldStopped.wait()) {
+    const SchedLock lock(sched_);
+    if (sched_.over || !sched_.stoppingLost) return;
+  }
+}
+
 StoppedWorld::~StoppedWorld() {
   stoppedByThisThread = false;
   if (!mine_) return;

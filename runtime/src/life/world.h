@@ -17,6 +17,9 @@ class [[nodiscard]] StoppedWorld {
   StoppedWorld(const StoppedWorld&) = delete;
   StoppedWorld& operator=(const StoppedWorld&) = delete;
 
+  /// Also stops the Gs that lost their Ps in their own code, unless they sleep in a system call.
+  void stopLostGs() const noexcept;
+
   /// False if it gave up, or the run is over.
   explicit operator bool() const noexcept { return stopped_; }
 

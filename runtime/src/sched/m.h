@@ -131,6 +131,7 @@ struct alignas(kCacheLine) M {
     Nanos cpuTimeAtLock = 0;
     int lockWaits = 0;  ///< In a row, with no work done between.
     Ownership::Seen lostAs{};
+    Nanos stopAskedAt = 0;
     M* nextLost = nullptr;
     bool listed = false;
   } watch;

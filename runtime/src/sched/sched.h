@@ -76,6 +76,7 @@ struct Sched {
   Counter handoffs;
   bool draining = false;  ///< run()'s function has returned.
   Note worldStopped;
+  Relaxed<bool> stoppingLost;  ///< sysmon clears it once the lost Gs have stopped too.
 
   int sysmonThreads = 0;  ///< Only the caller of run() uses it.
   Note steward;

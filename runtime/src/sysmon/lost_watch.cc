@@ -20,6 +20,20 @@ bool needsStopping(M& m, Nanos used, Nanos elapsed) noexcept {
   return std::exchange(m.watch.sleeps, sleeps) == sleeps;
 }
 
+// A sleeper that has not taken its signal by then will take it before it leaves the kernel.
+constexpr Nanos kSignalPatience = 100 * kMilli;
+
+bool isStillLost(const M& m) noexcept {
+  const Ownership::Seen seen = m.ownership.look();
+  return seen == m.watch.lostAs && seen.mode() == Mode::kLost && m.syscallStart == 0;
+}
+
+void askToStop(Sched& sched, M& m) noexcept {
+  m.spareLibc = false;
+  m.preempt = true;
+  if (sched.policy.signals() && signalM(m, m.watch.lostAs)) ++sched.signals;
+}
+
 }  // namespace
 
 void LostWatch::pushBack(M& m) noexcept {
@@ -42,6 +56,7 @@ void LostWatch::add(M& m) noexcept {
   m.watch.cpuTime = cpuTimeOf(m);
   m.watch.checkedAt = nanotime();
   m.watch.sleeps = -1;
+  m.watch.stopAskedAt = 0;
   if (!m.watch.listed) pushBack(m);
 }
 
@@ -50,8 +65,7 @@ bool LostWatch::check(Sched& sched, ThreadProbe& probe) noexcept {
   std::size_t clocks = 0;
   for (std::size_t left = count_; left > 0 && clocks < kClocksPerLook; --left) {
     M& m = popFront();
-    const Ownership::Seen seen = m.ownership.look();
-    if (seen != m.watch.lostAs || seen.mode() != Mode::kLost || m.syscallStart != 0) continue;
+    if (!isStillLost(m)) continue;
     pushBack(m);
     ++clocks;
     const Nanos cpuTime = cpuTimeOf(m);
@@ -61,11 +75,24 @@ bool LostWatch::check(Sched& sched, ThreadProbe& probe) noexcept {
     const Nanos elapsed = now - std::exchange(m.watch.checkedAt, now);
     if (!needsStopping(m, used, elapsed) || probe.isAsleep(m)) continue;
     any = true;
-    m.spareLibc = false;
-    m.preempt = true;
-    if (sched.policy.signals() && signalM(m, seen)) ++sched.signals;
+    askToStop(sched, m);
   }
   return any;
+}
+
+bool LostWatch::stopAll(Sched& sched, ThreadProbe& probe, Nanos now) noexcept {
+  bool stopped = true;
+  for (M* m = count_ > 0 ? head_ : nullptr; m != nullptr; m = m->watch.nextLost) {
+    if (!isStillLost(*m)) continue;
+    if (probe.isAsleep(*m)) {
+      if (!sched.policy.signals() || probe.isInterruptible(*m)) continue;
+      if (m->watch.stopAskedAt == 0) m->watch.stopAskedAt = now;
+      if (now - m->watch.stopAskedAt >= kSignalPatience) continue;
+    }
+    askToStop(sched, *m);
+    stopped = false;
+  }
+  return stopped;
 }
 
 }  // namespace gort::detail

@@ -19,6 +19,10 @@ class LostWatch {
   /// Looks at the next few. Returns true if one of them was computing.
   bool check(Sched& sched, ThreadProbe& probe) noexcept;
 
+  /// Asks each to stop, and returns true once none can take a step. A sleeper that a signal would
+  /// wake with EINTR is left alone.
+  bool stopAll(Sched& sched, ThreadProbe& probe, Nanos now) noexcept;
+
  private:
   void pushBack(M& m) noexcept;
   M& popFront() noexcept;

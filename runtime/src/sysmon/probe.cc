@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <gort/internal/syscall.h>
+#include <linux/futex.h>
 
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -21,6 +23,31 @@ std::string_view readTaskFile(const M& m, std::string_view name, std::span<char>
   const long size = rawSyscall(SYS_read, fd, into.data(), into.size());
   closeFile(fd);
   return {into.data(), static_cast<std::size_t>(std::max(size, 0L))};
+}
+
+constexpr long kAwake = -2;
+
+struct Syscall {
+  long number = kAwake;  // -1: asleep in a page fault
+  std::array<std::uintptr_t, 4> arguments{};
+
+  bool isUntimedFutexWait() const noexcept {
+    return number == SYS_futex && arguments[1] == FUTEX_WAIT_PRIVATE && arguments[3] == 0;
+  }
+};
+
+// "running", or the call's number and then its arguments in hex.
+std::optional<Syscall> syscallOf(const M& m) noexcept {
+  char bytes[96];
+  const std::string_view text = readTaskFile(m, "syscall", bytes);
+  if (text.empty()) return std::nullopt;
+  Syscall call;
+  const char* at = std::from_chars(text.begin(), text.end(), call.number).ptr;
+  for (std::uintptr_t& argument : call.arguments) {
+    if (!std::string_view(at, text.end()).starts_with(" 0x")) break;
+    at = std::from_chars(at + 3, text.end(), argument, 16).ptr;
+  }
+  return call;
 }
 
 }  // namespace
@@ -64,15 +91,19 @@ bool ThreadProbe::isAsleep(M& m) noexcept {
   return std::exchange(m.watch.cpuTime, cpuTime) == cpuTime;
 }
 
+bool ThreadProbe::isInterruptible(const M& m) noexcept {
+  const std::optional<Syscall> call = syscallOf(m);
+  if (call && (call->number == kAwake || call->isUntimedFutexWait())) return false;
+  // The two reads are from different moments, so a thread that was not in a call gets its signal.
+  const char state = readState(m.tid);
+  return state == 0 || (state == 'S' && (!call || call->number >= 0));
+}
+
 std::uintptr_t awaitedLock(const M& m) noexcept {
-  char bytes[64];
-  const std::string_view text = readTaskFile(m, "syscall", bytes);
-  // The call's number, then its arguments: the word, FUTEX_WAIT_PRIVATE, "contended", no timeout.
-  const RawText futex = RawText() << SYS_futex << " 0x";
-  if (!text.starts_with(futex.view())) return 0;
-  std::uintptr_t word = 0;
-  const char* rest = std::from_chars(bytes + futex.view().size(), text.end(), word, 16).ptr;
-  return std::string_view(rest, text.end()).starts_with(" 0x80 0x2 0x0 ") ? word : 0;
+  constexpr std::uintptr_t kContended = 2;
+  const std::optional<Syscall> call = syscallOf(m);
+  return call && call->isUntimedFutexWait() && call->arguments[2] == kContended ? call->arguments[0]
+                                                                                : 0;
 }
 
 void ThreadProbe::closeAll() noexcept {

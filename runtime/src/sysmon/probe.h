@@ -19,6 +19,8 @@ class ThreadProbe {
   ThreadProbe& operator=(const ThreadProbe&) = delete;
 
   bool isAsleep(M& m) noexcept;
+  /// Whether it sleeps in a call that a signal could end. Page faults and locks are not such.
+  bool isInterruptible(const M& m) noexcept;
   void closeAll() noexcept;
   /// Whether isAsleep() has been called since the last time.
   bool takeUsed() noexcept { return std::exchange(used_, false); }

@@ -25,6 +25,9 @@ constexpr Nanos kPollPeriod = 10 * kMilli;
 // How long the probe's descriptors stay open unused.
 constexpr Nanos kProbeLinger = 100 * kMilli;
 
+// How often lost Gs are asked again to stop with the world.
+constexpr Nanos kStopPeriod = 200 * kMicro;
+
 class Monitor final : public Sysmon {
  public:
   explicit Monitor(Sched& sched) noexcept : sched_(sched), policy_(sched.policy) {}
@@ -35,7 +38,7 @@ class Monitor final : public Sysmon {
     now_ = nanotime();
     const bool wasWatching = plan_.watching;
     plan_ = {.patience = policy_.demand() ? kMaxPostponement : kPollPeriod,
-             .soleP = sched_.allPs().size() == 1};
+             .soleP = sched_.procs == 1};
     survey();
     plan_.horizon = pace_.isRelaxed() ? 5 * policy_.firstSlice : policy_.firstSlice;
     pollIfNeeded(pollerReady || !wasWatching);
@@ -223,6 +226,12 @@ class Monitor final : public Sysmon {
 
   // With every P idle, a lost G takes the core from nobody.
   void watchLostMs() noexcept {
+    if (sched_.stoppingLost) {
+      if (!lost_.stopAll(sched_, probe_, now_)) return insistOn(now_ + kStopPeriod);
+      SchedLock lock(sched_);
+      sched_.stoppingLost = false;
+      lock.post(sched_.worldStopped);
+    }
     if (lost_.empty() || !policy_.preempts() || (busy_ == 0 && !sched_.stopping)) return;
     if (now_ >= lostCheckAt_) {
       if (lost_.check(sched_, probe_)) lostNews_ = now_;
