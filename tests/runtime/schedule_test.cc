@@ -1,5 +1,6 @@
 // The order of dispatch, stealing and waking, each by what it lets a goroutine see.
 #include <gmock/gmock.h>
+#include <gort/arch/cpu.h>
 
 #include <vector>
 
@@ -174,6 +175,24 @@ TEST_P(Schedule, APlainThreadStartsGoroutines) {
       });
     });
     EXPECT_EQ(ran, 100);
+  });
+}
+
+// The idle P has no M, so only sysmon can make room for the newcomer.
+TEST(ThreadCap, AGoroutineFromAPlainThreadRunsBesideAPureHog) {
+  if (!arch::kHasAsyncPreempt || detail::kSanitized) GTEST_SKIP() << "a hold needs a second thread";
+  runToEnd({.procs = 2, .maxThreads = 1}, [] {
+    std::atomic<bool> computing = false;
+    std::atomic<bool> ran = false;
+    const std::jthread outside([&] {
+      spinUntil(computing);
+      // Until sysmon has gone to sleep.
+      for (auto looks = ~0UL; looks != stats().sysmonLooks; ::usleep(150'000)) {
+        looks = stats().sysmonLooks;
+      }
+      go([&] { ran = true; });
+    });
+    pure([&] { computing = true, spinUntil(ran); });
   });
 }
 

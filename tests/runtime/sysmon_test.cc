@@ -1,6 +1,9 @@
 // sysmon's decisions, with time as an argument.
+#include "sysmon/sysmon.h"
+
 #include <gtest/gtest.h>
 
+#include "life/world.h"
 #include "sysmon/judge.h"
 #include "sysmon/pace.h"
 
@@ -40,6 +43,23 @@ TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
   EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
   const Policy noHandoff{Options{.handoff = false}};
   EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.other = true}, noHandoff).retake);
+}
+
+/// Whether a P that makes progress can put off the look that is about to come.
+bool putsOffALook(Sched& sched) {
+  Sysmon::make(sched)->look(false);
+  sched.alarm.attend();
+  const Nanos due = sched.alarm.due();
+  sched.alarm.shortSliceBegins(due);
+  return sched.alarm.due() > due;
+}
+
+TEST(SoleP, IsSoleAgainOnceTheOthersAreGivenUp) {
+  Sched sched({});
+  for (const int procs : {1, 4, 1}) {
+    resize(sched, procs);
+    EXPECT_EQ(putsOffALook(sched), procs == 1);
+  }
 }
 
 TEST(SysmonPace, RelaxesOnlyUnderHeavyTrafficWithoutTrouble) {

@@ -125,7 +125,7 @@ void queueFromOutside(Sched& sched, GList list) noexcept {
     if (sched.idlePs > 0) {
       fullFence();  // [wake-or-see]
       if (sched.spinners.load() == 0) startM(lock);
-      return;
+      if (!sched.shortOfM) return;
     }
   }
   sched.alarm.notify();

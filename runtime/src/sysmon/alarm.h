@@ -73,6 +73,7 @@ class Alarm {
     bool soleP = false;
   };
 
+  Nanos due() const noexcept { return at_; }
   int fd() const noexcept { return fd_; }
   void beginLook() noexcept;
   void endLook(const Plan& plan, Nanos now) noexcept;
