@@ -11,12 +11,20 @@ add_library(gort_load STATIC
   src/event_loop.cc
   src/generator.cc
   src/histogram.cc
+  src/json_report.cc
+  src/mix.cc
   src/options.cc
+  src/probe.cc
   src/reply_parser.cc
   src/report.cc
   src/request.cc
+  src/results.cc
   src/schedule.cc
-  src/url.cc)
+  src/search.cc
+  src/sweep.cc
+  src/text_report.cc
+  src/url.cc
+  src/verdict.cc)
 gort_target(gort_load)
 gort_without_lto(gort_load)
 # It runs once, and CLI11 is slow to optimise.

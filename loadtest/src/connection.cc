@@ -6,18 +6,19 @@
 
 namespace gort::load {
 
-Connection::Connection(Fd socket, bool idle, const Request& request, EventLoop& loop)
-    : socket_(std::move(socket)), request_(request), loop_(loop), reply_(request), wasIdle_(idle) {
+Connection::Connection(Fd socket, bool idle, EventLoop& loop)
+    : socket_(std::move(socket)), loop_(loop), wasIdle_(idle) {
   loop_.watch(fd());
 }
 
-void Connection::send(Ticket ticket) {
+void Connection::send(Ticket ticket, const Request& request) {
+  request_ = &request;
   ticket_ = ticket;
   written_ = 0;
   busy_ = true;
   heard_ = false;
   write();
-  reply_.expect(stampFor(ticket.number));
+  reply_.expect(request, stampFor(ticket.number));
 }
 
 std::optional<Outcome> Connection::onReady(std::uint32_t events, std::span<char> scratch) {
@@ -36,7 +37,7 @@ void Connection::write() {
   std::array<iovec, 3> parts{};
   msghdr message{.msg_iov = parts.data()};
   std::size_t skip = written_;
-  for (std::string_view piece : request_.pieces(stamp)) {
+  for (std::string_view piece : request_->pieces(stamp)) {
     const std::size_t done = std::min(skip, piece.size());
     skip -= done;
     piece.remove_prefix(done);
@@ -50,7 +51,7 @@ void Connection::write() {
     writeError_ = errno;  // not the end yet: a reply such as 413 may be waiting to be read
   }
 
-  const bool more = written_ < request_.size() && writeError_ == 0;
+  const bool more = written_ < request_->size() && writeError_ == 0;
   if (more != std::exchange(watchingWrites_, more)) loop_.watchWrites(fd(), more);
 }
 
@@ -69,10 +70,10 @@ std::optional<Outcome> Connection::read(std::span<char> scratch) {
 Outcome Connection::judgeReply() const {
   Outcome outcome{
       .status = reply_.status(),
-      .reusable = reply_.keepAlive() && written_ == request_.size() && !request_.asksToClose()};
+      .reusable = reply_.keepAlive() && written_ == request_->size() && !request_->asksToClose()};
   if (outcome.status < 200 || outcome.status >= 400) {
     outcome.error = "status " + std::to_string(outcome.status);
-  } else if (request_.expectsEcho() && !reply_.echoed()) {
+  } else if (request_->expectsEcho() && !reply_.echoed()) {
     outcome.error = "wrong echo";
   }
   return outcome;

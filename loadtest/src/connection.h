@@ -17,7 +17,9 @@ namespace gort::load {
 /// One request of the schedule.
 struct Ticket {
   std::uint64_t number = 0;
+  std::size_t url = 0;
   Instant planned;
+  Instant sent;
 };
 
 /// How an exchange ended.
@@ -31,11 +33,14 @@ struct Outcome {
 
 class Connection {
  public:
+  /// A good size for onReady()'s `scratch`.
+  static constexpr std::size_t kScratchSize = std::size_t{256} * 1024;
+
   /// `idle` says that the socket was opened ahead of any request.
-  Connection(Fd socket, bool idle, const Request& request, EventLoop& loop);
+  Connection(Fd socket, bool idle, EventLoop& loop);
 
   /// A failure shows up later, in onReady().
-  void send(Ticket ticket);
+  void send(Ticket ticket, const Request& request);
 
   /// Moves the exchange on, and returns its outcome if it is over. Never waits.
   std::optional<Outcome> onReady(std::uint32_t events, std::span<char> scratch);
@@ -51,7 +56,7 @@ class Connection {
   Outcome judgeLoss(int error) const;
 
   Fd socket_;
-  const Request& request_;
+  const Request* request_ = nullptr;
   EventLoop& loop_;
   ReplyParser reply_;
   Ticket ticket_;

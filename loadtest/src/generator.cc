@@ -5,13 +5,13 @@
 #include "generator.h"
 
 #include <algorithm>
-#include <thread>
 #include <unordered_map>
 #include <vector>
 
 #include "connection.h"
 #include "dial.h"
 #include "event_loop.h"
+#include "mix.h"
 
 namespace gort::load {
 namespace {
@@ -20,17 +20,36 @@ using namespace std::chrono_literals;
 
 class Generator {
  public:
-  Generator(const Options& options, const Request& request, std::size_t cap, Foothold foothold)
+  Generator(const Options& options, std::span<const Target> targets, const Pace& pace,
+            std::size_t cap, Foothold foothold)
       : options_(options),
-        request_(request),
+        targets_(targets),
         endpoint_(foothold.endpoint),
-        schedule_(options.pace) {
+        schedule_(pace),
+        mix_(options.weights, pace.seed),
+        results_(blankResults(targets, pace.rate)) {
     results_.connectionCap = cap;
     connections_.reserve(cap);
     for (Fd& socket : foothold.sockets) idle_.push_back(&adopt(std::move(socket), true));
   }
 
-  Results run(const std::function<void(const Results&)>& onProgress) && {
+  Run run(Duration linger, const OnProgress& onProgress) && {
+    pause();
+    if (!loop_.interrupted()) sendAll(onProgress);
+    results_.interrupted = loop_.interrupted();
+    drain(Clock::now() + linger);
+    return {std::move(results_), !connections_.empty(), loop_.interrupted()};
+  }
+
+ private:
+  void pause() {
+    const Instant until = Clock::now() + options_.delay;
+    do {
+      for (const epoll_event& event : loop_.wait(until)) onReady(event.data.fd, event.events);
+    } while (Clock::now() < until && !loop_.interrupted());
+  }
+
+  void sendAll(const OnProgress& onProgress) {
     start_ = Clock::now();
     const Instant end = start_ + options_.pace.duration + options_.timeout;
     Instant nextProgress = start_ + 1s;
@@ -49,10 +68,20 @@ class Generator {
       if (loop_.interrupted()) break;
     }
     giveUp();
-    return std::move(results_);
   }
 
- private:
+  /// Leaves only the connections whose replies have not come by `until`.
+  void drain(Instant until) {
+    idle_.clear();
+    std::erase_if(connections_, [](const auto& entry) { return !entry.second.busy(); });
+    while (!connections_.empty() && Clock::now() < until && !loop_.interrupted()) {
+      for (const epoll_event& event : loop_.wait(until)) {
+        const int fd = event.data.fd;
+        if (connections_.at(fd).onReady(event.events, scratch_)) connections_.erase(fd);
+      }
+    }
+  }
+
   Instant nextDue() const { return start_ + schedule_.due(); }
   bool finished() const { return schedule_.done() && idle_.size() == connections_.size(); }
   bool atCap() const { return idle_.empty() && connections_.size() >= results_.connectionCap; }
@@ -61,11 +90,11 @@ class Generator {
   void sendDue() {
     constexpr int kBurst = 16;
     for (int i = 0; i < kBurst && !schedule_.done() && !atCap(); ++i) {
-      const Ticket ticket{schedule_.number(), nextDue()};
       const Instant now = Clock::now();
-      if (now < ticket.planned) return;
+      if (now < nextDue()) return;
+      const Ticket ticket{schedule_.number(), mix_.pick(), nextDue(), now};
       send(ticket);
-      ++results_.sent;
+      results_.countSent(ticket.url);
       if (ticket.planned < lastAtCap_) {
         ++results_.heldBack;
       } else {
@@ -77,20 +106,23 @@ class Generator {
 
   void send(const Ticket& ticket) {
     if (idle_.empty()) return sendOnNewConnection(ticket);
-    idle_.back()->send(ticket);  // the most recent is the least likely to have timed out
+    // The most recent is the least likely to have timed out.
+    idle_.back()->send(ticket, targets_[ticket.url].request);
     idle_.pop_back();
   }
 
   void sendOnNewConnection(const Ticket& ticket) {
     Dialed dialed = dial(endpoint_);
-    if (dialed.error != 0)
-      return results_.countError(std::generic_category().message(dialed.error));
-    adopt(std::move(dialed.socket), false).send(ticket);
+    if (const int error = dialed.error; error != 0) {
+      if (error == EADDRNOTAVAIL || error == EMFILE || error == ENFILE) ++results_.ownErrors;
+      return results_.countError(ticket.url, std::generic_category().message(error));
+    }
+    adopt(std::move(dialed.socket), false).send(ticket, targets_[ticket.url].request);
   }
 
   Connection& adopt(Fd socket, bool idle) {
     const int fd = socket.get();
-    const auto entry = connections_.try_emplace(fd, std::move(socket), idle, request_, loop_).first;
+    const auto entry = connections_.try_emplace(fd, std::move(socket), idle, loop_).first;
     ++results_.connectionsOpened;
     results_.peakConnections = std::max(results_.peakConnections, connections_.size());
     return entry->second;
@@ -122,51 +154,60 @@ class Generator {
       ++results_.resent;
       sendOnNewConnection(ticket);  // which cannot be stale, so this happens once at most
     } else if (outcome.error.empty()) {
-      results_.countAnswer(now - ticket.planned);
+      results_.countAnswer(ticket.url, now - ticket.planned, now - ticket.sent);
     } else {
-      results_.countError(outcome.error);
+      results_.countError(ticket.url, outcome.error);
     }
   }
 
   void giveUp() {
     const Instant now = Clock::now();
     results_.elapsed = now - start_;
-    results_.interrupted = loop_.interrupted();
     for (const auto& [fd, connection] : connections_) {
-      if (connection.busy()) results_.countUnanswered(now - connection.ticket().planned);
+      const Ticket& ticket = connection.ticket();
+      if (!connection.busy()) continue;
+      results_.countUnanswered(ticket.url, now - ticket.planned, now - ticket.sent);
     }
     for (; !schedule_.done() && nextDue() <= now; schedule_.advance()) {
-      ++results_.unsent;
       if (atCap() || nextDue() < lastAtCap_) {
         ++results_.heldBack;
       } else {
         results_.lateness.record(now - nextDue());
       }
-      results_.countUnanswered(now - nextDue());
+      results_.countUnsent(mix_.pick(), now - nextDue());
     }
   }
 
   const Options& options_;
-  const Request& request_;
+  std::span<const Target> targets_;
   Endpoint endpoint_;
   Schedule schedule_;
+  Mix mix_;
   EventLoop loop_;
   Results results_;
   std::unordered_map<int, Connection> connections_;
   std::vector<Connection*> idle_;
-  std::vector<char> scratch_ = std::vector<char>(std::size_t{256} * 1024);
+  std::vector<char> scratch_ = std::vector<char>(Connection::kScratchSize);
   Instant start_;
   Instant lastAtCap_;
 };
 
 }  // namespace
 
-Results generateLoad(const Options& options, const Request& request,
-                     const std::function<void(const Results&)>& onProgress) {
+Results blankResults(std::span<const Target> targets, double rate) {
+  Results results;
+  results.rate = rate;
+  for (const Target& target : targets) results.urls.emplace_back().base = target.base;
+  return results;
+}
+
+Run generateLoad(const Options& options, std::span<const Target> targets, double rate,
+                 Duration linger, const OnProgress& onProgress) {
+  Pace pace = options.pace;
+  pace.rate = rate;
   const std::size_t cap = makeRoomFor(options.maxConnections);
-  Foothold foothold = openConnections(options.request.url, std::min(options.connections, cap));
-  std::this_thread::sleep_for(options.delay);
-  return Generator(options, request, cap, std::move(foothold)).run(onProgress);
+  Foothold foothold = openConnections(options.urls.front(), std::min(options.connections, cap));
+  return Generator(options, targets, pace, cap, std::move(foothold)).run(linger, onProgress);
 }
 
 }  // namespace gort::load

@@ -26,7 +26,13 @@ constexpr std::uint64_t topOf(std::size_t bucket) {
 Histogram::Histogram() : buckets_(bucketOf(std::numeric_limits<Duration::rep>::max()) + 1) {}
 
 void Histogram::record(Duration value) {
-  value = std::max(value, Duration::zero());
+  floor_ = std::max(floor_, value);
+  add(std::max(value, Duration::zero()));
+}
+
+void Histogram::recordBehind(Duration value) { add(std::max(value, floor_)); }
+
+void Histogram::add(Duration value) {
   ++buckets_[bucketOf(value.count())];
   ++count_;
   max_ = std::max(max_, value);

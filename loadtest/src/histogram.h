@@ -13,6 +13,8 @@ class Histogram {
   Histogram();
 
   void record(Duration value);
+  /// Raises `value` to the largest that record() has been given.
+  void recordBehind(Duration value);
 
   /// The nearest-rank percentile for a `fraction` in [0, 1]; zero if nothing was recorded.
   /// Never below the true value, and at most 0.1% above it.
@@ -22,9 +24,12 @@ class Histogram {
   std::uint64_t count() const { return count_; }
 
  private:
+  void add(Duration value);
+
   std::vector<std::uint64_t> buckets_;
   std::uint64_t count_ = 0;
   Duration max_{};
+  Duration floor_{};  // for recordBehind()
 };
 
 }  // namespace gort::load

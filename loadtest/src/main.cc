@@ -7,7 +7,9 @@
 
 #include "generator.h"
 #include "options.h"
+#include "probe.h"
 #include "report.h"
+#include "sweep.h"
 
 namespace gort::load {
 namespace {
@@ -31,26 +33,69 @@ void askForShortKernelSlice() {
   if (attributes.policy == SCHED_OTHER) ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+/// Progress on stderr. On a terminal, each passing line takes the place of the one before.
+class Progress {
+ public:
+  explicit Progress(bool quiet) : quiet_(quiet), redraws_(!quiet && ::isatty(STDERR_FILENO) != 0) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { write(""); }
+
+  void pass(const std::string& line) const { write(redraws_ ? line : line + '\n'); }
+  void keep(const std::string& line) const { write(line + '\n'); }
+
+ private:
+  void write(const std::string& text) const {
+    if (!quiet_) std::cerr << (redraws_ ? "\r\033[K" + text : text);
+  }
+
+  bool quiet_;
+  bool redraws_;
+};
+
+std::vector<Target> targetsOf(const Options& options) {
+  const Request first(options.request);
+  std::vector<Target> targets;
+  for (std::size_t i = 0; i < options.urls.size(); ++i) {
+    const Url& url = options.urls[i];
+    targets.push_back({"http://" + url.authority + url.target, first.withUrl(url)});
+    if (!options.baseTimes.empty()) targets.back().base = options.baseTimes[i];
+  }
+  return targets;
+}
+
+Report measure(const Options& options, std::span<Target> targets) {
+  const Progress progress(options.quiet);
+  const bool needsBaseTimes =
+      options.baseTimes.empty() && (targets.size() > 1 || options.maxSlowdown);
+  if (needsBaseTimes && !measureBaseTimes(options, targets)) {
+    Report report{options, targets, blankResults(targets, options.pace.rate)};
+    report.results.interrupted = true;
+    if (options.maxSlowdown) report.sweep = Sweep{.limit = Limit::kInterrupted};
+    return report;
+  }
+
+  const auto onProgress = [&](const Results& soFar) { progress.pass(progressLine(soFar)); };
+  if (!options.maxSlowdown) {
+    return {options, targets,
+            generateLoad(options, targets, options.pace.rate, {}, onProgress).results};
+  }
+  const auto onStep = [&](const Step& step) { progress.keep(stepLine(step, targets)); };
+  Swept swept = sweepRates(options, targets, onProgress, onStep);
+  return {options, targets, std::move(swept.results), std::move(swept.sweep)};
+}
+
 int run(const Options& options) {
   askForShortKernelSlice();
-  const Request request(options.request);
-  const bool redraws = !options.quiet && ::isatty(STDERR_FILENO) != 0;
-  constexpr const char* kClearLine = "\r\033[K";
-
-  const Results results = generateLoad(options, request, [&](const Results& soFar) {
-    if (options.quiet) return;
-    std::cerr << (redraws ? kClearLine + progressLine(soFar) : progressLine(soFar) + '\n');
-  });
-  if (redraws) std::cerr << kClearLine;
-
-  const auto report = options.json ? jsonReport : textReport;
-  if (!(std::cout << report(options, request, results) << std::flush)) {
+  std::vector<Target> targets = targetsOf(options);
+  const Report report = measure(options, targets);
+  if (!(std::cout << (options.json ? jsonReport(report) : textReport(report)) << std::flush)) {
     throw std::runtime_error("cannot write the report");
   }
-  for (const std::string& warning : warningsFor(results)) {
+  for (const std::string& warning : report.warnings()) {
     std::cerr << "gort-load: warning: " << warning << '\n';
   }
-  return results.interrupted ? kInterrupted : 0;
+  return report.interrupted() ? kInterrupted : 0;
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "options.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <system_error>
@@ -12,7 +14,6 @@ namespace gort::load {
 namespace {
 
 constexpr std::size_t kMaxBody = std::size_t{1} << 30;
-constexpr double kMaxRequests = 1e9;
 
 /// Unlike CLI::Range it refuses NaN, and states the limits as a user would write them.
 CLI::Validator within(double low, double high, const std::string& limits) {
@@ -25,13 +26,22 @@ CLI::Validator within(double low, double high, const std::string& limits) {
           ""};
 }
 
-CLI::Option* addDuration(CLI::App& app, const std::string& name, Duration& into,
-                         const std::string& help) {
+CLI::Validator rateRange() {
+  return within(kLowestRate, kHighestRate, "a number from 0.001 to 1000000");
+}
+
+/// Turns a time into a number of seconds.
+CLI::Validator timeUnits() {
   const std::map<std::string, double> units = {
       {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  return CLI::AsNumberWithUnit(units).description("");
+}
+
+CLI::Option* addDuration(CLI::App& app, const std::string& name, Duration& into,
+                         const std::string& help) {
   const auto store = [&into](double seconds) { into = fromSeconds(seconds); };
   return app.add_option_function<double>(name, store, help)
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->transform(timeUnits())
       ->check(within(0, 24 * 3600, "from 0 to 24h"))
       ->type_name("TIME");
 }
@@ -43,6 +53,41 @@ void addChoice(CLI::App& app, const std::string& name, Enum& into,
   app.add_option_function<std::string>(name, store, help)
       ->check(CLI::IsMember(choices))
       ->type_name("WORD");
+}
+
+/// Not CLI11's own lists, which drop empty items and would swallow the URLs.
+std::vector<double> readList(const std::string& flag, const std::string& text,
+                             const CLI::Validator& read, const std::string& wanted) {
+  std::vector<double> values;
+  for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
+    to = text.find(',', from);
+    const std::string item = CLI::detail::trim_copy(text.substr(from, to - from));
+    std::string number = item;
+    if (item.empty() || !read(number).empty()) {
+      throw CLI::ValidationError(flag, std::string("'").append(item).append("' is not ") + wanted);
+    }
+    CLI::detail::lexical_cast(number, values.emplace_back());
+  }
+  return values;
+}
+
+/// Puts back together a list that the shell cut at the spaces after its commas.
+std::vector<std::string> rejoinLists(std::span<const char* const> argv) {
+  std::vector<std::string> words;
+  bool inList = false;
+  for (const std::string_view word : argv.subspan(1)) {
+    if (inList && words.back().ends_with(',')) {
+      words.back() += word;
+      continue;
+    }
+    const auto isListFlag = [](std::string_view flag) {
+      return flag == "--weights" || flag == "--base-times";
+    };
+    inList =
+        isListFlag(word.substr(0, word.find('='))) || (!words.empty() && isListFlag(words.back()));
+    words.emplace_back(word);
+  }
+  return words;
 }
 
 /// Reads in blocks, so that a pipe works and an endless device meets the limit.
@@ -63,13 +108,12 @@ std::string readBody(const std::string& path) {
 
 void addPaceFlags(CLI::App& app, Options& options) {
   Pace& pace = options.pace;
-  app.add_option("-r,--rate", pace.rate, "Requests a second (1000)")
-      ->check(within(0.001, 1e6, "a number from 0.001 to 1000000"));
+  app.add_option("-r,--rate", pace.rate, "Requests a second (1000)")->check(rateRange());
   addDuration(app, "-d,--duration", pace.duration, "How long to send, as in 500ms, 5s or 2m (10s)");
   addChoice(app, "--arrivals", pace.arrivals,
             {{"fixed", Arrivals::kFixed}, {"poisson", Arrivals::kPoisson}},
             "Even gaps, or random ones with the same mean (fixed)");
-  app.add_option("--seed", pace.seed, "Seed of the random gaps (1)")
+  app.add_option("--seed", pace.seed, "Seed of the random gaps and of the choice of URLs (1)")
       ->check(within(0, 0x1p63, "from 0 to 2^63"));
   addDuration(app, "--timeout", options.timeout, "How long to wait for the last replies (5s)");
   addDuration(app, "--delay", options.delay, "Wait between connecting and the first send (0)");
@@ -83,11 +127,70 @@ void addPaceFlags(CLI::App& app, Options& options) {
       ->check(count);
 }
 
-void addRequestFlags(CLI::App& app, RequestSpec& request) {
-  app.add_option_function<std::string>(
-         "URL", [&](const std::string& text) { request.url = parseUrl(text); },
-         "As in http://127.0.0.1:8080/echo")
+void addMixFlags(CLI::App& app, Options& options) {
+  const auto addUrl = [&](const std::string& text) { options.urls.push_back(parseUrl(text)); };
+  // The first stands apart because CLI11 would take a bare [::1] for a list.
+  app.add_option_function<std::string>("URL", addUrl, "As in http://127.0.0.1:8080/echo")
       ->required();
+  const auto addUrls = [=](const std::vector<std::string>& texts) {
+    std::ranges::for_each(texts, addUrl);
+  };
+  app.add_option_function<std::vector<std::string>>(
+      "MORE", addUrls, "More URLs of the same server, up to 64 in all");
+
+  const auto weigh = [&](const std::string& text) {
+    using Limits = std::numeric_limits<double>;
+    options.weights =
+        readList("--weights", text, within(Limits::min(), Limits::max(), ""), "a positive number");
+  };
+  app.add_option_function<std::string>("--weights", weigh,
+                                       "Each URL's share of the requests (equal)")
+      ->type_name("W1,W2,...");
+  const auto time = [&](const std::string& text) {
+    const CLI::Validator read = timeUnits() & within(1e-6, 24 * 3600, "");
+    for (const double seconds : readList("--base-times", text, read, "a time from 1us to 24h")) {
+      options.baseTimes.push_back(fromSeconds(seconds));
+    }
+  };
+  app.add_option_function<std::string>(
+         "--base-times", time,
+         "Each URL's latency at a slowdown of 1 (measured, for a mix or a sweep)")
+      ->type_name("T1,T2,...");
+}
+
+void addSweepFlags(CLI::App& app, Options& options) {
+  const auto store = [&](double slowdown) { options.maxSlowdown = slowdown; };
+  auto* sweep = app.add_option_function<double>(
+                       "--max-slowdown", store,
+                       "Find the highest rate at which no URL's p99 slowdown is over this")
+                    ->check(within(1, 1e9, "a number from 1 to 1000000000"));
+  app.add_option("--max-rate", options.maxRate, "The highest rate to try (1000000)")
+      ->check(rateRange())
+      ->needs(sweep);
+}
+
+void checkMix(const Options& options) {
+  using std::to_string;
+  const std::size_t count = options.urls.size();
+  if (count > kMaxUrls) {
+    throw std::invalid_argument("at most " + to_string(kMaxUrls) + " URLs, not " +
+                                to_string(count));
+  }
+  for (const Url& url : options.urls) {
+    if (sameServer(url, options.urls.front())) continue;
+    throw std::invalid_argument("all URLs must have the same host and port, but " + url.authority +
+                                " is not " + options.urls.front().authority);
+  }
+  const auto checkCount = [&](const std::string& flag, std::size_t given) {
+    if (given == 0 || given == count) return;
+    throw std::invalid_argument(flag + ": give one for each URL (" + to_string(count) + "), not " +
+                                to_string(given));
+  };
+  checkCount("--weights", options.weights.size());
+  checkCount("--base-times", options.baseTimes.size());
+}
+
+void addRequestFlags(CLI::App& app, RequestSpec& request) {
   app.add_option("-X,--method", request.method, "The method (GET, or POST with a body)");
   app.add_option("-H,--header", request.headers, "'Name: value'; may be repeated")
       ->allow_extra_args(false);
@@ -123,11 +226,15 @@ std::optional<Options> parseOptions(std::span<const char* const> argv, std::ostr
   app.get_formatter()->column_width(34);
   app.set_version_flag("--version", "gort-load " GORT_VERSION);
   addPaceFlags(app, options);
+  addMixFlags(app, options);
+  addSweepFlags(app, options);
   addRequestFlags(app, options.request);
   app.add_flag("--json", options.json, "Print the report as JSON");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
   try {
-    app.parse(static_cast<int>(argv.size()), argv.data());
+    std::vector<std::string> words = rejoinLists(argv);
+    std::ranges::reverse(words);  // CLI11 takes them from the back
+    app.parse(words);
   } catch (const CLI::Success& done) {
     app.exit(done, out);
     return std::nullopt;
@@ -145,6 +252,13 @@ std::optional<Options> parseOptions(std::span<const char* const> argv, std::ostr
     throw std::invalid_argument("--connections: must not exceed --max-connections (" +
                                 std::to_string(options.maxConnections) + ")");
   }
+  if (app.count("--rate") > 0 && options.pace.rate > options.maxRate) {
+    throw std::invalid_argument("--rate: must not exceed --max-rate");
+  }
+  options.pace.rate = std::min(options.pace.rate, options.maxRate);
+  checkMix(options);
+  options.weights.resize(options.urls.size(), 1);
+  options.request.url = options.urls.front();
   return options;
 }
 

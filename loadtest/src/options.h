@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostream>
 #include <span>
+#include <vector>
 
 #include "clock.h"
 #include "request.h"
@@ -11,9 +12,19 @@
 
 namespace gort::load {
 
+constexpr double kLowestRate = 0.001;
+constexpr double kHighestRate = 1e6;
+constexpr double kMaxRequests = 1e9;  ///< In one run, or one step of a sweep.
+constexpr std::size_t kMaxUrls = 64;  ///< Each takes about 1 MB of histograms.
+
 struct Options {
-  RequestSpec request;
+  RequestSpec request;  ///< For the first URL.
+  std::vector<Url> urls;
+  std::vector<double> weights;      ///< One for each URL.
+  std::vector<Duration> baseTimes;  ///< One for each URL, or none.
   Pace pace;
+  std::optional<double> maxSlowdown;  ///< Asks for a sweep.
+  double maxRate = kHighestRate;
   Duration timeout = std::chrono::seconds(5);
   Duration delay{};
   Duration spin = std::chrono::microseconds(200);

@@ -21,9 +21,10 @@ const llhttp_settings_t& ReplyParser::settings() {
   return kSettings;
 }
 
-void ReplyParser::expect(const Stamp& stamp) {
+void ReplyParser::expect(const Request& request, const Stamp& stamp) {
   llhttp_init(&parser_, HTTP_RESPONSE, &settings());
   parser_.data = this;
+  request_ = &request;
   stamp_ = stamp;
   bodySize_ = 0;
   bodyMatches_ = true;
@@ -52,11 +53,11 @@ std::string ReplyParser::fault() const {
 
 int ReplyParser::onHeaders() const {
   constexpr int kNoBodyFollows = 1;
-  return request_.isHead() || interim() ? kNoBodyFollows : HPE_OK;
+  return request_->isHead() || interim() ? kNoBodyFollows : HPE_OK;
 }
 
 int ReplyParser::onBody(std::string_view bytes) {
-  bodyMatches_ = bodyMatches_ && request_.bodyHolds(stamp_, bodySize_, bytes);
+  bodyMatches_ = bodyMatches_ && request_->bodyHolds(stamp_, bodySize_, bytes);
   bodySize_ += bytes.size();
   return HPE_OK;
 }

@@ -14,12 +14,12 @@ class ReplyParser {
  public:
   enum class State { kIncomplete, kComplete, kMalformed };
 
-  explicit ReplyParser(const Request& request) : request_(request) {}
+  ReplyParser() = default;
   ReplyParser(const ReplyParser&) = delete;  // llhttp points back at it
   ReplyParser& operator=(const ReplyParser&) = delete;
 
-  /// Starts on the reply to the request that carries `stamp`.
-  void expect(const Stamp& stamp);
+  /// Starts on the reply to `request`, sent with `stamp`.
+  void expect(const Request& request, const Stamp& stamp);
 
   /// Interim (1xx) replies are passed over.
   State feed(std::string_view bytes);
@@ -28,7 +28,7 @@ class ReplyParser {
   State finish();
 
   int status() const { return parser_.status_code; }
-  bool echoed() const { return bodyMatches_ && bodySize_ == request_.bodySize(); }
+  bool echoed() const { return bodyMatches_ && bodySize_ == request_->bodySize(); }
   /// Whether the connection can carry another request.
   bool keepAlive() const { return keepAlive_; }
   /// What was wrong, after kMalformed.
@@ -41,7 +41,7 @@ class ReplyParser {
   int onEnd();
   bool interim() const { return status() / 100 == 1 && status() != 101; }
 
-  const Request& request_;
+  const Request* request_ = nullptr;
   llhttp_t parser_{};
   Stamp stamp_{};
   std::size_t bodySize_ = 0;

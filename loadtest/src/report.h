@@ -1,23 +1,56 @@
-// Puts results into words and JSON.
+// Puts results into words (text_report.cc) and JSON (json_report.cc).
 #pragma once
 
+#include <array>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "options.h"
-#include "request.h"
 #include "results.h"
+#include "sweep.h"
+#include "target.h"
 
 namespace gort::load {
 
+struct Percentile {
+  const char* name;
+  double fraction;
+};
+inline constexpr std::array<Percentile, 5> kPercentiles = {
+    {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}, {"max", 1}}};
+
+/// All that there is to tell.
+struct Report {
+  const Options& options;
+  std::span<const Target> targets;
+  Results results;
+  std::optional<Sweep> sweep;
+
+  bool interrupted() const;
+  /// For any URL.
+  bool echoChecked() const;
+  double answersPerSecond() const;
+  /// Each reason not to take the figures at face value.
+  std::vector<std::string> warnings() const;
+  /// What ended the sweep, as a clause.
+  std::string sweepEnding() const;
+};
+
 /// Three digits and a unit, as in "85.2 us" or "1.50 s".
 std::string formatDuration(Duration span);
+std::string formatRate(double rate);
 
-/// Each reason not to take the percentiles at face value.
+/// Those of a single run.
 std::vector<std::string> warningsFor(const Results& results);
 
+/// Why a step did not hold, as a clause.
+std::string faultOf(const Step& step, std::span<const Target> targets);
+
 std::string progressLine(const Results& results);
-std::string textReport(const Options& options, const Request& request, const Results& results);
-std::string jsonReport(const Options& options, const Request& request, const Results& results);
+std::string stepLine(const Step& step, std::span<const Target> targets);
+std::string textReport(const Report& report);
+std::string jsonReport(const Report& report);
 
 }  // namespace gort::load

@@ -66,33 +66,44 @@ Request::Request(RequestSpec spec) : method_(std::move(spec.method)) {
   if (isHead() && spec.echo == EchoCheck::kOn) {
     throw std::invalid_argument("--echo on: a reply to HEAD has no body to check");
   }
-  body_ = std::move(spec.body).value_or("");
-  stampSize_ = spec.stamped ? std::min(body_.size(), Stamp{}.size()) : 0;
-  expectsEcho_ = spec.echo == EchoCheck::kOn || (spec.echo == EchoCheck::kAuto && hasBody &&
-                                                 spec.url.path == "/echo" && !isHead());
+  body_ = std::make_shared<const std::string>(std::move(spec.body).value_or(""));
+  stampSize_ = spec.stamped ? std::min(body_->size(), Stamp{}.size()) : 0;
+  if (spec.echo == EchoCheck::kOn || (hasBody && !isHead())) echo_ = spec.echo;
 
   auto given = indexHeaders(spec.headers);
-  head_ = method_ + " " + spec.url.target + " HTTP/1.1\r\n";
-  if (!given.contains("host")) head_ += "Host: " + spec.url.authority + "\r\n";
-  for (const std::string& header : spec.headers) head_ += header + "\r\n";
+  hasOwnHost_ = given.contains("host");
+  for (const std::string& header : spec.headers) fields_ += header + "\r\n";
   if (hasBody || method_ == "POST" || method_ == "PUT" || method_ == "PATCH") {
-    head_ += "Content-Length: " + std::to_string(body_.size()) + "\r\n";
+    fields_ += "Content-Length: " + std::to_string(body_->size()) + "\r\n";
   }
-  head_ += "\r\n";
   asksToClose_ = given["connection"].find("close") != std::string::npos;
+  aimAt(spec.url);
+}
+
+Request Request::withUrl(const Url& url) const {
+  Request other = *this;
+  other.aimAt(url);
+  return other;
+}
+
+void Request::aimAt(const Url& url) {
+  expectsEcho_ = echo_ == EchoCheck::kOn || (echo_ == EchoCheck::kAuto && url.path == "/echo");
+  head_ = method_ + " " + url.target + " HTTP/1.1\r\n";
+  if (!hasOwnHost_) head_ += "Host: " + url.authority + "\r\n";
+  head_ += fields_ + "\r\n";
 }
 
 std::array<std::string_view, 3> Request::pieces(const Stamp& stamp) const {
   return {head_, std::string_view(stamp.data(), stampSize_),
-          std::string_view(body_).substr(stampSize_)};
+          std::string_view(*body_).substr(stampSize_)};
 }
 
 bool Request::bodyHolds(const Stamp& stamp, std::size_t offset, std::string_view bytes) const {
-  if (offset + bytes.size() > body_.size()) return false;
+  if (offset + bytes.size() > body_->size()) return false;
   for (; offset < stampSize_ && !bytes.empty(); ++offset, bytes.remove_prefix(1)) {
     if (bytes.front() != stamp[offset]) return false;
   }
-  return std::string_view(body_).substr(offset).starts_with(bytes);
+  return std::string_view(*body_).substr(offset).starts_with(bytes);
 }
 
 }  // namespace gort::load

@@ -1,8 +1,9 @@
-// The bytes of the request that a run repeats, and of the echo that it expects.
+// The bytes of a request that a run repeats, and of the echo that it expects.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,23 +40,31 @@ class Request {
   /// Throws std::invalid_argument for a method or header that would not make valid HTTP.
   explicit Request(RequestSpec spec);
 
+  /// The same request for another URL. They share the body, which may be large.
+  Request withUrl(const Url& url) const;
+
   /// The request on the wire: its head, the stamped start of its body, and the rest.
   std::array<std::string_view, 3> pieces(const Stamp& stamp) const;
 
   /// Whether `bytes` are what the body holds at `offset`.
   bool bodyHolds(const Stamp& stamp, std::size_t offset, std::string_view bytes) const;
 
-  std::size_t size() const { return head_.size() + body_.size(); }
-  std::size_t bodySize() const { return body_.size(); }
+  std::size_t size() const { return head_.size() + body_->size(); }
+  std::size_t bodySize() const { return body_->size(); }
   const std::string& method() const { return method_; }
   bool isHead() const { return method_ == "HEAD"; }
   bool expectsEcho() const { return expectsEcho_; }
   bool asksToClose() const { return asksToClose_; }
 
  private:
+  void aimAt(const Url& url);
+
   std::string method_;
+  std::string fields_;  // the head after the request line and the default Host
   std::string head_;
-  std::string body_;
+  std::shared_ptr<const std::string> body_;
+  EchoCheck echo_ = EchoCheck::kOff;
+  bool hasOwnHost_ = false;
   std::size_t stampSize_ = 0;
   bool expectsEcho_ = false;
   bool asksToClose_ = false;

@@ -60,4 +60,9 @@ Url parseUrl(const std::string& text) {
   return url;
 }
 
+bool sameServer(const Url& one, const Url& other) {
+  return ::strcasecmp(one.host.c_str(), other.host.c_str()) == 0 &&
+         std::stoi(one.port) == std::stoi(other.port);
+}
+
 }  // namespace gort::load

@@ -15,4 +15,7 @@ struct Url {
 /// Reads an http:// URL; the scheme may be left out. Throws std::invalid_argument.
 Url parseUrl(const std::string& text);
 
+/// Compares the names as written: it resolves nothing.
+bool sameServer(const Url& one, const Url& other);
+
 }  // namespace gort::load

@@ -91,7 +91,7 @@ TEST(Request, AStampedBodyMatchesOnlyItsOwnEcho) {
 
 TEST(ReplyParser, FindsTheEndWhereverTheReplyIsCut) {
   const Request request = post("hello");
-  ReplyParser parser(request);
+  ReplyParser parser;
   for (const std::string_view reply : {
            "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello",
            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n",
@@ -99,7 +99,7 @@ TEST(ReplyParser, FindsTheEndWhereverTheReplyIsCut) {
            "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello",
        }) {
     for (std::size_t cut = 1; cut < reply.size(); ++cut) {
-      parser.expect({});
+      parser.expect(request, {});
       ASSERT_EQ(parser.feed(reply.substr(0, cut)), kIncomplete) << reply << cut;
       ASSERT_EQ(parser.feed(reply.substr(cut)), kComplete) << reply << cut;
       ASSERT_EQ(parser.status(), 200);
@@ -110,9 +110,9 @@ TEST(ReplyParser, FindsTheEndWhereverTheReplyIsCut) {
 
 TEST(ReplyParser, NoticesAWrongShortOrLongEcho) {
   const Request request = post("hello");
-  ReplyParser parser(request);
+  ReplyParser parser;
   for (const std::string body : {"hellO", "hell", "hello!", ""}) {
-    parser.expect({});
+    parser.expect(request, {});
     const std::string head = "HTTP/1.1 200 OK\r\nContent-Length: " + std::to_string(body.size());
     ASSERT_EQ(parser.feed(head + "\r\n\r\n"), body.empty() ? kComplete : kIncomplete);
     ASSERT_TRUE(body.empty() || parser.feed(body) == kComplete);
@@ -122,32 +122,32 @@ TEST(ReplyParser, NoticesAWrongShortOrLongEcho) {
 
 TEST(ReplyParser, ACloseEndsOnlyAReplyWithNoLength) {
   const Request request = post("hello");
-  ReplyParser parser(request);
-  parser.expect({});
+  ReplyParser parser;
+  parser.expect(request, {});
   EXPECT_EQ(parser.feed("HTTP/1.0 200 OK\r\n\r\nhello"), kIncomplete);
   EXPECT_EQ(parser.finish(), kComplete);
   EXPECT_TRUE(parser.echoed());
 
-  parser.expect({});
+  parser.expect(request, {});
   EXPECT_EQ(parser.feed("HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\nhello"), kIncomplete);
   EXPECT_EQ(parser.finish(), kIncomplete);
 }
 
 TEST(ReplyParser, AReplyToHeadHasNoBody) {
   const Request request({.url = parseUrl("h"), .method = "HEAD"});
-  ReplyParser parser(request);
-  parser.expect({});
+  ReplyParser parser;
+  parser.expect(request, {});
   EXPECT_EQ(parser.feed("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n"), kComplete);
   EXPECT_TRUE(parser.keepAlive());
 }
 
 TEST(ReplyParser, KnowsWhenTheConnectionIsSpent) {
   const Request request = post("");
-  ReplyParser parser(request);
+  ReplyParser parser;
   for (const char* reply : {"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n",
                             "HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n",
                             "HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\nxsurplus"}) {
-    parser.expect({});
+    parser.expect(request, {});
     EXPECT_EQ(parser.feed(reply), kComplete) << reply;
     EXPECT_FALSE(parser.keepAlive()) << reply;
   }
@@ -155,8 +155,8 @@ TEST(ReplyParser, KnowsWhenTheConnectionIsSpent) {
 
 TEST(ReplyParser, NamesWhatIsMalformed) {
   const Request request = post("");
-  ReplyParser parser(request);
-  parser.expect({});
+  ReplyParser parser;
+  parser.expect(request, {});
   EXPECT_EQ(parser.feed("HTTP/1.1 200 OK\r\nContent-Length: x\r\n\r\n"), kMalformed);
   EXPECT_NE(parser.fault().find("Content-Length"), std::string::npos) << parser.fault();
 }

@@ -80,9 +80,10 @@ TEST(Histogram, IsNeverLowAndAtMostATenthOfAPercentHigh) {
 
 TEST(Results, TheUnansweredRankBehindEveryAnswer) {
   Results results;
-  results.countAnswer(2s);
-  results.countUnanswered(5s);
-  for (int i = 0; i < 8; ++i) results.countUnanswered(1ms);
+  results.urls.resize(1);
+  results.countAnswer(0, 2s, 2s);
+  results.countUnanswered(0, 5s, 5s);
+  for (int i = 0; i < 8; ++i) results.countUnanswered(0, 1ms, 1ms);
   EXPECT_GE(results.latency.percentile(0), 2s);
   EXPECT_LT(results.latency.percentile(0.9), 3s);
   EXPECT_EQ(results.latency.max(), 5s);
