@@ -24,6 +24,7 @@ liburiparser-dev      build  have_header uriparser/Uri.h
 wrk                   load   have wrk
 curl                  load   have curl
 python3               load   have python3
+python3-matplotlib    load   have_matplotlib
 util-linux            load   have taskset
 libbenchmark-dev      micro  have_header benchmark/benchmark.h
 libboost-fiber-dev    micro  have_boost fiber
@@ -103,6 +104,21 @@ have_llvm_tools() {
   have clang++ && have "$(clang++ -print-prog-name=llvm-ar)" &&
     have "$(clang++ -print-prog-name=llvm-symbolizer)"
 }
+
+# Prints a Python that has matplotlib. The first on the PATH may be a virtual environment's or
+# pyenv's, which does not see the distribution's modules.
+plotting_python() {
+  local python
+  for python in python3 /usr/bin/python3; do
+    if "$python" -c 'import matplotlib' 2>/dev/null; then
+      echo "$python"
+      return 0
+    fi
+  done
+  return 1
+}
+
+have_matplotlib() { plotting_python >/dev/null; }
 
 # Only where there is dpkg is a .deb made.
 have_dpkg_tools() { ! have dpkg || have dpkg-shlibdeps; }
