@@ -9,22 +9,24 @@ source "$root/deploy/peers.sh"
 
 export PYTHONPATH=$root/loadtest
 require load
+python=$(plotting_python) || die "no python3 here can import matplotlib"
 # Ask first, so that --help and a mistyped option cost no build.
-needs=$(python3 -m scenarios --list-needs "$@")
+needs=$("$python" -m scenarios --list-needs "$@")
 if [[ $needs != needs:* ]]; then
   echo "$needs"
   exit
 fi
 
 # Nothing is needed when --bin names programs that are already built.
-if [[ $needs == needs: ]]; then exec python3 -m scenarios "$@"; fi
+if [[ $needs == needs: ]]; then exec "$python" -m scenarios "$@"; fi
 
 require build
 configure "$build"
 targets=(gort-load floor-peer)
 if [[ "$needs " == *" gort "* ]]; then targets+=(gort-echo); fi
+if [[ "$needs " == *" threads "* ]]; then targets+=(threads-peer); fi
 compile "$build" "${targets[@]}"
 if [[ "$needs " == *" go "* ]]; then prepare_go_peer || say "could not build the Go peer"; fi
 if [[ "$needs " == *" nginx "* ]]; then prepare_nginx_peer || say "could not get nginx"; fi
 if [[ "$needs " == *" h2o "* ]]; then prepare_h2o_peer || say "could not get h2o"; fi
-exec python3 -m scenarios "$@"
+exec "$python" -m scenarios "$@"

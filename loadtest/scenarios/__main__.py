@@ -10,8 +10,8 @@ import textwrap
 import time
 from typing import Callable, NamedTuple, Sequence
 
-from . import (abandon, blocking, cost, first, flood, handshakes, hogs, machine, memory, servers,
-               tracing)
+from . import (abandon, blocking, burst, cost, first, flood, handshakes, hogs, machine, memory, mix,
+               overload, quota, servers, sizes, sweep, tracing)
 from .bench import Bench
 from .machine import Cores
 from .report import READING, Report
@@ -29,6 +29,12 @@ SCENARIOS = {
     **{each.name: Scenario(each.about, each.families, each.run) for each in cost.SCENARIOS},
     "memory": Scenario("what an idle connection holds", memory.FAMILIES, memory.run),
     "hogs": Scenario("echo latency beside CPU-bound requests", hogs.FAMILIES, hogs.run),
+    "sizes": Scenario("latency against request size, beside hogs", sizes.FAMILIES, sizes.run),
+    "burst": Scenario("the same, just after the hogs begin", burst.FAMILIES, burst.run),
+    "mix": Scenario("latency in a mix of four request sizes", mix.FAMILIES, mix.run),
+    "sweep": Scenario("that mix's highest rate at a given slowdown", sweep.FAMILIES, sweep.run),
+    "overload": Scenario("long jobs under too many short ones", overload.FAMILIES, overload.run),
+    "quota": Scenario("echo latency beside hogs under a CPU quota", quota.FAMILIES, quota.run),
     "flood": Scenario("how hogs and a flood of echoes share a P", flood.FAMILIES, flood.run),
     "blocking": Scenario("echo latency beside blocking calls", blocking.FAMILIES, blocking.run),
     "first": Scenario("the first blocking call after a quiet spell", first.FAMILIES, first.run),
@@ -37,6 +43,7 @@ SCENARIOS = {
                            handshakes.run),
     "tracing": Scenario("what a trace adds to an echo", tracing.FAMILIES, tracing.run),
 }
+_ON_REQUEST = ("sweep",)  # too slow for every run
 
 
 def needed_servers(settings: Settings) -> list[str]:
@@ -49,8 +56,8 @@ def finish(report: Report, settings: Settings) -> None:
     for table in report.tables.values():
         print(f"\n{table.render()}")
     print(f"\n{textwrap.fill(READING, 100)}\n")
-    for family, why in report.skipped.items():
-        print(f"skipped {family}: {why}")
+    for name, why in report.skipped.items():
+        print(f"skipped {name}: {why}")
     for failure in report.failures:
         print(f"failed: {failure}")
     for path in written:
@@ -68,7 +75,7 @@ def measure(settings: Settings) -> int:
     cores = Cores.divide(sorted(os.sched_getaffinity(0)), settings.procs, settings.pin)
     os.sched_setaffinity(0, cores.load)
     machine.raise_descriptor_limit()
-    bench = Bench(settings, cores, available)
+    bench = Bench(settings, cores, available, skipped=skipped)
     report = Report(shlex.join(["loadtest/run.sh", *sys.argv[1:]]),
                     time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()), machine.describe(), cores,
                     settings.procs, {each: servers.version(each, settings) for each in available},
@@ -90,7 +97,8 @@ def measure(settings: Settings) -> int:
 
 
 def main() -> int:
-    settings = parse(sys.argv[1:], {name: each.about for name, each in SCENARIOS.items()})
+    settings = parse(sys.argv[1:], {name: each.about for name, each in SCENARIOS.items()},
+                     _ON_REQUEST)
     if settings.list_needs:
         print("needs:", *([] if settings.prebuilt else needed_servers(settings)))
         return 0

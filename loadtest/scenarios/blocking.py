@@ -40,10 +40,11 @@ def contenders(bench: Bench, call: str) -> list[Contender]:
 def _measure(bench: Bench, call: str, server: Server) -> Figures:
     settings = bench.settings
     latency.warm_up(bench, server)
-    with Callers(server, target(settings, call), settings.connections,
-                 gives_way=bench.cores.apart) as callers:
+    with latency.prepared_probe(bench, server) as probe, \
+            Callers(server, target(settings, call), settings.connections,
+                    gives_way=bench.cores.apart) as callers:
         start = time.monotonic() + latency.HEAD_START_SECONDS
-        echoes = latency.probe(bench, server)
+        echoes = probe()
         end = time.monotonic()
     rate = sum(start <= each.done < end for each in callers.calls) / (end - start)
     ideal = settings.connections * 1000 / settings.block_ms if call != "disk" else None

@@ -38,6 +38,11 @@ class Caller:
     def connect(server: Server, number: int = 0) -> Caller:
         return Caller(number, socket.create_connection((HOST, server.port), _PATIENCE_SECONDS))
 
+    def greet(self) -> None:
+        """Returns once the server has accepted the connection, and has a thread or G on it."""
+        self.send("/healthz")
+        self.wait()
+
     def send(self, target: str) -> None:
         self.sent = time.monotonic()
         self.received = b""

@@ -19,9 +19,13 @@ _TICK_SECONDS = 0.05
 
 
 class Callers:
-    """Calls from entry to exit. With `gives_way`, they never take a core from gort-load."""
+    """Calls from entry to exit. With `gives_way`, they never take a core from gort-load.
 
-    def __init__(self, server: Server, target: str, count: int, gives_way: bool) -> None:
+    With `once_at`, entry lasts until that moment, and each then makes a single call.
+    """
+
+    def __init__(self, server: Server, target: str, count: int, gives_way: bool,
+                 once_at: float | None = None) -> None:
         self.calls: list[Call] = []
         self.peak_threads = 0
         self._server = server
@@ -29,7 +33,8 @@ class Callers:
         self._count = count
         self._gives_way = gives_way
         self._callers: list[Caller] = []
-        self._repeating = True
+        self._once_at = once_at
+        self._repeating = once_at is None
         self._stopped = False
         self._started = threading.Event()
         self._pool = ThreadPoolExecutor(1)
@@ -59,9 +64,11 @@ class Callers:
         with selectors.DefaultSelector() as selector:
             for number in range(self._count):
                 caller = Caller.connect(self._server, number)
-                caller.socket.settimeout(None)
                 self._callers.append(caller)
+                caller.greet()
+                caller.socket.settimeout(None)
                 selector.register(caller.socket, selectors.EVENT_READ, caller)
+            machine.sleep_until(self._once_at or 0)
             for caller in self._callers:
                 caller.send(self._target)
             self._started.set()

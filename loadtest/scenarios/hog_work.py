@@ -33,45 +33,68 @@ LEGEND = ("hog work: the hogs' throughput as a share of what the same server doe
           "outlast --drain.")
 
 
+def cpu_target(ms: float, kind: str) -> str:
+    return f"/cpu?ms={ms:g}&kind={kind}"
+
+
 @dataclass(frozen=True)
 class Hogs:
     count: int
     kind: str
     ms: float
 
+    @property
+    def target(self) -> str:
+        return cpu_target(self.ms, self.kind)
+
     def callers(self, server: Server, gives_way: bool) -> Callers:
-        return Callers(server, f"/cpu?ms={self.ms:g}&kind={self.kind}", self.count, gives_way)
+        return Callers(server, self.target, self.count, gives_way)
 
     def __str__(self) -> str:
         return f"{self.count} x {self.kind} {self.ms:g} ms"
 
 
-def chosen(bench: Bench, default_counts: Sequence[int]) -> list[Hogs]:
+def chosen(bench: Bench, default_counts: Sequence[int], default_ms: float = 100) -> list[Hogs]:
     settings = bench.settings
-    cases = itertools.product(settings.kinds, settings.job_ms, settings.hogs or default_counts)
+    cases = itertools.product(settings.kinds, settings.job_ms or [default_ms],
+                              settings.hogs or default_counts)
     return [Hogs(count, kind, ms) for kind, ms, count in cases]
+
+
+def span(calls: Sequence[Call]) -> float:
+    return max(call.done for call in calls) - min(call.sent for call in calls)
 
 
 def throughput(calls: Sequence[Call], ms: float) -> float:
     """Seconds of calibrated work for each second that passed."""
-    span = max(call.done for call in calls) - min(call.sent for call in calls)
-    return len(calls) * ms / 1000 / span
+    return len(calls) * ms / 1000 / span(calls)
 
 
-def evenness(calls: Sequence[Call], ms: float) -> float:
+def _cpu_shares(calls: Sequence[Call], ms: float) -> list[float]:
     """Uses our own clock for the wall time: the server's leaves out the wait for a first turn."""
     cpu: dict[int, float] = defaultdict(float)
     wall: dict[int, float] = defaultdict(float)
     for call in calls:
         cpu[call.caller] += call.field("cpu_ms") or ms
         wall[call.caller] += call.done - call.sent
-    shares = [cpu[caller] / wall[caller] for caller in cpu]
+    return [cpu[caller] / wall[caller] for caller in cpu]
+
+
+def evenness(calls: Sequence[Call], ms: float) -> float:
+    shares = _cpu_shares(calls, ms)
     return min(shares) / max(shares)
+
+
+def extremes(calls: Sequence[Call], ms: float) -> tuple[float, float]:
+    """The least and the greatest CPU share of a hog, over an even share of what they all got."""
+    shares = _cpu_shares(calls, ms)
+    even = sum(call.field("cpu_ms") or ms for call in calls) / span(calls) / len(shares)
+    return min(shares) / even, max(shares) / even
 
 
 def solo_throughput(bench: Bench, server: Server, hogs: Hogs) -> float:
     """The yardstick. Each process calibrates its work anew, so it must come from the same one."""
-    procs = min(bench.settings.procs, len(bench.cores.server))
+    procs = bench.procs
     # Hogs that outnumber the Ps leave no gap between jobs; nor does one long job for each P.
     ms = _SOLO_MS if hogs.count > procs else min(hogs.ms, _SOLO_MS)
     with Hogs(min(hogs.count, procs), hogs.kind, ms).callers(server, gives_way=False) as callers:

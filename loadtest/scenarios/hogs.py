@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
 from functools import partial
 from typing import Sequence
 
-from . import hog_work, latency, machine
+from . import gort_load, hog_work, latency
 from .bench import Bench, Trial
 from .hog_work import Hogs
-from .plots import Lines, Plot, Point, Series
+from .plots import Lines, Plot
 from .servers import Server
 from .settings import PREEMPT_MODES
 from .table import Column, Figures, Row, Table, whole
 
-FAMILIES = ("gort", "go")
+FAMILIES = ("gort", "go", "threads")
 _COLUMNS = (*latency.COLUMNS, *hog_work.COLUMNS, Column("preemptions", "preempted", whole))
 
 
 def _measure(bench: Bench, hogs: Hogs, server: Server) -> Figures:
     latency.warm_up(bench, server)
     solo = hog_work.solo_throughput(bench, server, hogs)
-    with hogs.callers(server, gives_way=bench.cores.apart) as callers:
-        echoes = latency.probe(bench, server)
-        more_echoes = latency.probe_command(bench, server, bench.settings.drain)
-        with machine.running(more_echoes, bench.cores.load):
+    with latency.prepared_probe(bench, server) as probe, \
+            hogs.callers(server, gives_way=bench.cores.apart) as callers:
+        echoes = probe()
+        with gort_load.running(bench, server, latency.echoes(bench, bench.settings.drain)):
             work = hog_work.drain(bench, callers, hogs, solo)
     return {**echoes, **work, "preemptions": server.metric("gort_preemptions_total")}
 
@@ -35,15 +34,10 @@ def _p99_plot(bench: Bench, cases: Sequence[Hogs], rows: Sequence[Row]) -> Lines
     places = {str(hogs): float(hogs.count) for hogs in cases}
     ticks = [(float(hogs.count), f"{hogs.count:,}") for hogs in cases]
     places[latency.IDLE] = min(places.values()) / 4
-    series: dict[str, list[Point]] = defaultdict(list)
-    for row in rows:
-        if row.case in places and row.values("p99_us"):
-            lost = sum(row.values("unanswered")) > sum(row.values("planned")) / 100
-            series[row.server].append(latency.point(row, "p99_us", places[row.case], lost))
     return Lines(f"Echo p99 beside CPU hogs, at {bench.settings.rate:,} echoes a second",
                  f"hogs, each repeating {cases[0].ms:g} ms jobs of kind {cases[0].kind}",
                  "echo p99 (log scale)", [(places[latency.IDLE], "none"), *ticks],
-                 [Series(name, sorted(points)) for name, points in series.items()])
+                 latency.p99_series(rows, places), bench.conditions())
 
 
 def run(bench: Bench) -> Table:

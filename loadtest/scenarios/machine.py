@@ -12,7 +12,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Iterator, Sequence
+from typing import IO, Callable, Iterator, Sequence
 
 _SPARE_DESCRIPTORS = 300  # gort-echo keeps 256 back
 
@@ -46,6 +46,17 @@ def describe() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     cpu = model[1] if model else platform.machine()
     return f"{cpu}, {os.cpu_count()} cores, Linux {platform.release()}"
+
+
+@contextlib.contextmanager
+def pinned(cores: list[int]) -> Iterator[None]:
+    """Moves this thread, and so what it starts, to these cores."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
 
 
 def raise_descriptor_limit() -> None:
@@ -104,6 +115,16 @@ def cpu_seconds(pids: Sequence[int]) -> float:
 def stolen_seconds() -> float:
     """The time that a hypervisor has kept this machine's cores waiting, in all."""
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+def theft_meter() -> Callable[[], float]:
+    """Returns a function that gives the share of one core that has been stolen since now."""
+    began, stolen = time.monotonic(), stolen_seconds()
+    return lambda: (stolen_seconds() - stolen) / (time.monotonic() - began)
+
+
+def sleep_until(moment: float) -> None:
+    time.sleep(max(0, moment - time.monotonic()))
 
 
 def status_kib(pids: Sequence[int], *fields: str) -> int:

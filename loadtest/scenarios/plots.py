@@ -12,6 +12,10 @@ class Point(NamedTuple):
     high: float
     lower_bound: bool = False
 
+    @staticmethod
+    def exact(x: float, y: float) -> Point:
+        return Point(x, y, y, y)
+
 
 class Series(NamedTuple):
     server: str
@@ -26,6 +30,8 @@ class Lines(NamedTuple):
     y_label: str
     x_ticks: Sequence[tuple[float, str]]
     series: Sequence[Series]
+    conditions: str = ""
+    guides: Sequence[Series] = ()  # dashed, to read the others against
 
     @property
     def empty(self) -> bool:

@@ -1,4 +1,4 @@
-"""Writes what a run found: JSON, one self-contained HTML page, and the plot for the README."""
+"""Writes what a run found: JSON, one self-contained HTML page, and the plots for the README."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _STYLE = """
   :root { --paper: #0d1117; --ink: #e6edf3; --rule: #30363d; }
 }
 body { background: var(--paper); color: var(--ink); font: 15px/1.5 system-ui, sans-serif;
-       max-width: 1300px; margin: 2em auto; padding: 0 1em; }
+       max-width: 1400px; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 2em; border-bottom: 1px solid var(--rule); }
 p { max-width: 60em; }
 nav a { margin-right: .6em; }
@@ -25,12 +25,15 @@ dl { display: grid; grid-template-columns: max-content auto; gap: 0 1em; }
 dt { font-weight: bold; }
 dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 svg { max-width: 100%; height: auto; vertical-align: top; }
-.scroll { overflow-x: auto; }
+.scroll { overflow-x: auto; margin-top: .5em; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
-th, td { padding: .2em .6em; text-align: right; white-space: nowrap;
+th, td { padding: .2em .45em; text-align: right; white-space: nowrap;
          border-bottom: 1px solid var(--rule); }
+th { vertical-align: bottom; }
+th, tr > :nth-child(-n+2) { white-space: normal; }
 tr > :nth-child(-n+2) { text-align: left; }
 """
+_PLOTTED_APART = ("hogs", "sizes")
 READING = ("Figures are medians of the rounds, but faults are summed and maxima taken over all. "
            "spread: the range of the rounds over their median.")
 
@@ -50,8 +53,9 @@ class Report:
     def write(self, path: Path) -> list[Path]:
         """The others go beside the JSON file at `path`."""
         texts = {path: self._json(), path.with_suffix(".html"): self._html()}
-        if "hogs" in self.tables and not self.tables["hogs"].plots[0].empty:
-            texts[path.with_name(f"{path.stem}-hogs.svg")] = svg.draw(self.tables["hogs"].plots[0])
+        for name, table in self.tables.items():
+            if name in _PLOTTED_APART and not table.plots[0].empty:
+                texts[path.with_name(f"{path.stem}-{name}.svg")] = svg.draw(table.plots[0])
         for each, text in texts.items():
             each.write_text(text, encoding="utf-8")
         return list(texts)
@@ -84,6 +88,7 @@ def _section(name: str, table: Table) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
     heading, *rows = table.cells()
+    heading = [title.replace(" /", "\N{NO-BREAK SPACE}/") for title in heading]
     return "\n".join([
         f'<h2 id="{name}">{escape(table.title)}</h2>',
         *(svg.draw(plot) for plot in table.plots if not plot.empty),

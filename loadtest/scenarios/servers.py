@@ -10,27 +10,34 @@ import socket
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator
 
 from . import machine
+from .cgroup import Cgroup
 from .machine import Cores, MeasurementError
 from .settings import LOADTEST, Settings
 
 HOST = "127.0.0.1"
-PROGRAMS = {"gort": "gort-echo", "go": "go-peer", "nginx": "nginx-peer", "h2o": "h2o-peer",
-            "floor": "floor-peer"}
+PROGRAMS = {"gort": "gort-echo", "go": "go-peer", "threads": "threads-peer", "nginx": "nginx-peer",
+            "h2o": "h2o-peer", "floor": "floor-peer"}
+_UNVERSIONED = {"threads": "a kernel thread for each connection",
+                "floor": "an epoll loop that parses nothing"}
+# The peers neither close a connection that is opened early nor shed load. A flag overrides these.
+_GORT_ENVIRONMENT = ("GORT_HEADER_TIMEOUT=24h", "GORT_MAX_CPU_REQUESTS=100000")
 _START_SECONDS = 30
+QUIET_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Contender:
     family: str
     flags: tuple[str, ...] = ()
+    cgroup: Cgroup | None = None  # in one, the server chooses its own number of Ps
 
     def with_flags(self, *flags: str) -> Contender:
-        return Contender(self.family, self.flags + flags)
+        return replace(self, flags=self.flags + flags)
 
     def __str__(self) -> str:
         return " ".join((self.family, *self.flags))
@@ -49,6 +56,11 @@ class Server:
         """At least the open connections. The first count may hold the one that asked /healthz."""
         return machine.descriptor_count(self.pids) - self.descriptors_at_start + 1
 
+    def stays_quiet(self, seconds: float) -> bool:
+        before = machine.cpu_seconds(self.pids)
+        time.sleep(seconds)
+        return machine.cpu_seconds(self.pids) - before < QUIET_SHARE * seconds
+
     def url(self, target: str) -> str:
         return f"http://{HOST}:{self.port}{target}"
 
@@ -64,9 +76,9 @@ class Server:
 
 
 def version(family: str, settings: Settings) -> str:
-    flag = {"gort": "--version", "go": "--version", "nginx": "-v", "h2o": "-v"}.get(family)
-    if flag is None:
-        return "an epoll loop that parses nothing"
+    if family in _UNVERSIONED:
+        return _UNVERSIONED[family]
+    flag = "--version" if family in ("gort", "go") else "-v"
     run = subprocess.run([settings.bin / PROGRAMS[family], flag], capture_output=True, text=True)
     first_line = (run.stdout + run.stderr).strip().partition("\n")[0]
     return first_line if run.returncode == 0 else "unknown version"
@@ -82,6 +94,8 @@ def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[
         port, admin_port = (stack.enter_context(_reserved_port()) for _ in range(2))
         log = stack.enter_context(open(folder / "log", "wb"))
         command = _command(contender, settings, folder, port, admin_port)
+        if contender.cgroup:
+            command = contender.cgroup.entering(command)
         process = stack.enter_context(machine.running(command, cores.server, log, folder))
         try:
             _await_ready(process, port)
@@ -100,11 +114,14 @@ def _command(contender: Contender, settings: Settings, folder: Path, port: int,
     program = str(settings.bin / PROGRAMS[contender.family])
     common = [program, "--listen", f"{HOST}:{port}", "--scratch", str(settings.scratch),
               "--root", str(folder / "files")]
+    env = ["env", "-u", "GOMAXPROCS", "-u", "GORT_PROCS"]
+    if not contender.cgroup:
+        env.append(f"GOMAXPROCS={settings.procs}")  # gort-echo reads it too
     if contender.family == "gort":
-        return [*common, "--admin", f"{HOST}:{admin_port}", "--procs", str(settings.procs),
+        return [*env, *_GORT_ENVIRONMENT, *common, "--admin", f"{HOST}:{admin_port}",
                 *contender.flags]
     if contender.family == "go":
-        return ["env", f"GOMAXPROCS={settings.procs}", *common]
+        return [*env, *common]
     if contender.family == "nginx":
         _configure("nginx.conf", "user root;", settings, folder, port)
         return [program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 LOADTEST = Path(__file__).resolve().parent.parent
 BUILD = LOADTEST.parent / "build"
-SERVERS = ("gort", "go", "nginx", "h2o", "floor")
+SERVERS = ("gort", "go", "threads", "nginx", "h2o", "floor")
 KINDS = ("loop", "calls", "hash", "alloc")
 PREEMPT_MODES = ("demand", "go", "cooperative", "off")
 CALLS = ("block", "bare", "disk")
@@ -37,11 +37,15 @@ class Settings:
     connections: int
     hogs: list[int] | None
     kinds: list[str]
-    job_ms: list[float]
+    job_ms: list[float] | None
     preempt: list[str] | None
     drain: int
     kernel_slice: list[str] | None
     baseline: bool
+    sizes: list[float] | None
+    load: float
+    max_slowdown: float
+    quotas: list[float]
     calls: list[str]
     block_ms: float
     disk_kb: int
@@ -100,7 +104,7 @@ def _add_general_options(parser: argparse.ArgumentParser) -> None:
     add("--procs", type=_number(int, 1, 256), default=1, metavar="N",
         help="Ps or workers, and cores, for each server (1)")
     add("--duration", type=_number(float, 0.1, 3600), metavar="SECONDS",
-        help="of each measurement (1 for a cost, else 2)")
+        help="of each measurement (1 for a cost, 0.5 and up for a size, else 2 to 5)")
     add("--repeats", type=_number(int, 1, 100), metavar="N",
         help="interleaved rounds (3 for a cost, else 1)")
     add("--gort-flags", type=shlex.split, action="append", metavar="'FLAGS'",
@@ -149,6 +153,18 @@ def _add_blocking_options(parser: argparse.ArgumentParser) -> None:
         help="gort's settings to compare (%(default)s)")
 
 
+def _add_size_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("requests of several sizes, and quotas").add_argument
+    add("--sizes", type=_list_of(_number(float, 0.01, 1000)), metavar="LIST",
+        help="CPU ms of a request (0.1,0.5,1,2,5,20; 0.05,1,5 for overload)")
+    add("--load", type=_number(float, 0.01, 2), default=0.6, metavar="SHARE",
+        help="of the server's CPU that mix asks for, and that sweep starts at (%(default)s)")
+    add("--max-slowdown", type=_number(float, 1.1, 1e6), default=10, metavar="X",
+        help="the p99 slowdown that sweep holds to (%(default)s)")
+    add("--quotas", type=_list_of(_number(float, 0.01, 256)), default="0.5,1,1.5", metavar="LIST",
+        help="in cores, for quota (%(default)s)")
+
+
 def _add_load_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the load").add_argument
     add("--no-baseline", dest="baseline", action="store_false",
@@ -164,16 +180,18 @@ def _add_load_options(parser: argparse.ArgumentParser) -> None:
     add("--connections", type=_number(int, 1, 10_000), default=64, metavar="N",
         help="of wrk, and of the blocking calls (64)")
     add("--hogs", type=_list_of(_number(int, 1, 10_000)), metavar="LIST",
-        help="numbers of hogs (1,4,16 for hogs; else 4)")
+        help="numbers of hogs (1,4,16 for hogs; 16,256 for sizes and burst; else 4)")
     add("--kinds", type=_list_of(_one_of(KINDS)), default=["loop"], metavar="LIST",
         help=f"of hogs, from {','.join(KINDS)} (loop)")
-    add("--job-ms", type=_list_of(_number(float, 0.01, 60_000)), default=[100.0], metavar="LIST",
-        help="CPU time of each of a hog's requests (100)")
+    add("--job-ms", type=_list_of(_number(float, 0.01, 60_000)), metavar="LIST",
+        help="CPU time of a hog's request (1000 for sizes, burst and quota; "
+             "150 for overload; else 100)")
     add("--drain", type=_number(int, 1, 3600), default=10, metavar="SECONDS",
         help="how long the hogs' last jobs may take; past it their throughput is unknown (10)")
 
 
-def parse(argv: Sequence[str], scenarios: dict[str, str]) -> Settings:
+def parse(argv: Sequence[str], scenarios: dict[str, str],
+          on_request: Sequence[str] = ()) -> Settings:
     """Exits with a message if argv is bad. `scenarios` maps each name to its description."""
     width = max(map(len, scenarios), default=0)
     listing = "".join(f"\n  {name:{width}}  {about}" for name, about in scenarios.items())
@@ -182,13 +200,15 @@ def parse(argv: Sequence[str], scenarios: dict[str, str]) -> Settings:
         description="Measures gort-echo beside its peers, on loopback.\n" + listing,
         formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scenarios", nargs="*", type=_one_of(list(scenarios)), metavar="SCENARIO",
-                        help="all of them by default")
+                        help=f"by default, all but {', '.join(on_request)}")
     _add_general_options(parser)
     _add_load_options(parser)
+    _add_size_options(parser)
     _add_blocking_options(parser)
     _add_cost_options(parser)
     values = parser.parse_intermixed_args(argv)
-    values.scenarios = list(dict.fromkeys(values.scenarios or scenarios))
+    usual = [name for name in scenarios if name not in on_request]
+    values.scenarios = list(dict.fromkeys(values.scenarios or usual))
     values.gort_flags = values.gort_flags or [[]]
     if values.output.suffix != ".json":
         parser.error(f"argument --output: '{values.output}' does not end in .json")

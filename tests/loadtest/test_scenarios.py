@@ -7,9 +7,10 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
-from scenarios import servers, settings, wrk
+from scenarios import cgroup, quota, servers, settings, wrk
 from scenarios.bench import Bench
 from scenarios.machine import Cores, MeasurementError
 
@@ -100,10 +101,10 @@ class Gort(Harness):
         for key in ("p99_us", "over_idle", "hog_share", "hog_evenness", "peak_threads"):
             self.assertGreater(row[key], 0, key)
         plot = ElementTree.parse(self.folder / "report-hogs.svg")
-        self.assertEqual(len(plot.find("{*}polyline").get("points").split()), 2)
+        self.assertLessEqual({"none", "2", "gort --preempt demand"}, set(plot.getroot().itertext()))
         page = (self.folder / "report.html").read_text()
         self.assertEqual(page.count("<svg"), 2)
-        self.assertNotRegex(page, r'src=|href="[^#]|url\(|@import')
+        self.assertNotRegex(page, r'src=|href="[^#]|url\([^#]|@import')
 
     def test_flood(self):
         (row,) = self.rows("flood", "--hogs", "1", "--preempt", "demand").values()
@@ -139,6 +140,91 @@ class Gort(Harness):
         (failure,) = report["failures"]
         self.assertRegex(failure, "(?s)the server ended with status .*--no-such-flag")
         self.assertGreater(report["scenarios"]["echo"]["rows"][1]["cpu_us"], 0)
+
+
+class Sizes(Harness):
+    """The scenarios that compare gort with a thread for each connection."""
+
+    def setUp(self):
+        super().setUp()
+        (self.folder / "threads-peer").symlink_to(BIN / "threads-peer")
+
+    def test_sizes(self):
+        rows = self.rows("sizes", "--hogs", "2", "--sizes", "0.2,0.1", "--job-ms", "50")
+        self.assertEqual(list(rows), [
+            (f"{case} 2 x loop 50 ms", server)
+            for case in ("0.1 ms beside", "0.2 ms beside", "the hogs,")
+            for server in ("gort", "threads")])
+        row, peer = (rows["0.2 ms beside 2 x loop 50 ms", each] for each in ("gort", "threads"))
+        self.assertEqual((row["planned"], row["errors"]), (peer["planned"], 0))
+        self.assertAlmostEqual(row["over_target"], row["p99_us"] / 1800)
+        self.assertAlmostEqual(row["p50_over_idle"], row["p50_us"] / row["idle_p50_us"])
+        self.assertAlmostEqual(row["threads_over"], peer["p99_us"] / row["p99_us"])
+        hogs = rows["the hogs, 2 x loop 50 ms", "gort"]
+        self.assertTrue(0 < hogs["hog_least"] <= hogs["hog_most"] and hogs["hog_share"] > 0)
+        words = " ".join(ElementTree.parse(self.folder / "report-sizes.svg").getroot().itertext())
+        for text in ("gort", "threads", "0.2 ms", "2 hogs of 0.05 s", "1 P", os.uname().release):
+            self.assertIn(text, words)
+
+    def test_hogs_that_outlast_the_drain_have_no_figures(self):
+        rows = self.rows("sizes", "--servers", "threads", "--hogs", "2", "--sizes", "0.1",
+                         "--job-ms", "60000", "--drain", "1", "--procs", "2", "--no-baseline")
+        requests, hogs = rows.values()
+        self.assertGreater(requests["p99_us"], 0)
+        self.assertIsNone(hogs["hog_share"])
+
+    def test_burst(self):
+        rows = self.rows("burst", "--hogs", "3", "--sizes", "0.5", "--job-ms", "1000")
+        self.assertEqual(len(rows), 2)
+        for row in rows.values():
+            self.assertTrue(row["planned"] >= row["bursts"] >= 1)
+            self.assertTrue(row["p99_us"] >= row["p50_us"] > 0)
+
+    def test_mix(self):
+        rows = self.rows("mix", "--load", "0.3")
+        self.assertEqual([case for case, server in rows if server == "gort"],
+                         ["loop 0.05 ms", "loop 1 ms", "loop 10 ms", "loop 200 ms"])
+        row, peer = rows["loop 1 ms", "gort"], rows["loop 1 ms", "threads"]
+        self.assertEqual(row["planned"], peer["planned"])
+        self.assertAlmostEqual(row["over_threads"], row["p99_us"] / peer["p99_us"])
+        self.assertAlmostEqual(row["p99_slowdown"] * row["base_us"] / row["p99_us"], 1, delta=0.02)
+
+    def test_sweep(self):
+        (row,) = self.rows("sweep", "--servers", "threads", "--duration", "0.1",
+                           "--timeout", "1").values()
+        self.assertGreater(row["steps"], 0)
+        self.assertAlmostEqual(row["load"], 0.6 * row["requests_per_s"] / 1116.5)
+
+    def test_overload(self):
+        for row in self.rows("overload", "--sizes", "1", "--duration", "60").values():
+            self.assertEqual((row["ended"], row["jobs"], row["errors"]), (4, 4, 0))
+            self.assertTrue(row["most_stretch"] >= row["least_stretch"] > 0)
+            self.assertGreater(min(row["long_share"], row["short_per_s"]), 0)
+
+    def test_long_jobs_that_do_not_end_are_counted(self):
+        (row,) = self.rows("overload", "--servers", "threads", "--sizes", "1",
+                           "--job-ms", "60000").values()
+        self.assertEqual((row["ended"], row["long_share"]), (0, None))
+
+    def test_quota(self):
+        try:
+            with cgroup.limited_to(1) as group:
+                before = set(group.folder.parent.glob("gort-loadtest-*"))
+        except OSError as error:
+            self.skipTest(f"needs the right to make a cgroup: {error}")
+        report = self.run_harness("quota", "--quotas", "0.1,256", "--duration", "0.5")
+        for row in report["scenarios"]["quota"]["rows"]:
+            self.assertTrue(0 < row["quota_used"] < 2, row)  # it would be 10 outside the group
+            self.assertTrue(row["throttled"] <= row["periods"] > 0, row)
+            self.assertAlmostEqual(row["over_idle"], row["p99_us"] / row["idle_p99_us"])
+        self.assertIn("skipped quota 256: it needs 256 cores", self.text)
+        self.assertLessEqual(set(group.folder.parent.glob("gort-loadtest-*")), before)
+
+    def test_quota_is_skipped_where_no_cgroup_can_be_made(self):
+        bench = Bench(settings.parse(["--quotas", "0.5"], {}), Cores([0], [1]), ["gort"])
+        with mock.patch.object(cgroup, "_ROOT", self.folder):
+            self.assertEqual(quota.run(bench).rows, [])
+        self.assertIn("cannot make a cgroup", bench.skipped["quota 0.5"])
 
 
 class Meter(unittest.TestCase):
