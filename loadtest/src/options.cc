@@ -58,12 +58,19 @@ void addChoice(CLI::App& app, const std::string& name, Enum& into,
 /// Not CLI11's own lists, which drop empty items and would swallow the URLs.
 std::vector<double> readList(const std::string& flag, const std::string& text,
                              const CLI::Validator& read, const std::string& wanted) {
+  const auto isGood = [&](std::string& item) {
+    try {
+      return !item.empty() && read(item).empty();
+    } catch (const CLI::ValidationError&) {  // an unknown unit, in words that name no flag
+      return false;
+    }
+  };
   std::vector<double> values;
   for (std::size_t from = 0, to = 0; to != std::string::npos; from = to + 1) {
     to = text.find(',', from);
     const std::string item = CLI::detail::trim_copy(text.substr(from, to - from));
     std::string number = item;
-    if (item.empty() || !read(number).empty()) {
+    if (!isGood(number)) {
       throw CLI::ValidationError(flag, std::string("'").append(item).append("' is not ") + wanted);
     }
     CLI::detail::lexical_cast(number, values.emplace_back());

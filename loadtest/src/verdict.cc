@@ -5,6 +5,16 @@
 namespace gort::load {
 namespace {
 
+/// Lateness counts against the step anyway, so a little of it need not void a loose target.
+bool keptRate(const Results& results, double maxSlowdown) {
+  double tolerable = toSeconds(results.elapsed) / 100;
+  for (const UrlResults& url : results.urls) {
+    tolerable = std::min(tolerable, maxSlowdown * toSeconds(url.base.value()) / 10);
+  }
+  const bool late = results.sentLate() && toSeconds(results.lateness.percentile(0.99)) > tolerable;
+  return !late && results.heldBack == 0;
+}
+
 Verdict judgeUrl(const UrlResults& url, const Results& all, double maxSlowdown) {
   if (url.planned() == 0) return Verdict::kUnsampled;
   const std::uint64_t mayMiss = url.planned() / 100;
@@ -26,7 +36,7 @@ Verdict judgeUrl(const UrlResults& url, const Results& all, double maxSlowdown) 
   // What makes us late to send makes us as late to read, so that much is not held against the
   // server.
   if (toSeconds(url.sinceSend.percentile(0.99)) - late > allowed) return Verdict::kSlowdown;
-  const bool ours = all.sentLate() || all.heldBack > 0 || late > allowed / 2;
+  const bool ours = !keptRate(all, maxSlowdown) || late > allowed / 2;
   return ours ? Verdict::kGenerator : Verdict::kSlowdown;
 }
 
@@ -34,7 +44,7 @@ Verdict judgeUrl(const UrlResults& url, const Results& all, double maxSlowdown) 
 
 Step judgeStep(const Results& results, double maxSlowdown) {
   Step step{.rate = results.rate};
-  if (results.sentLate() || results.heldBack > 0) step.verdict = Verdict::kGenerator;
+  if (!keptRate(results, maxSlowdown)) step.verdict = Verdict::kGenerator;
   for (std::size_t i = 0; i < results.urls.size(); ++i) {
     const UrlResults& url = results.urls[i];
     step.worstSlowdown = std::max(step.worstSlowdown, url.slowdown(0.99));

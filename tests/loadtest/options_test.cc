@@ -42,6 +42,33 @@ TEST(Options, AHeaderTakesOneWordAndLeavesTheUrl) {
   EXPECT_EQ(options.request.url.path, "/echo");
 }
 
+TEST(Options, ListsMayHaveSpacesAfterTheirCommasQuotedOrNot) {
+  for (const Options& options : {
+           parse({"--weights", "9,0.5", "--base-times", "50us,2", "localhost:1/a"}),
+           parse({"--weights", "9, 0.5", "--base-times", "50 us, 2s", "localhost:1/a"}),
+           parse({"--weights=9,", "0.5", "--base-times", "50us,", "2s", "localhost:1/a"}),
+       }) {
+    EXPECT_EQ(options.weights, (std::vector<double>{9, 0.5}));
+    EXPECT_EQ(options.baseTimes, (std::vector<Duration>{50us, 2s}));
+    ASSERT_EQ(options.urls.size(), 2U);
+    EXPECT_EQ(options.urls[0].path + options.urls[1].path, "/a/echo");
+  }
+  EXPECT_EQ(parse({"--weights", "1", "-b", "a,"}).request.body, "a,");
+}
+
+TEST(Options, UpTo64UrlsOfOneServerWeighTheSame) {
+  EXPECT_EQ(parse({"http://LOCALHOST:01/a"}).weights, (std::vector<double>{1, 1}));
+  for (const char* other : {"localhost:2/echo", "127.0.0.1:1/echo"}) {
+    EXPECT_TRUE(complaintAbout({other}).starts_with("all URLs must have the same host and port"));
+  }
+  EXPECT_EQ(complaintAbout(std::vector<const char*>(63, "localhost:1")), "accepted");
+  EXPECT_EQ(complaintAbout(std::vector<const char*>(64, "localhost:1")), "at most 64 URLs, not 65");
+}
+
+TEST(Options, TheDefaultRateGivesWayToMaxRate) {
+  EXPECT_EQ(parse({"--max-slowdown", "2", "--max-rate", "10"}).pace.rate, 10);
+}
+
 TEST(Options, ABadFlagIsNamedInOneLine) {
   const std::vector<std::vector<const char*>> cases = {
       {"--rate", "0"},
@@ -60,6 +87,23 @@ TEST(Options, ABadFlagIsNamedInOneLine) {
       {"--body-file", "/"},
       {"--body-file", "no/such/file"},
       {"--colour"},
+      {"--weights", "1,2"},
+      {"--weights", "0"},
+      {"--weights", "-1"},
+      {"--weights", "nan"},
+      {"--weights", "inf"},
+      {"--weights", ""},
+      {"--weights", "1,,2", "localhost:1/a"},
+      {"--weights", "1 2", "localhost:1/a"},
+      {"--base-times", "1ms", "localhost:1/a"},
+      {"--base-times", "0"},
+      {"--base-times", "-1ms"},
+      {"--base-times", "nan"},
+      {"--base-times", "5 years"},
+      {"--max-slowdown", "0.5"},
+      {"--max-slowdown", "nan"},
+      {"--max-rate", "10"},
+      {"--max-rate", "10", "--rate", "11", "--max-slowdown", "2"},
   };
   for (const auto& flags : cases) {
     const std::string complaint = complaintAbout(flags);

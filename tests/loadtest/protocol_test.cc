@@ -77,6 +77,15 @@ TEST(Request, ExpectsAnEchoOnlyWhereOneIsOwed) {
   EXPECT_TRUE(Request({.url = parseUrl("h/form"), .echo = EchoCheck::kOn}).expectsEcho());
 }
 
+TEST(Request, ForAnotherUrlSharesTheBodyAndDecidesTheEchoAfresh) {
+  const Request echo({.url = parseUrl("h/echo"), .headers = {"A: b"}, .body = "hi"});
+  const Request form = echo.withUrl(parseUrl("h/form?q"));
+  EXPECT_EQ(wire(form), "POST /form?q HTTP/1.1\r\nHost: h\r\nA: b\r\nContent-Length: 2\r\n\r\nhi");
+  EXPECT_TRUE(form.pieces({})[2].data() == echo.pieces({})[2].data());
+  EXPECT_FALSE(form.expectsEcho());
+  EXPECT_TRUE(form.withUrl(parseUrl("h/echo")).expectsEcho());
+}
+
 TEST(Request, AStampedBodyMatchesOnlyItsOwnEcho) {
   for (const std::size_t size : {1, 16, 40}) {
     const Request request({.url = parseUrl("h"), .body = generateBody(size), .stamped = true});

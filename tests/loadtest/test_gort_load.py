@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 import unittest
+from collections import Counter
 
 from scripted_server import ScriptedServer, ok
 
@@ -25,6 +26,10 @@ def echo(connection, request):
 
 def silence(connection, request):
     pass
+
+
+def path_of(request):
+    return request.head.split()[1].decode()
 
 
 class LoadTest(unittest.TestCase):
@@ -65,6 +70,8 @@ class Requests(LoadTest):
         self.assertEqual((len(bodies), len(set(bodies))), (20, 20))
         self.assertEqual(list(report["latency_us"]), ["p50", "p90", "p99", "p999", "max"])
         self.assertGreaterEqual(report["elapsed_s"], 0.095)
+        self.assertIsNone(report["slowdown"])
+        self.assertCounts(report["urls"][0], planned=20, base_us=None, slowdown=None)
 
     def test_a_delay_comes_before_the_first_send(self):
         arrivals = []
@@ -209,6 +216,147 @@ class Replies(LoadTest):
         self.assertCounts(report, answered=20, resent=19)
 
 
+class Mixes(LoadTest):
+    def test_urls_share_the_connections_and_are_counted_apart(self):
+        def route(connection, request):
+            status = b"404 No" if path_of(request) == "/gone" else b"200 OK"
+            connection.send(ok(b"other", status))
+
+        self.serve(route)
+        urls = [self.server.url + path for path in ("/a", "/gone", "/echo")]
+        report = self.load("-r", "1000", "-d", "100ms", *PATIENT, "-b", "hi", "--weights", "8,1,1",
+                           "--base-times", "1ms,1s,1s", "--max-connections", "1", *urls[:2])
+        seen = Counter(map(path_of, self.server.requests))
+        self.assertEqual(
+            [(u["url"], u["weight"], u["planned"], u["answered"], u["errors"], u["base_us"])
+             for u in report["urls"]],
+            [(urls[0], 8, seen["/a"], seen["/a"], 0, 1e3),
+             (urls[1], 1, seen["/gone"], 0, seen["/gone"], 1e6),
+             (urls[2], 1, seen["/echo"], 0, seen["/echo"], 1e6)])
+        self.assertGreater(seen["/a"], 66)
+        self.assertCounts(report, planned=100, connections={"opened": 1, "peak": 1},
+                          errors_by_cause={"status 404": seen["/gone"],
+                                           "wrong echo": seen["/echo"]})
+        self.assertEqual({request.body for request in self.server.requests}, {b"hi"})
+        for name, us in report["urls"][0]["latency_us"].items():
+            self.assertAlmostEqual(report["urls"][0]["slowdown"][name], us / 1000)
+            self.assertAlmostEqual(report["slowdown"][name], us / 1000, delta=us / 400_000)
+
+    def test_requests_that_were_never_sent_keep_their_urls(self):
+        def planned(script, *flags):
+            self.serve(script)
+            report = self.load(*TWENTY, *flags, "--base-times", "1,1", self.server.url)
+            return [(url["planned"], url["unanswered"]) for url in report["urls"]]
+
+        self.assertEqual(planned(silence, "--timeout", "0", "--max-connections", "1"),
+                         [(count, count) for count, _ in planned(echo, *PATIENT)])
+
+    def test_a_base_time_is_a_median_measured_before_the_run(self):
+        def script(connection, request):
+            time.sleep({1: 0.02, 2: 1}.get(request.number, 0))
+            connection.send(ok(status=b"404 No" if path_of(request) == "/gone" else b"200 OK"))
+
+        self.serve(script)
+        report = self.load(*TWENTY, *PATIENT, self.server.url + "/a", path="/gone")
+        paths = [path_of(request) for request in self.server.requests]
+        self.assertEqual(paths[:4], ["/a"] * 3 + ["/gone"])
+        self.assertLessEqual(len(paths), 3 + 15 + 20)
+        self.assertGreaterEqual(report["urls"][0]["base_us"], 20_000)
+        self.assertLess(report["urls"][0]["base_us"], 1_000_000)
+        self.assertCounts(report["urls"][1], base_us=None, slowdown=None)
+        self.assertCounts(report, planned=20, slowdown=None)
+        self.assertIn("/gone: status 404; state it with --base-times", self.stderr)
+
+    def test_ctrl_c_while_measuring_a_base_time(self):
+        self.serve(silence)
+        process = self.start("--json", *PATIENT, "--max-slowdown", "10")
+        self.server.await_requests(1)
+        process.send_signal(signal.SIGINT)
+        report = self.finish(process, status=130)
+        self.assertCounts(report, planned=0, interrupted=True)
+        self.assertCounts(report["sweep"], rate=None, limit="interrupted", steps=[])
+
+
+class Sweeps(LoadTest):
+    """Whether a good step holds depends on the machine's speed, so the C++ tests cover that."""
+
+    SWEEP = ("--max-slowdown", "1000", "--base-times", "1s", "-d", "100ms")
+
+    def steps(self, report):
+        return [(step["rate"], step["held"], step["why"]) for step in report["sweep"]["steps"]]
+
+    def test_it_halves_down_to_one_request_and_reports_the_last_step(self):
+        self.serve(lambda c, _: c.send(ok(status=b"503 Busy")))
+        report = self.load(*self.SWEEP, *PATIENT, "-r", "40")
+        self.assertEqual(self.steps(report), [(rate, False, "errors") for rate in (40, 20, 10)])
+        self.assertCounts(report["sweep"], max_slowdown=1000, rate=None, limit="server")
+        self.assertCounts(report, rate=10, errors=1)
+        self.assertEqual(len(self.server.requests), 4 + 2 + 1)
+
+    def test_the_report_is_of_the_best_step_that_held(self):
+        self.serve(lambda c, r: c.send(ok(status=b"503 Busy" if r.number else b"200 OK")))
+        report = self.load(*self.SWEEP, *PATIENT, "-r", "10")
+        if self.steps(report) == [(10, False, "gort-load")]:
+            self.skipTest("the first send was late")
+        self.assertEqual([rate for rate, held, _ in self.steps(report) if held], [10])
+        self.assertCounts(report["sweep"], rate=10, limit="server")
+        self.assertCounts(report, rate=10, answered=1, errors=0)
+
+    def test_a_step_waits_for_the_late_replies_of_the_one_before(self):
+        events = []
+
+        def script(connection, request):
+            events.append("asked")
+            if request.number < 2:
+                self.server.await_requests(2)
+                time.sleep(0.6 if request.number == 0 else 0)
+            events.append("replied")
+            connection.send(ok(status=b"503 Busy"))
+
+        self.serve(script)
+        self.load("--max-slowdown", "2", "--base-times", "1", "-r", "5", "-d", "400ms",
+                  "--timeout", "200ms")
+        self.assertEqual(events[:5], ["asked", "asked", "replied", "replied", "asked"])
+
+    def test_after_giving_up_on_replies_it_probes_until_the_server_is_back(self):
+        def script(connection, request):
+            if request.number >= 2:
+                connection.send(ok(status=b"200 OK" if request.number == 4 else b"503 Busy"))
+
+        self.serve(script)
+        report = self.load(*self.SWEEP, "-r", "20", "--timeout", "200ms")
+        self.assertEqual(self.steps(report)[0], (20, False, "unanswered"))
+        self.server.await_requests(2 + 3 + 1)
+        self.assertEqual((len(self.server.requests), report["planned"]), (6, 1))
+
+    def test_ctrl_c_keeps_the_finished_steps(self):
+        self.serve(lambda c, r: r.number >= 4 or c.send(ok(status=b"503 Busy")))
+        process = self.start(*self.SWEEP, *PATIENT, "-r", "40")
+        self.server.await_requests(5)
+        process.send_signal(signal.SIGINT)
+        out, _ = process.communicate(timeout=120)
+        self.assertEqual(process.returncode, 130)
+        self.assertRegex(out, r"p99/base  URL\n +0 +0 +[12] +1.00 s .*x  /echo\n")
+        self.assertRegex(out, r"\n\n +40/s .*/echo failed\n\n.*: none\nthe sweep was interrupted")
+
+    def test_a_server_that_goes_away_still_gets_a_report(self):
+        def die(connection, request):
+            self.server.stop()
+            connection.send(ok(status=b"503 Busy"))
+
+        self.serve(die)
+        report = self.load(*self.SWEEP, *PATIENT, "-r", "20", "-c", "1")
+        self.assertEqual(self.steps(report), [(20, False, "errors")])
+        self.assertCounts(report["sweep"], limit="unreachable")
+
+    def test_it_cannot_start_without_a_base_time(self):
+        self.serve(lambda c, _: c.send(ok(status=b"404 No")))
+        process = self.start("--max-slowdown", "10")
+        out, err = process.communicate(timeout=120)
+        self.assertEqual((process.returncode, out), (1, ""))
+        self.assertIn("/echo: status 404", err)
+
+
 class Terminal(LoadTest):
     def test_progress_goes_to_stderr_and_ctrl_c_still_reports(self):
         self.serve(echo)
@@ -233,6 +381,7 @@ class Terminal(LoadTest):
                 ([address], 1, f"cannot connect to {address}: Connection refused"),
                 ([f"https://{address}"], 2, "only http:// is supported"),
                 (["-H", "oops", address], 2, "'oops' is not of the form"),
+                (["--weights", "1,0", address, address], 2, "'0' is not a positive number"),
                 ([], 2, "URL is required"),
             ):
                 run = subprocess.run([GORT_LOAD, *flags], capture_output=True, text=True)
