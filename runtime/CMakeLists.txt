@@ -18,7 +18,8 @@ add_library(gort_runtime STATIC
   src/preempt/safe_point.cc
   src/preempt/signal.cc
   src/sched/find_runnable.cc src/sched/g.cc src/sched/idle.cc src/sched/kernel_hints.cc
-  src/sched/lanes.cc src/sched/park.cc src/sched/slice.cc
+  src/policy/pacer.cc src/sched/pacing.cc src/sched/park.cc src/sched/queues.cc
+  src/sched/service.cc src/sched/slice.cc src/sync/loan.cc
   src/sched/sched.cc src/sched/schedule.cc src/sched/section.cc src/sched/spawn.cc
   src/sched/lock_thread.cc src/sched/syscall.cc
   src/stack/overflow.cc src/stack/stack_pool.cc

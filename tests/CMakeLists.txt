@@ -23,6 +23,7 @@ function(gort_test name)
                        PROPERTIES TIMEOUT 120 LABELS "${arg_LABEL}")
 endfunction()
 
+add_subdirectory(policy)
 add_subdirectory(runtime)
 add_subdirectory(netpoll)
 add_subdirectory(model)

@@ -2,7 +2,6 @@
 //
 // The socket calls never sleep, so they are made inside a Section: a preemption that falls due
 // meanwhile is served by switch, with no signal and no thread.
-#include <gort/internal/allowance.h>
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
 #include <sys/ioctl.h>
@@ -29,7 +28,6 @@ constinit char network = 0;
 
 long receive(PollDesc& desc, std::span<char> into, MayMove mayMove, int flags = 0) noexcept {
   const Section section(mayMove);
-  noteIo(section);
   const std::size_t size = std::min(into.size(), kMaxTransfer);
   const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, flags, nullptr, nullptr);
   gort::detail::tellAcquire(&network);
@@ -73,7 +71,6 @@ Result<std::size_t> sendBytes(PollDesc& desc, std::string_view bytes, const Dead
                               int flags) {
   return sendOrWait(desc, by, [&] {
     const Section section(MayMove::kYes);
-    noteIo(section);
     return rawSyscall(SYS_sendto, desc.fd(), bytes.data(), std::min(bytes.size(), kMaxTransfer),
                       flags | MSG_NOSIGNAL, nullptr, 0);
   });
@@ -173,7 +170,6 @@ Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, con
   }
   return sendOrWait(*turn, by, [&] {
     const Section section(MayMove::kYes);
-    noteIo(section);
     return rawSyscall(SYS_sendmsg, turn->fd(), &message, flags | MSG_NOSIGNAL);
   });
 }
@@ -182,13 +178,8 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
                                    const Deadline& by) {
   const Turn turn(socket_, kWrite, by);
   if (turn.error()) return turn.error();
+  count = std::min(count, kMaxTransfer);  // or sysmon would take the copying for a blocked call
   return sendOrWait(*turn, by, [&] {
-    {
-      const Section section(MayMove::kYes);
-      noteIo(section);
-      // From the page cache, about four bytes a nanosecond.
-      expectKernelWork(section, static_cast<Nanos>(std::min(count, std::size_t{1} << 20) / 4));
-    }
     return blocking([&] { return sendFileQuietly(turn->fd(), file, offset, count); });
   });
 }

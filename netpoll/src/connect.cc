@@ -57,7 +57,6 @@ bool isConnectionsOwnFault(long error) noexcept {
 long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
   constexpr std::uint32_t kRush = 8;
   const Section section(MayMove::kYes);
-  noteIo(section);
   std::uint32_t& taken = listener.acceptedInARow;
   pollfd queue{listener.fd(), POLLIN, 0};
   timespec noWait{};

@@ -22,7 +22,6 @@ using gort::detail::G;
 using gort::detail::GList;
 using gort::detail::MayMove;
 using gort::detail::Nanos;
-using gort::detail::noteIo;
 using gort::detail::Section;
 
 inline std::error_code systemError(long negated) noexcept {

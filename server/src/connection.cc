@@ -87,7 +87,7 @@ class Connection {
       return false;
     }
     const Result<> shaken = transport_.acceptTls(*server_.options.tls, nextRequestBy_);
-    if (shaken) return true;
+    if (shaken) return beginJob(), true;
     server_.report(Problem::Source::kClient, "the TLS handshake with " +
                                                  transport_.socket().peerAddress().toString() +
                                                  " failed: " + shaken.error().message());

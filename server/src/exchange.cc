@@ -62,6 +62,7 @@ Exchange::Outcome Exchange::serveRequests() {
           if (clientMaySendMore()) linger();
           return Outcome::kClosed;
         }
+        beginJob(clock_.now());
         parser_.next();
         headBy_.reset();
         outcome = Outcome::kServed;

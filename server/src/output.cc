@@ -11,8 +11,6 @@
 namespace gort::http::detail {
 namespace {
 
-// Bounds one stay in the kernel.
-constexpr std::uint64_t kFileStep = std::uint64_t{2} << 20;
 // What a connection with TLS or without sendfile must send within one ioTimeout.
 constexpr std::size_t kStep = kSmallestBlock;
 
@@ -97,7 +95,7 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   transmit({}, count > 0);
   if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
-    const auto sent = transport_.socket().sendFile(file, offset, std::min(count, kFileStep),
+    const auto sent = transport_.socket().sendFile(file, offset, count,
                                                    clock_.now() + ioTimeout_);
     clock_.refresh();
     if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);

@@ -71,6 +71,7 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
   Clock::duration pause = kFirstPause;
   Clock::time_point quietUntil;
   while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
+    beginJob();  // or a rush would count against the connections at its end
     auto conn = listener.accept();
     const auto started = conn ? startConnection(server, std::move(*conn)) : conn.error();
     if (started) {

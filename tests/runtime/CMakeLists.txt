@@ -1,5 +1,5 @@
 gort_test(runtime_test LABEL runtime
-  SOURCES chan_test.cc checked_code.cc convoy_test.cc cpu_limit_test.cc lanes_test.cc life_test.cc
+  SOURCES chan_test.cc checked_code.cc convoy_test.cc cpu_limit_test.cc life_test.cc
           mixed_test.cc preempt_test.cc stack_test.cc sync_test.cc schedule_test.cc syscall_test.cc
           sysmon_test.cc timer_test.cc trace_test.cc usage_test.cc
   LIBRARIES gort::runtime_internal)

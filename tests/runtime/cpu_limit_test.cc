@@ -14,9 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class CpuQuota : public testing::Test {
+class Cgroups : public testing::Test {
  protected:
-  ~CpuQuota() override { cgroupRoot = "/", fs::remove_all(root); }
+  ~Cgroups() override { cgroupRoot = "/", fs::remove_all(root); }
 
   void write(const fs::path& file, const std::string& text) const {
     fs::create_directories((root / file).parent_path());
@@ -24,23 +24,28 @@ class CpuQuota : public testing::Test {
     fs::rename(root / "draft", root / file);  // the steward may be reading it
   }
 
+  std::optional<double> cpus() const {
+    const std::optional<CpuQuota> quota = cgroupCpuQuota(root);
+    return quota ? std::optional(quota->cpus()) : std::nullopt;
+  }
+
   const fs::path root = fs::path(testing::TempDir()) / ("cgroup-" + std::to_string(::getpid()));
 };
 
-TEST_F(CpuQuota, V2TakesTheTightestAncestor) {
+TEST_F(Cgroups, V2TakesTheTightestAncestor) {
   write("proc/self/cgroup", "0::/pods/pod:1/app");
   write("proc/self/mountinfo",
         "20 1 0:5 / /proc rw - proc proc rw\n"
         "30 20 0:26 / /sys/fs/my\\040cgroup rw shared:4 - cgroup2 cgroup2 rw");
   write("sys/fs/my cgroup/pods/pod:1/app/cpu.max", "max 100000");
-  EXPECT_EQ(cgroupCpuQuota(root), std::nullopt);
+  EXPECT_EQ(cpus(), std::nullopt);
   write("sys/fs/my cgroup/pods/cpu.max", "400000 100000");
   write("sys/fs/my cgroup/pods/pod:1/cpu.max", "75000 50000");
   write("sys/fs/my cgroup/other/cpu.max", "1000 100000");
-  EXPECT_EQ(cgroupCpuQuota(root), 1.5);
+  EXPECT_EQ(cpus(), 1.5);
 }
 
-TEST_F(CpuQuota, V1IsFoundBesideV2AndUnderAContainersMount) {
+TEST_F(Cgroups, V1IsFoundBesideV2AndUnderAContainersMount) {
   write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n0::/docker/abc");
   write("proc/self/mountinfo",
         "29 20 0:25 /docker/abc /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n"
@@ -48,19 +53,19 @@ TEST_F(CpuQuota, V1IsFoundBesideV2AndUnderAContainersMount) {
         "31 20 0:27 /docker/abc /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu,cpuacct");
   write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000");
   write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1");
-  EXPECT_EQ(cgroupCpuQuota(root), std::nullopt);
+  EXPECT_EQ(cpus(), std::nullopt);
   write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "25000");
-  EXPECT_EQ(cgroupCpuQuota(root), 0.25);
+  EXPECT_EQ(cpus(), 0.25);
 }
 
-TEST_F(CpuQuota, V2InAContainersNamespaceIsAtTheMountsTop) {
+TEST_F(Cgroups, V2InAContainersNamespaceIsAtTheMountsTop) {
   write("proc/self/cgroup", "0::/");
   write("proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup ro - cgroup2 cgroup rw");
   write("sys/fs/cgroup/cpu.max", "50000 100000");
-  EXPECT_EQ(cgroupCpuQuota(root), 0.5);
+  EXPECT_EQ(cpus(), 0.5);
 }
 
-TEST_F(CpuQuota, V1TakesTheTightestAncestor) {
+TEST_F(Cgroups, V1TakesTheTightestAncestor) {
   write("proc/self/cgroup", "1:cpu:/pods/app");
   write("proc/self/mountinfo", "31 20 0:27 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu");
   for (const auto& [folder, quota] :
@@ -68,10 +73,10 @@ TEST_F(CpuQuota, V1TakesTheTightestAncestor) {
     write(std::string("sys/fs/cgroup/cpu/") + folder + "cpu.cfs_period_us", "100000");
     write(std::string("sys/fs/cgroup/cpu/") + folder + "cpu.cfs_quota_us", quota);
   }
-  EXPECT_EQ(cgroupCpuQuota(root), 2.5);
+  EXPECT_EQ(cpus(), 2.5);
 }
 
-TEST_F(CpuQuota, TheMemoryLimitIsFoundTheSameWay) {
+TEST_F(Cgroups, TheMemoryLimitIsFoundTheSameWay) {
   write("proc/self/cgroup", "0::/pods/app");
   write("proc/self/mountinfo",
         "30 20 0:26 / /v2 rw - cgroup2 cgroup2 rw\n"
@@ -87,9 +92,9 @@ TEST_F(CpuQuota, TheMemoryLimitIsFoundTheSameWay) {
   EXPECT_EQ(cgroupMemoryLimit(root), 8589934592);
 }
 
-TEST_F(CpuQuota, NoCgroupMeansNoQuota) { EXPECT_EQ(cgroupCpuQuota(root), std::nullopt); }
+TEST_F(Cgroups, NoCgroupMeansNoQuota) { EXPECT_EQ(cpus(), std::nullopt); }
 
-TEST_F(CpuQuota, TheProcsFollowAChangeUntilTheUserChooses) {
+TEST_F(Cgroups, TheProcsFollowAChangeUntilTheUserChooses) {
   using namespace std::chrono_literals;
   write("proc/self/cgroup", "0::/");
   write("proc/self/mountinfo", "30 20 0:26 / /cgroup rw - cgroup2 cgroup2 rw");

@@ -240,7 +240,7 @@ long stepsAfterABareWait(int procs, bool wakesDuringTheStop) {
       const std::lock_guard passed(gate);
       while (!stop.load(std::memory_order_relaxed)) steps.fetch_add(1, std::memory_order_relaxed);
     });
-    while (!hasLostItsP(tid)) stopTheWorld([] {});
+    while (!hasLostItsP(tid)) setProcs(procs);  // which takes the P of a thread that sleeps
     if (!wakesDuringTheStop) closed.unlock();
     while (!wakesDuringTheStop && steps == 0) ::usleep(200);
     stopTheWorld([&] {

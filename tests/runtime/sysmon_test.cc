@@ -12,37 +12,47 @@ namespace {
 
 const Policy kOnDemand{Options{}};
 
-PSample hogAfter(Nanos ran) { return {.lane = kLong, .ran = ran, .length = 10 * kMilli}; }
+constexpr Levels kFresh = bit(0);
+constexpr Levels kHogs = bit(kLastLevel);
 
-PSample syscallAfter(Nanos time) {
-  return {.mode = Mode::kSyscall, .guard = kNever, .length = kNever, .inSyscall = time};
+PSample running(Job job, bool resumed, Nanos ran) {
+  return {.turn = beginTurn(job, {job.level, job.level}, resumed, {}, kOnDemand.slices), .ran = ran};
 }
 
-TEST(Judge, AHogStopsAtOnceForAWokenGoroutineAndAtTheEndOfItsTurnForOthers) {
-  EXPECT_TRUE(judge(hogAfter(1), {.woken = true}, kOnDemand).signal);
-  const Verdict early = judge(hogAfter(4 * kMilli), {.other = true}, kOnDemand);
+PSample hogAfter(Nanos ran) { return running({.service = kSecond, .level = kLastLevel}, true, ran); }
+
+PSample syscallAfter(Nanos time) {
+  PSample sample = running({}, false, 0);
+  sample.mode = Mode::kSyscall;
+  sample.inSyscall = time;
+  return sample;
+}
+
+TEST(Judge, AHogStopsAtOnceForAFreshJobAndAtTheEndOfItsTurnForOthers) {
+  EXPECT_TRUE(judge(hogAfter(1), {.waiting = kFresh}, kOnDemand).signal);
+  const Verdict early = judge(hogAfter(4 * kMilli), {.waiting = kHogs}, kOnDemand);
   EXPECT_FALSE(early.ask);
   EXPECT_EQ(early.again, 6 * kMilli);
-  EXPECT_TRUE(judge(hogAfter(10 * kMilli), {.other = true}, kOnDemand).signal);
+  EXPECT_TRUE(judge(hogAfter(10 * kMilli), {.waiting = kHogs}, kOnDemand).signal);
   EXPECT_FALSE(judge(hogAfter(1000 * kMilli), {}, kOnDemand).ask);
 }
 
-TEST(Judge, OnlyAConvoyWithNoWokenGoroutineSparesLibcAndNotForLong) {
+TEST(Judge, OnlyAConvoyWithNoFreshJobSparesLibcAndNotForLong) {
   const PSample due = hogAfter(10 * kMilli);
-  EXPECT_TRUE(judge(due, {.other = true, .convoy = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(due, {.other = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(due, {.woken = true, .convoy = true}, kOnDemand).gently);
+  EXPECT_TRUE(judge(due, {.waiting = kHogs, .convoy = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(due, {.waiting = kHogs}, kOnDemand).gently);
+  EXPECT_FALSE(judge(due, {.waiting = kFresh, .convoy = true}, kOnDemand).gently);
   EXPECT_FALSE(judge(due, {.stopping = true, .convoy = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(hogAfter(11 * kMilli), {.other = true, .convoy = true}, kOnDemand).gently);
+  EXPECT_FALSE(judge(hogAfter(11 * kMilli), {.waiting = kHogs, .convoy = true}, kOnDemand).gently);
 }
 
 TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
-  EXPECT_FALSE(judge(syscallAfter(kSyscallGrace - 1), {.other = true}, kOnDemand).retake);
-  EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.other = true}, kOnDemand).retake);
+  EXPECT_FALSE(judge(syscallAfter(kSyscallGrace - 1), {.waiting = kHogs}, kOnDemand).retake);
+  EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
   EXPECT_FALSE(judge(syscallAfter(kIdleSyscallGrace - 1), {}, kOnDemand).retake);
   EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
   const Policy noHandoff{Options{.handoff = false}};
-  EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.other = true}, noHandoff).retake);
+  EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.waiting = kHogs}, noHandoff).retake);
 }
 
 /// Whether a P that makes progress can put off the look that is about to come.

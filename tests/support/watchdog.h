@@ -24,8 +24,9 @@ class Watchdog {
   [[noreturn]] static void bark() {
     ::alarm(5);  // a held goroutine may own the allocator or stderr
     const Snapshot now = snapshot();
-    std::fprintf(stderr, "watchdog: hung with %lu goroutines; queued: %zu woken, %zu, %zu long\n",
-                 now.stats.goroutines, now.wokenQueue, now.globalQueue, now.longRunningQueue);
+    std::fprintf(stderr, "watchdog: hung with %lu goroutines; queued by level:", now.stats.goroutines);
+    for (const auto& level : now.levels) std::fprintf(stderr, " %zu", level.waiting);
+    std::fprintf(stderr, "\n");
     for (const auto& p : now.procs) {
       std::fprintf(stderr, "  P%d %s M%d G%lu queued %zu timers %zu\n", p.id, p.state.data(),
                    p.thread, p.goroutine, p.queued, p.timers);

@@ -2,38 +2,29 @@
 
 #include <gort/internal/section.h>
 #include <gort/run.h>
-#include <gort/sync.h>
 
+#include <array>
 #include <atomic>
 
 namespace gort::tls::detail {
 namespace {
 
-Semaphore freeTurns(0);
-constinit std::atomic<int> turnsInAll{0};
-
-// The number of Ps may have grown. If it has shrunk, turns are dropped as they come back.
-void followProcs() noexcept {
-  const int wanted = procs();
-  int had = turnsInAll.load();
-  if (had < wanted && turnsInAll.compare_exchange_strong(had, wanted)) {
-    freeTurns.release(wanted - had);
-  }
-}
+// Mutexes, so that a handshake which others wait for runs at their level.
+constinit std::array<Mutex, kMaxProcs> turns;
+constinit std::atomic<unsigned> arrivals{0};
 
 }  // namespace
 
 HandshakeTurn::HandshakeTurn(const Deadline& by) {
   if (!gort::detail::inGoroutine()) return;
-  followProcs();
-  error_ = freeTurns.acquire(by).error();
-  taken_ = !error_;
-}
-
-HandshakeTurn::~HandshakeTurn() {
-  if (!taken_) return;
-  int had = turnsInAll.load();
-  if (had <= procs() || !turnsInAll.compare_exchange_strong(had, had - 1)) freeTurns.release();
+  const unsigned count = procs();
+  const unsigned first = arrivals.fetch_add(1, std::memory_order_relaxed) % count;
+  for (unsigned i = 0; i < count && !held_; ++i) {
+    held_ = std::unique_lock(turns[(first + i) % count], std::try_to_lock);
+  }
+  if (held_) return;
+  error_ = turns[first].lock(by).error();
+  if (!error_) held_ = std::unique_lock(turns[first], std::adopt_lock);
 }
 
 }  // namespace gort::tls::detail

@@ -1,11 +1,11 @@
 // Lets one handshake compute for each P, while the others stay parked.
 //
-// A handshake takes about a millisecond inside OpenSSL. Without turns, each one in a flood would
+// A handshake takes one to ten milliseconds inside OpenSSL. Without turns, each one in a flood would
 // run a first slice ahead of the established connections, and then be held: with a thread of its
 // own, and perhaps with one of malloc's locks.
 #pragma once
 
-#include <gort/deadline.h>
+#include <gort/sync.h>
 
 #include <system_error>
 
@@ -16,16 +16,13 @@ class [[nodiscard]] HandshakeTurn {
  public:
   /// Waits.
   explicit HandshakeTurn(const Deadline& by);
-  ~HandshakeTurn();
-  HandshakeTurn(const HandshakeTurn&) = delete;
-  HandshakeTurn& operator=(const HandshakeTurn&) = delete;
 
   /// As the deadline says, if it ended the wait.
   std::error_code error() const noexcept { return error_; }
 
  private:
   std::error_code error_;
-  bool taken_ = false;
+  std::unique_lock<Mutex> held_;
 };
 
 }  // namespace gort::tls::detail

@@ -11,10 +11,14 @@ enum class Preempt {
   kOff,          ///< It is not.
   kCooperative,  ///< After timeSlice, at its next runtime call or checked prologue. Go up to 1.13.
   kGo,           ///< After timeSlice, by signal. I/O gets no priority. Go since 1.14.
-  kDemand,       ///< After firstSlice, by signal, as soon as a socket or a timer is ready.
+  kDemand,       ///< By signal, as soon as a job that has had less CPU is ready. See beginJob().
 };
 
 inline constexpr int kMaxProcs = 1024;
+
+/// Under kDemand a job's level is how often its CPU time has doubled from firstSlice, up to the
+/// last of these. The earliest level runs first.
+inline constexpr int kLevels = 12;
 
 struct Options {
   /// Number of Ps, up to kMaxProcs. 0 follows the affinity mask and the cgroup's CPU quota.
@@ -29,7 +33,7 @@ struct Options {
   int maxThreads = 10'000;
   /// How long goroutines that keep computing run in turn.
   std::chrono::nanoseconds timeSlice = std::chrono::milliseconds(10);
-  /// Under kDemand, a goroutine that runs this long without waiting counts as long-running.
+  /// Under kDemand, the CPU time that a job may have in the first level.
   std::chrono::nanoseconds firstSlice = std::chrono::microseconds(200);
   /// Asks the kernel to run sysmon ahead of busy threads: by a short slice (Linux 6.12 and later),
   /// and by SCHED_BATCH for Ms that take turns among held goroutines. Needs no privilege.

@@ -44,6 +44,7 @@ struct Stats {
   std::uint64_t threadsStarted = 0;
   std::uint64_t stacksTrimmed = 0;
   std::uint64_t sysmonLooks = 0;
+  std::uint64_t quotaPauses = 0;  ///< Times that long jobs were paused to spare the CPU quota.
 
   /// From a wake-up or a start to running. Those that a goroutine causes are sampled, and scaled.
   Histogram schedulingDelay;
@@ -63,6 +64,7 @@ struct Snapshot {
     std::uint64_t dispatches = 0;
     std::vector<std::uint64_t> next;  ///< The first 16 goroutines in its queues.
     Label label;                      ///< Of `goroutine`.
+    int level = 0;  ///< The one that it is serving.
   };
   struct Thread {
     int id = 0;
@@ -75,9 +77,16 @@ struct Snapshot {
   Stats stats;
   std::vector<Proc> procs;
   std::vector<Thread> threads;
-  std::size_t globalQueue = 0;
-  std::size_t wokenQueue = 0;        ///< Ready from I/O or timers, and not yet on a P.
-  std::size_t longRunningQueue = 0;  ///< Preempted, and waiting for their next turn.
+  std::size_t globalQueue = 0;  ///< Runnable, and on no P.
+
+  /// The runnable goroutines of every queue, by level.
+  struct Level {
+    std::chrono::nanoseconds from{};  ///< The least CPU time of a job in it.
+    std::size_t waiting = 0;
+    bool paused = false;  ///< To spare the CPU quota.
+  };
+  std::array<Level, kLevels> levels;
+  double cpuQuota = 0;  ///< In CPUs; 0 if the cgroup sets none that could be reached.
 
   /// Stats::goroutines, by what they are doing.
   struct States {

@@ -8,12 +8,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 
 namespace gort {
 
 /// A lock that may be held across a wait, and released by another goroutine. Not recursive.
-/// A waiter that has been passed over for a millisecond gets it next.
+/// A waiter that has been passed over for a millisecond gets it next. Its owner runs at the
+/// level of the waiter that has had the least CPU.
 class Mutex {
  public:
   constexpr Mutex() noexcept = default;
@@ -25,26 +27,36 @@ class Mutex {
   /// Waits. Fails: as the deadline says.
   Result<> lock(const Deadline& by) { return try_lock() ? Result<>() : lockSlow(by); }
   bool try_lock() noexcept {
-    return (state_.fetch_or(kLocked, std::memory_order_acquire) & kLocked) == 0;
+    std::uint64_t seen = state_.load(std::memory_order_relaxed);
+    while ((seen & kLocked) == 0) {
+      const std::uint64_t mine = seen | kLocked | detail::callingOwner();
+      if (state_.compare_exchange_weak(seen, mine, std::memory_order_acquire)) return true;
+    }
+    return false;
   }
   void unlock() noexcept {
-    std::uint32_t expected = kLocked;
-    if (!state_.compare_exchange_strong(expected, 0, std::memory_order_release)) unlockSlow();
+    std::uint64_t seen = (state_.load(std::memory_order_relaxed) & ~kQueued) | kLocked;
+    if (!state_.compare_exchange_strong(seen, 0, std::memory_order_release)) unlockSlow();
   }
 
  private:
-  static constexpr std::uint32_t kLocked = 1;
-  static constexpr std::uint32_t kQueued = 2;
+  static constexpr std::uint64_t kLocked = 1;
+  static constexpr std::uint64_t kQueued = 2;
 
   Result<> lockSlow(const Deadline& by);
   void unlockSlow() noexcept;
+  void lendTo(detail::Owner owner) noexcept;
 
-  std::atomic<std::uint32_t> state_{0};
+  // The owner comes with the flags, in one step: it could be preempted before a second.
+  std::atomic<std::uint64_t> state_{0};
   detail::WaitQueue waiters_;
+  detail::Loan loan_;
+  detail::Owner borrower_ = 0;
 };
 
 /// Many readers or one writer, in order of arrival: a waiting writer keeps new readers out.
-/// Works with std::unique_lock and std::shared_lock. Not recursive.
+/// Works with std::unique_lock and std::shared_lock. Not recursive. Its owners, up to 1,024 readers,
+/// run at the level of the waiter that has had the least CPU.
 class RwMutex {
  public:
   constexpr RwMutex() noexcept = default;
@@ -66,8 +78,20 @@ class RwMutex {
   Result<> enter(bool writer, const Deadline* by) noexcept;
   void leave(bool writer) noexcept;
 
-  std::int64_t holders_ = 0;  // guarded by waiters_.lock
-  detail::WaitQueue waiters_;
+  void admit(bool writer, detail::Owner owner) noexcept;
+  bool mayEnter(bool writer) const noexcept;
+  void admitAndUnlock() noexcept;
+  void count(int users) noexcept;
+  void makeRoom(std::size_t owners) noexcept;
+
+  detail::WaitQueue waiters_;  // its lock guards the rest
+  std::int64_t holders_ = 0;
+  detail::Loan loan_;
+  std::array<detail::Owner, 2> fewOwners_{};
+  std::unique_ptr<detail::Owner[]> moreOwners_;
+  // These two are also read without it, to make room beforehand.
+  std::atomic<std::size_t> room_{2};
+  std::atomic<std::size_t> users_{0};  // holders and waiters
 };
 
 /// A condition variable for a Mutex. Waiters wake in order of arrival, and never without cause.

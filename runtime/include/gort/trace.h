@@ -33,7 +33,7 @@ void setLabel(Label label) noexcept;
 struct TraceEvent {
   enum class Kind {
     kWake,     ///< `goroutine` became runnable. See `cause`.
-    kRun,      ///< It got `proc`. The stretch lasts until one of the next six for that P.
+    kRun,      ///< It got `proc`, until one of the next six for that P. See level().
     kPark,     ///< It waits. See reason().
     kYield,    ///< It gave way of its own accord.
     kExit,     ///< It ended.
@@ -44,6 +44,7 @@ struct TraceEvent {
     kUnblock,  ///< It left blocking() with the P that it had.
     kLabel,    ///< It took on `label`.
     kSteal,    ///< `proc` took work from the P numbered `other`.
+    kLevel,    ///< Its turn ended, and it goes on in another. See level().
   };
   enum class Cause {
     kNone,
@@ -65,6 +66,10 @@ struct TraceEvent {
 
   /// For kPark: what it waits for, as dumps name it. Otherwise empty.
   std::string_view reason() const noexcept;
+  /// For kRun and kLevel: the level that it runs in. Otherwise 0.
+  int level() const noexcept {
+    return kind == Kind::kRun || kind == Kind::kLevel ? static_cast<int>(other) : 0;
+  }
 };
 
 /// Records events while it lives, in a ring of fixed size for each P. Any number may live at once.

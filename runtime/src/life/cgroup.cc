@@ -42,16 +42,22 @@ std::string unescape(std::string text) {
   return text;
 }
 
-std::optional<double> quotaAt(const fs::path& folder, bool v1) {
-  double quota = 0;  // stays so for "max"
-  double period = 0;
+std::optional<CpuQuota> quotaAt(const fs::path& folder, bool v1) {
+  std::int64_t quota = 0;  // stays so for "max"
+  std::int64_t period = 0;
   if (v1) {
     std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
     std::ifstream(folder / "cpu.cfs_period_us") >> period;
   } else {
     std::ifstream(folder / "cpu.max") >> quota >> period;
   }
-  return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  CpuQuota found{std::chrono::microseconds(quota), std::chrono::microseconds(period)};
+  std::ifstream stat(folder / "cpu.stat");
+  for (std::string word; stat >> word;) {
+    if (word == "nr_throttled") stat >> found.throttles;
+  }
+  return found;
 }
 
 std::optional<double> memoryLimitAt(const fs::path& folder, bool v1) {
@@ -60,19 +66,22 @@ std::optional<double> memoryLimitAt(const fs::path& folder, bool v1) {
   return bytes > 0 ? std::optional(bytes) : std::nullopt;
 }
 
-using LimitAt = std::optional<double> (*)(const fs::path& folder, bool v1);
+template <class Limit>
+using LimitAt = std::optional<Limit> (*)(const fs::path& folder, bool v1);
 
-std::optional<double> tightestLimit(LimitAt limitAt, fs::path folder, const fs::path& below,
-                                    bool v1) {
-  std::optional<double> tightest = limitAt(folder, v1);
+template <class Limit>
+std::optional<Limit> tightestLimit(LimitAt<Limit> limitAt, fs::path folder, const fs::path& below,
+                                   bool v1) {
+  std::optional<Limit> tightest = limitAt(folder, v1);
   for (const fs::path& name : below) {
-    const std::optional<double> limit = limitAt(folder /= name, v1);
+    const std::optional<Limit> limit = limitAt(folder /= name, v1);
     if (limit && (!tightest || *limit < *tightest)) tightest = limit;
   }
   return tightest;
 }
 
-std::optional<double> limitOf(const std::string& controller, LimitAt limitAt,
+template <class Limit>
+std::optional<Limit> limitOf(const std::string& controller, LimitAt<Limit> limitAt,
                               const fs::path& root) {
   const std::optional<Cgroup> cgroup = ownCgroup(controller, root);
   if (!cgroup) return std::nullopt;
@@ -96,7 +105,7 @@ std::optional<double> limitOf(const std::string& controller, LimitAt limitAt,
 
 }  // namespace
 
-std::optional<double> cgroupCpuQuota(const fs::path& root) { return limitOf("cpu", quotaAt, root); }
+std::optional<CpuQuota> cgroupCpuQuota(const fs::path& root) { return limitOf("cpu", quotaAt, root); }
 
 std::optional<double> cgroupMemoryLimit(const fs::path& root) {
   return limitOf("memory", memoryLimitAt, root);

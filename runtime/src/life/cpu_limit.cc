@@ -13,14 +13,19 @@ namespace gort::detail {
 
 constinit const char* cgroupRoot = "/";
 
-int machineProcs() {
+CpuLimit readCpuLimit() {
   std::array<cpu_set_t, 8> mask{};  // Linux supports up to 8,192 CPUs
   double cpus = ::sched_getaffinity(0, sizeof mask, mask.data()) == 0
                     ? CPU_COUNT_S(sizeof mask, mask.data())
                     : static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN));
-  if (const std::optional<double> quota = cgroupCpuQuota(cgroupRoot))
-    cpus = std::min(cpus, std::ceil(*quota));
-  return std::clamp(static_cast<int>(cpus), 1, kMaxProcs);
+  CpuLimit limit;
+  if (const auto quota = cgroupCpuQuota(cgroupRoot); quota && quota->cpus() < cpus) {
+    cpus = std::ceil(quota->cpus());
+    limit.quota = {quota->time.count() * kMicro, quota->period.count() * kMicro};
+    limit.throttles = quota->throttles;
+  }
+  limit.procs = std::clamp(static_cast<int>(cpus), 1, kMaxProcs);
+  return limit;
 }
 
 }  // namespace gort::detail

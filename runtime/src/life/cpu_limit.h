@@ -1,12 +1,20 @@
 // How many CPUs the process may use.
 #pragma once
 
+#include "policy/pacer.h"
+
 namespace gort::detail {
 
-/// The root that machineProcs() reads under. Tests change it, between runs.
+/// The root that readCpuLimit() reads under. Tests change it, between runs.
 extern const char* cgroupRoot;
 
-/// The CPUs in the affinity mask, capped by the quota rounded up.
-int machineProcs();
+struct CpuLimit {
+  int procs = 1;  ///< The CPUs in the affinity mask, capped by the quota rounded up.
+  Quota quota;    ///< None if those CPUs could not use it up.
+  std::uint64_t throttles = 0;
+};
+CpuLimit readCpuLimit();
+
+inline int machineProcs() { return readCpuLimit().procs; }
 
 }  // namespace gort::detail

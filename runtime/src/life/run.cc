@@ -78,7 +78,9 @@ class Run {
     prepareSafePoints();
     const int count = sched_->options.procs;
     sched_->followsMachine = count == 0;
-    resize(*sched_, count != 0 ? count : machineProcs());
+    const CpuLimit limit = readCpuLimit();
+    resize(*sched_, count != 0 ? count : limit.procs);
+    sched_->pacing.follow(limit.quota, limit.throttles, sched_->procs);
     Visit::open(*sched_);
     const int refused = steward_.startMs();
     if (sched_->threads == 0) throwIfRefused(refused);

@@ -32,21 +32,28 @@ std::uint64_t goroutineOf(const M* m) noexcept {
   return g != nullptr ? g->id.get() : 0;
 }
 
+std::size_t queuedIn(const P& p, Level level) noexcept {
+  return p.rings[level].size() + (p.runnext.load() != nullptr && p.runnextLevel == level ? 1 : 0);
+}
+
 Snapshot::Proc describe(const P& p, std::vector<std::uint64_t> next) noexcept {
   const M* m = p.m;
   const G* g = m != nullptr ? m->g.get() : nullptr;
   const bool inSyscall = m != nullptr && m->ownership.look().mode() == Mode::kSyscall;
+  std::size_t queued = 0;
+  for (Level level = 0; level < kLevels; ++level) queued += queuedIn(p, level);
   return {.id = p.id,
           .state = m == nullptr ? "idle"
                    : inSyscall  ? "syscall"
                                 : "running",
           .thread = m != nullptr ? m->id : -1,
           .goroutine = g != nullptr ? g->id.get() : 0,
-          .queued = p.runq.size() + p.woken.size() + (p.runnext.load() != nullptr ? 1U : 0U),
+          .queued = queued,
           .timers = p.timers.size(),
           .dispatches = p.counters.dispatches,
           .next = std::move(next),
-          .label = g != nullptr ? g->label.get() : Label()};
+          .label = g != nullptr ? g->label.get() : Label(),
+ .level = g != nullptr ? p.slice.choice().level : 0};
 }
 
 constexpr std::size_t kNextShown = 16;
@@ -56,13 +63,24 @@ void listNext(const P& p, std::vector<std::uint64_t>& into) noexcept {
   const auto add = [&into](const G* g) {
     if (g != nullptr && into.size() < kNextShown) into.push_back(g->id);
   };
-  p.woken.peek(kNextShown, add);
   add(p.runnext.load());
-  p.runq.peek(kNextShown, add);
+  for (const auto& ring : p.rings) ring.peek(kNextShown, add);
+}
+
+void describeLevels(const Sched& sched, Snapshot& into) noexcept {
+  for (Level level = 0; level < kLevels; ++level) {
+    std::size_t waiting = sched.global.size(level);
+    into.globalQueue += waiting;
+    for (const auto& p : sched.allPs()) waiting += queuedIn(*p, level);
+    into.levels[level] = {.from = std::chrono::nanoseconds(sched.policy.slices.startOf(level)),
+                          .waiting = waiting,
+                          .paused = (sched.pacing.paused() & bit(level)) != 0};
+  }
+  into.cpuQuota = sched.pacing.quota();
 }
 
 Snapshot::States statesOf(const Snapshot& now) noexcept {
-  Snapshot::States states{.runnable = now.globalQueue + now.wokenQueue + now.longRunningQueue};
+  Snapshot::States states{.runnable = now.globalQueue};
   for (const Snapshot::Proc& p : now.procs) {
     states.runnable += p.queued;
     if (p.state == "running" && p.goroutine != 0) ++states.running;
@@ -99,6 +117,7 @@ Stats statsOf(const Sched& sched) noexcept {
   stats.threadsStarted = sched.threadsStarted;
   stats.stacksTrimmed = sched.stacksTrimmed;
   stats.sysmonLooks = sched.sysmonLooks;
+  stats.quotaPauses = sched.pacing.pauses();
   return stats;
 }
 
@@ -148,9 +167,7 @@ Snapshot snapshot() {
       result.threads.push_back({m->id, m->tid, stateOf(*m), p ? p->id : -1, goroutineOf(m)});
     }
     std::ranges::reverse(result.threads);
-    result.globalQueue = sched->global.size(kOrdinary);
-    result.wokenQueue = sched->global.size(kWoken);
-    result.longRunningQueue = sched->global.size(kNewlyLong) + sched->global.size(kLong);
+    describeLevels(*sched, result);
     result.states = statesOf(result);
     result.preempt = sched->policy.preempt;
     result.handoff = sched->policy.handoff;

@@ -78,7 +78,7 @@ bool Steward::drained(Nanos now) noexcept {
   const SchedLock lock(sched_);
   if (!sched_.draining) return false;
   if (drainUntil_ == kNever) drainUntil_ = now + sched_.options.exitGrace.count();
-  const bool still = sched_.idlePs == sched_.procs && sched_.lostMs == 0 && !sched_.anyWork();
+  const bool still = sched_.idlePs == sched_.procs && sched_.lostMs == 0 && sched_.levelsWithWork() == 0;
   if (!still && now < drainUntil_) return false;
   sched_.stopping = true;
   sched_.over = true;
@@ -86,11 +86,14 @@ bool Steward::drained(Nanos now) noexcept {
 }
 
 void Steward::followMachine(Nanos now) noexcept {
-  if (!sched_.followsMachine || now < quotaAt_) return;
+  if (now < quotaAt_) return;
   quotaAt_ = now + kQuotaPeriod;
   try {
-    const int count = machineProcs();
-    if (count != sched_.procs) resizeIfFollowing(sched_, count, now + kResizePatience);
+    const CpuLimit limit = readCpuLimit();
+    if (sched_.followsMachine && limit.procs != sched_.procs) {
+      resizeIfFollowing(sched_, limit.procs, now + kResizePatience);
+    }
+    sched_.pacing.follow(limit.quota, limit.throttles, sched_.procs);
   } catch (const std::bad_alloc&) {  // the next pass tries again
   }
 }

@@ -39,7 +39,7 @@ bool hasOtherThreads(const Sched& sched) noexcept {
 bool isStill(Sched& sched) noexcept {
   const SchedLock lock(sched);
   return sched.idlePs == sched.procs && sched.lostMs == 0 && !sched.stopping && !sched.draining &&
-         !sched.anyWork() && sched.firstTimer() == kNever;
+         sched.levelsWithWork() == 0 && sched.firstTimer() == kNever;
 }
 
 }  // namespace
@@ -59,9 +59,7 @@ bool onlyAThreadCouldWake(Sched& sched) noexcept {
   bool hope = false;
   sched.stacks.forEach([&hope](const G& g) {
     const GState state = g.state.load();
-    const WaitReason reason = g.reason;
-    const bool onSocket = reason == WaitReason::kSocketRead || reason == WaitReason::kSocketWrite;
-    hope |= state != GState::kDead && (state != GState::kWaiting || onSocket);
+    hope |= state != GState::kDead && (state != GState::kWaiting || isSocketWait(g.reason));
   });
   return !hope;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
 
 namespace gort::detail {
 namespace {

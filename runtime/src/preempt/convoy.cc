@@ -2,31 +2,34 @@
 
 #include <utility>
 
-#include "sched/lanes.h"
+#include "sched/service.h"
 
 namespace gort::detail {
 namespace {
 
 G* takeHeld(SchedLock& lock, const G* g) noexcept {
-  for (int lane = kOrdinary; g != nullptr && lane < kLanes; ++lane) {
-    if (G* found = lock->global.extractHeld(static_cast<Lane>(lane), g)) return found;
-  }
+  if (g == nullptr) return nullptr;
+  const Level level = g->queuedIn;
+  G* found = level != kTaken && level != kOnItsWay ? lock->global.extract(level, g) : nullptr;
+  if (found == nullptr || found->held) return found;
+  lock->global.pushFront(level, *found);  // it has let go of its thread, and so of any lock
   return nullptr;
 }
 
 }  // namespace
 
 void queueLockWaiter(SchedLock& lock, const P& p, G& g) noexcept {
-  // Running the owner did not help, so give every held G a turn.
-  if (p.lockWaits > 1) return queueLast(lock, g);
+  if (p.lockWaits > 1) {  // running the owner did not help, so give every held G a turn
+    g.job.turnLeft = 0;
+    return lock->global.pushBack(kLastLevel, g);
+  }
   const G* named = p.lockOwner;
   G* owner = takeHeld(lock, named != nullptr ? named : std::exchange(lock->lastHeld, nullptr));
-  const Lane lane = std::max(p.slice.lane.get(), kNewlyLong);
-  if (p.slice.lane < kNewlyLong) g.sliceLeft = lock->policy.probation;
-  lock->global.pushFront(lane, g);
+  const Level level = levelOf(lock->policy, g);
+  lock->global.pushFront(level, g);
   if (owner == nullptr) return;
-  owner->sliceLeft = lock->policy.firstSlice / 2;
-  lock->global.pushFront(lane, *owner);
+  owner->job.turnLeft = lock->policy.slices.shortest();
+  lock->global.pushFront(level, *owner);
 }
 
 }  // namespace gort::detail

@@ -3,13 +3,14 @@
 #include "preempt/convoy.h"
 #include "sched/idle.h"
 #include "sched/kernel_hints.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "trace/observe.h"
 
 namespace gort::detail {
 
 void markHeld(SchedLock& lock, G& g) noexcept {
-  g.held = true;
+  g.held = g.preempted = true;
   g.boundM = g.m;
   g.m->activity = Activity::kHeld;
   ++lock->heldGs;
@@ -23,6 +24,8 @@ bool sleepHeld(G& g) noexcept {
   g.become<GState::kRunnable, GState::kRunning>();
   if (!hasP) return false;
   ++m.p->counters.dispatches;
+  restartMeter(m);
+  prepareMeter(m);
   observeRun(g, *m.p);
   return true;
 }
@@ -37,6 +40,8 @@ bool hold(G& g) noexcept {
     if (starved) {
       noteShortage(lock);
       if (lock->heldGs == 0) {
+        g.preempted = false;
+        g.job.turnLeft = 0;
         lock->alarm.attend();  // sysmon will ask again
         return true;
       }
@@ -47,12 +52,11 @@ bool hold(G& g) noexcept {
     g.frame = __builtin_frame_address(0);
     g.become<GState::kRunning, GState::kRunnable>();
     markHeld(lock, g);
-    if (starved) {
-      queueLast(lock, g);  // so that every held G gets a turn, and with it the lock's owner
-    } else if (p.lockWaits > 0) {
+    if (starved) g.job.turnLeft = 0;  // every held G must get a turn, and with it a lock's owner
+    if (p.lockWaits > 0 && !starved) {
       queueLockWaiter(lock, p, g);
     } else {
-      queuePreempted(lock, p, g);
+      queueGlobal(lock, g);
       lock->lastHeld = &g;
     }
     releaseP(lock, m);

@@ -6,6 +6,7 @@
 #include "sched/context.h"
 #include "sched/p.h"
 #include "sched/section.h"
+#include "sched/slice.h"
 
 namespace gort::detail {
 namespace {
@@ -17,6 +18,7 @@ bool stepAside(G& g, MayMove mayMove) noexcept {
   m.preempt = false;
   if (!hasP) return regainP(g, mayMove, true);
   if (m.p->preemptTick != m.p->slice.tick) return true;  // meant for an earlier slice
+  if (!endSlice(m, g)) return true;
   if (mayMove == MayMove::kNo) return hold(g);
   ++g.preemptions;
   handBack(g, Handback::Why::kPreempt);

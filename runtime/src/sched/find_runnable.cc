@@ -3,7 +3,8 @@
 #include "sched/find_runnable.h"
 
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "sched/netpoll.h"
 #include "trace/observe.h"
 
@@ -11,9 +12,6 @@ namespace gort::detail {
 namespace {
 
 constexpr int kStealPasses = 4;
-
-// Bounds the wait of fresh I/O behind Gs that keep waking from timers and blocking calls.
-constexpr std::uint32_t kMaxSlicesBetweenPolls = 256;
 
 constexpr Nanos kRunnextGrace = 3 * kMicro;
 constexpr Nanos kNap = 50 * kMicro;
@@ -29,32 +27,34 @@ bool fireTimers(Sched& sched, P& p, Timers& timers, Nanos now) noexcept {
 
 bool pollNow(Sched& sched, P& p, Nanos now) noexcept {
   sched.lastPoll = now;
-  p.sincePoll = 0;
   GList woken = poll(sched, 0, &p);
   const bool any = !woken.empty();
   queueWoken(sched, p, woken);
+  p.untilPoll = p.rings[0].size();
   return any;
 }
 
 // Under kDemand, I/O must not wait for the P to run out of other work.
 bool shouldPollFirst(const Sched& sched, const P& p, Nanos now) noexcept {
   if (!sched.policy.demand() || !pollerIsUnattended(sched)) return false;
-  const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
-  if ((waiting & bit(kWoken)) != 0) return p.sincePoll >= kMaxSlicesBetweenPolls;
-  // Far cheaper than starting a long-running G only to stop it again.
-  if ((waiting & bit(kOrdinary)) == 0) return waiting != 0;
-  return now - sched.lastPoll >= sched.policy.firstSlice / 4;
+  const Levels waiting = sched.waitingFor(p);
+  if (waiting == 0 || ((waiting & bit(0)) != 0 && p.untilPoll > 0)) return false;
+  // Far cheaper than resuming a preempted G only to stop it again.
+  if ((waiting & bit(0)) == 0 && p.levels() == 0) return true;
+  return now - sched.lastPoll >= sched.policy.slices.first / 4;
 }
 
-G* findOwnWork(Sched& sched, P& p) noexcept {
-  // Reading the clock would be half the cost of a switch, so do without it where nothing is timed.
-  Nanos now = 0;
-  if (p.timers.next() != kNever || sched.poller.load(std::memory_order_relaxed) != nullptr) {
-    now = nanotime();
-    fireTimers(sched, p, p.timers, now);
-    if (shouldPollFirst(sched, p, now)) pollNow(sched, p, now);
+G* findOwnWork(M& m, Nanos now) noexcept {
+  Sched& sched = m.sched;
+  P& p = *m.p;
+  if (now == kNever) now = restartMeter(m);
+  if (now != 0 && needsClock(sched, p)) {
+    const bool fired = fireTimers(sched, p, p.timers, now);
+    const bool polls = shouldPollFirst(sched, p, now);
+    if (polls) pollNow(sched, p, now);
+    if (fired || polls) now = restartMeter(m);
   }
-  return pick(sched, p, now);
+  return pick(m, now);
 }
 
 bool pollWithoutWaiting(Sched& sched, P& p) noexcept {
@@ -76,9 +76,9 @@ bool napBesideChain(const P& victim, const P*& chain) noexcept {
 }
 
 // runnext is usually about to run where it is, with its waker's data in the cache.
-bool stealRunnext(P& p, P& victim) noexcept {
+bool stealRunnext(Sched& sched, P& p, P& victim) noexcept {
   G* g = victim.runnext.load(std::memory_order_relaxed);
-  if (g == nullptr) return false;
+  if (g == nullptr || (sched.pacing.paused() & bit(victim.runnextLevel)) != 0) return false;
   if (victim.m != nullptr) {
     const std::uint64_t dispatches = victim.counters.dispatches;
     const Nanos until = nanotime() + kRunnextGrace;
@@ -90,8 +90,17 @@ bool stealRunnext(P& p, P& victim) noexcept {
   }
   // [runnext-publish]
   if (!victim.runnext.compare_exchange_strong(g, nullptr, std::memory_order_acquire)) return false;
-  p.runq.push(g, [](G*) { fatal("an empty ring spilled"); });
+  queueLocal(sched, p, *g);
   return true;
+}
+
+bool stealRing(const Sched& sched, P& p, P& victim) noexcept {
+  for (Levels left = victim.ringsInUse & ~sched.pacing.paused(); left != 0; left &= left - 1) {
+    const Level level = firstOf(left);
+    if (victim.rings[level].empty()) continue;
+    if (p.useRing(level).stealHalf(victim.rings[level]) > 0) return true;
+  }
+  return false;
 }
 
 // Returns true if the M should look again.
@@ -116,11 +125,11 @@ bool stealFromPeers(M& m, const P*& chain) noexcept {
           fireTimers(sched, p, victim.timers, nanotime())) {
         return true;
       }
-      bool stole = p.woken.stealHalf(victim.woken) > 0 || p.runq.stealHalf(victim.runq) > 0;
+      bool stole = stealRing(sched, p, victim);
       if (!stole && last) {
         // The next look starts at another P, so a chain hides no other victim for long.
         if (napBesideChain(victim, chain)) return true;
-        stole = stealRunnext(p, victim);
+        stole = stealRunnext(sched, p, victim);
       }
       if (stole) {
         ++p.counters.steals;
@@ -134,13 +143,16 @@ bool stealFromPeers(M& m, const P*& chain) noexcept {
 
 }  // namespace
 
-G* findRunnable(M& m) noexcept {
+G* findRunnable(M& m, Nanos now) noexcept {
   Sched& sched = m.sched;
-  for (const P* chain = nullptr;;) {
-    if (m.p == nullptr && !stopM(m)) return nullptr;
+  for (const P* chain = nullptr;; now = kNever) {
+    if (m.p == nullptr) {
+      if (!stopM(m)) return nullptr;
+      now = kNever;
+    }
     if (sched.stopping) {
       stopForWorld(m);
-    } else if (G* g = findOwnWork(sched, *m.p)) {
+    } else if (G* g = findOwnWork(m, now)) {
       if (m.spinning) stopSpinning(m);
       return g;
     } else if (!pollWithoutWaiting(sched, *m.p) && !stealFromPeers(m, chain)) {

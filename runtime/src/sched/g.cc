@@ -1,6 +1,7 @@
 #include "sched/g.h"
 
 #include "base/futex.h"
+#include "sched/service.h"
 #include "trace/observe.h"
 
 extern "C" {
@@ -24,6 +25,7 @@ GList wakeAll(const Sched& sched, GList parked, Cause cause, const P* p) noexcep
   while (G* g = parked.popFront()) {
     if (g->sched != &sched) continue;
     g->wake();
+    forgiveWait(sched.policy, *g, now);
     observeWake(*g, cause, p, now);
     woken.pushBack(*g);
   }
@@ -92,9 +94,9 @@ void GList::splice(GList& other) noexcept {
   other = {};
 }
 
-G* GList::extractHeld(const G* only) noexcept {
+G* GList::extract(const G* only) noexcept {
   for (G *before = nullptr, *g = head_; g != nullptr; before = g, g = g->link) {
-    if (!g->held || (only != nullptr && g != only)) continue;
+    if (only != nullptr ? g != only : !g->held) continue;
     (before != nullptr ? before->link : head_) = g->link;
     if (tail_ == g) tail_ = before;
     --size_;

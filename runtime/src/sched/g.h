@@ -10,10 +10,12 @@
 #include <gort/trace.h>
 
 #include "base/atomics.h"
+#include "policy/levels.h"
 #include "trace/phases.h"
 
 namespace gort::detail {
 
+class Lender;
 struct M;
 struct P;
 struct Sched;
@@ -44,6 +46,13 @@ constexpr bool mayBecome(GState from, GState to) {
 }
 static_assert(!mayBecome(GState::kWaiting, GState::kRunning), "a wake-up goes through kRunnable");
 
+/// G::loans has a count of this width for each level but the last.
+inline constexpr int kBitsForLoans = 5;
+
+/// For G::queuedIn: it has left its queue to run, or is yet to be put in one.
+inline constexpr Level kTaken = -1;
+inline constexpr Level kOnItsWay = kLevels;
+
 /// The Itanium C++ ABI's __cxa_eh_globals.
 struct ExceptionState {
   void* caught = nullptr;
@@ -67,9 +76,17 @@ struct alignas(kCacheLine) G {
   int savedErrno = 0;
   std::uint16_t meters = 0;  ///< Live UsageMeters.
   std::uint32_t threadLocks = 0;
-  std::uint8_t promptRuns = 0;  ///< Wake-ups since it was last preempted or lost its P. Saturates.
+  bool preempted = false;  ///< Since it last ran.
   std::uint8_t wakeWeight = 0;  ///< How many wake-ups `wokenAt` stands for in the histogram.
   Relaxed<Label> label;
+  std::uint16_t run = 0;  ///< Sched::number.
+
+  Job job;
+  Relaxed<Nanos> jobBegan;
+  Nanos parkedAt = 0;
+  std::uint64_t siblings = 0;  ///< Until its first run ends: see service.h.
+  Relaxed<Level> queuedIn;     ///< While it is runnable: a level, kTaken or kOnItsWay.
+  std::atomic<std::uint64_t> loans{0};  ///< See loan.h.
 
   ExceptionState exceptions;
   Nanos wokenAt = 0;  ///< Until it runs; 0 if the wake-up was not timed.
@@ -79,7 +96,7 @@ struct alignas(kCacheLine) G {
   void* callable = nullptr;
   std::byte* stackLow = nullptr;
   std::byte* stackHigh = nullptr;
-  Nanos sliceLeft = 0;  ///< Of its turn, while it is long-running.
+  std::atomic<Lender*> lender{nullptr};  ///< While it waits for a lock.
 
   Relaxed<Nanos> bornAt;  ///< On the coarse clock.
   Nanos cpuTime = 0;      ///< While metered and running: less its thread's CPU clock.
@@ -106,6 +123,11 @@ struct alignas(kCacheLine) G {
  private:
   void wakeAfterTrim() noexcept;
 };
+
+inline Level borrowedLevel(const G& g) noexcept {
+  const std::uint64_t loans = g.loans.load();  // [lend-or-see]
+  return loans == 0 ? kLastLevel : std::countr_zero(loans) / kBitsForLoans;
+}
 
 /// Makes parked Gs runnable, without queueing them. Drops those that an earlier run abandoned.
 /// `p` is the caller's, if it has one.

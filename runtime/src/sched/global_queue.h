@@ -1,56 +1,59 @@
-// The runnable Gs that belong to no P: one FIFO for each lane, under the scheduler's lock.
+// The runnable Gs that belong to no P: one FIFO for each level, under the scheduler's lock.
 //
-// Invariant: a held G waits only here, never in a P's ring, so that it can be found when no thread
-// is free for anything else.
+// Invariant: a preempted G waits only here, never in a P's ring. So all Ps share the long jobs
+// evenly, and a held G can be found when no thread is free for anything else.
 #pragma once
 
 #include <array>
 
 #include "sched/g.h"
-#include "sched/share.h"
 
 namespace gort::detail {
 
 class GlobalQueue {
  public:
   /// These two need no lock.
-  Lanes lanesWithWork() const noexcept { return lanes_; }
-  std::size_t size(Lane lane) const noexcept { return sizes_[lane]; }
+  Levels levels() const noexcept { return levels_; }
+  std::size_t size(Level level) const noexcept { return sizes_[level]; }
 
-  const G* front(Lane lane) const noexcept { return lists_[lane].front(); }
+  const G* front(Level level) const noexcept { return lists_[level].front(); }
 
-  void pushBack(Lane lane, G& g) noexcept {
-    lists_[lane].pushBack(g);
-    publish(lane);
+  void pushBack(Level level, G& g) noexcept {
+    g.queuedIn = level;
+    lists_[level].pushBack(g);
+    publish(level);
   }
-  void pushFront(Lane lane, G& g) noexcept {
-    lists_[lane].pushFront(g);
-    publish(lane);
+  void pushFront(Level level, G& g) noexcept {
+    g.queuedIn = level;
+    lists_[level].pushFront(g);
+    publish(level);
   }
-  void splice(Lane lane, GList& list) noexcept {
-    lists_[lane].splice(list);
-    publish(lane);
+  /// For Gs from a ring of that level.
+  void splice(Level level, GList& list) noexcept {
+    lists_[level].splice(list);
+    publish(level);
   }
-  G* popFront(Lane lane) noexcept {
-    G* g = lists_[lane].popFront();
-    publish(lane);
+  G* popFront(Level level) noexcept {
+    G* g = lists_[level].popFront();
+    publish(level);
     return g;
   }
-  G* extractHeld(Lane lane, const G* only = nullptr) noexcept {
-    G* g = lists_[lane].extractHeld(only);
-    publish(lane);
+  /// Takes out `only`, or without it the first held G. Null if the level has none.
+  G* extract(Level level, const G* only = nullptr) noexcept {
+    G* g = lists_[level].extract(only);
+    publish(level);
     return g;
   }
 
  private:
-  void publish(Lane lane) noexcept {
-    sizes_[lane] = lists_[lane].size();
-    lanes_ = lists_[lane].empty() ? lanes_ & ~bit(lane) : lanes_ | bit(lane);
+  void publish(Level level) noexcept {
+    sizes_[level] = lists_[level].size();
+    levels_ = lists_[level].empty() ? levels_ & ~bit(level) : levels_ | bit(level);
   }
 
-  Relaxed<Lanes> lanes_;
-  std::array<Relaxed<std::size_t>, kLanes> sizes_;
-  std::array<GList, kLanes> lists_;
+  Relaxed<Levels> levels_;
+  std::array<Relaxed<std::size_t>, kLevels> sizes_;
+  std::array<GList, kLevels> lists_;
 };
 
 }  // namespace gort::detail

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "sched/kernel_hints.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
 #include "sched/netpoll.h"
 #include "sched/slice.h"
 
@@ -35,15 +35,16 @@ bool takeHandedP(M& m) noexcept {
   return m.p != nullptr;
 }
 
-// The last resort when no thread is free. The held G may own the lock that pthread_create needs.
+// The last resort when no thread is free. The held G may own the lock that pthread_create needs,
+// so the levels take turns, and every held G gets one.
 void resumeHeldG(SchedLock& lock) noexcept {
-  if (lock->heldGs == 0) return;
-  for (const Lane lane : {kWoken, kOrdinary, kNewlyLong, kLong}) {
-    G* g = lock->global.extractHeld(lane);
+  for (int tried = 0; tried < kLevels && lock->heldGs > 0; ++tried) {
+    const Level level = lock->resumedLevel = (lock->resumedLevel + 1) % kLevels;
+    G* g = lock->global.extract(level);
     if (g == nullptr) continue;
     P& p = *takeIdleP(lock);
     p.m = g->boundM;  // before the alarm is set, or sysmon might find nothing to watch
-    beginSlice(lock.sched(), p, *g, lane, nanotime());
+    beginSlice(lock.sched(), p, *g, {level, level}, nanotime());
     giveP(lock, p, *g->boundM);
     return;
   }
@@ -70,7 +71,7 @@ void waitInPoller(M& m) noexcept {
   sched.pollUntil.store(0);
   const Nanos now = nanotime();
   sched.lastPoll = now;
-  m.idledLong = now - began >= sched.policy.firstSlice / 2;
+  m.idledLong = now - began >= sched.policy.slices.shortest();
 
   bool hasP = false;
   bool sentFor = false;
@@ -79,7 +80,7 @@ void waitInPoller(M& m) noexcept {
     sentFor = sched.shortOfM;
     sched.shortOfM = false;
     hasP = acquireIdleP(lock, m, m.oldP);
-    if (!hasP) sched.global.splice(sched.policy.wokenLane(), woken);
+    if (!hasP) queueGlobal(lock, woken);
   }
   if (!hasP) {
     sched.alarm.notify();  // the poller and the timers are sysmon's to watch now
@@ -94,6 +95,7 @@ void waitInPoller(M& m) noexcept {
   // We may have been interrupted in place of an M for other work, which is a spinner's job.
   if (woken.empty() || sentFor) startSpinning(m);
   queueWoken(sched, *m.p, woken);
+  m.p->untilPoll = m.p->rings[0].size();
 }
 
 }  // namespace
@@ -196,11 +198,12 @@ void stopSpinning(M& m) noexcept {
 
 void idleUntilWork(M& m) noexcept {
   Sched& sched = m.sched;
-  m.p->chargedUntil = 0;
+  m.p->sharesUntil = 0;
   if (m.idledLong) sched.alarm.rest();
   {
     SchedLock lock(sched);
-    if (sched.stopping || sched.global.lanesWithWork() != 0) return;
+    if (m.p->levels() != 0) moveWorkToGlobal(lock, *m.p);  // it is paused
+    if (sched.stopping || (sched.global.levels() & ~sched.pacing.paused()) != 0) return;
     releaseP(lock, m);
   }
   const bool wasSpinning = m.spinning;

@@ -73,7 +73,7 @@ enum class Activity : std::uint8_t { kStarting, kWorking, kIdle, kPolling, kHeld
 
 /// Why a G came back to the scheduler's stack.
 struct Handback {
-  enum class Why : std::uint8_t { kPark, kYield, kExit, kPreempt, kNoP, kNoPLongRunning };
+  enum class Why : std::uint8_t { kPark, kYield, kExit, kPreempt, kNoP };
   Why why = Why::kPark;
   Commit commit = nullptr;
   void* argument = nullptr;
@@ -104,6 +104,13 @@ struct alignas(kCacheLine) M {
   ExceptionState* exceptions = nullptr;
   Handback handback;
   G* lockedG = nullptr;
+  struct Meter {
+    Nanos chargedUntil = 0;  ///< Its G has been charged for the time before this.
+    Nanos cpuReadAt = 0;     ///< When it last read its CPU clock, and what that said.
+    Nanos cpuTime = 0;
+    int skipped = 0;  ///< Runs and spawns since `chargedUntil`, for which it read no clock.
+    int maySkip = 0;
+  } meter;
   bool inRelay = false;         ///< See kernel_hints.h.
   bool idledLong = false;       ///< In its last wait in the poller.
   arch::Registers interrupted;  ///< For dumps: set while its G is held in the signal handler.

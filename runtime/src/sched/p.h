@@ -5,26 +5,42 @@
 
 #include <array>
 
+#include "policy/turn.h"
 #include "sched/m.h"
 #include "sched/run_queue.h"
-#include "sched/share.h"
 #include "time/timers.h"
 
 namespace gort::detail {
 
 /// The current stretch of running, for sysmon to judge. Gs that follow through `runnext` share one.
-struct Slice {
+class Slice {
+ public:
   Relaxed<std::uint64_t> tick;  ///< Counts slices.
   Relaxed<Nanos> start;         ///< 0 if the clock was not read; sysmon then times it from outside.
-  Relaxed<Nanos> guard;         ///< How long it may run while woken Gs wait.
-  Relaxed<Nanos> length;        ///< How long it may run while any others wait.
-  Relaxed<Lane> lane;
+
+  /// Another thread may get parts of two turns. The G checks again before it steps aside.
+  Turn turn() const noexcept { return {choice(), service_, guard_, left_, length_, credit_}; }
+  Choice choice() const noexcept { return choice_; }
+  Nanos guard() const noexcept { return guard_; }
+  Nanos length() const noexcept { return length_; }
+
+  void set(const Turn& turn) noexcept {
+    choice_ = turn.choice;
+    service_ = turn.service;
+    guard_ = turn.guard;
+    left_ = turn.left;
+    length_ = turn.length;
+    credit_ = turn.credit;
+  }
+
+ private:
+  Relaxed<Choice> choice_{Choice{0, 0}};
+  Relaxed<Nanos> service_, guard_, left_, length_, credit_;
 };
 
 struct Counters {
-  Counter spawns, exits, dispatches, steals, netpollParks, switches, holds, syscalls;
-  Counter
-      longRuns;  ///< Long slices that were used, which a G that was stopped by mistake does not.
+  Counter spawns, exits, dispatches, steals, netpollParks, netpollWakes, switches, holds, syscalls;
+  Counter longRuns;  ///< Preempted Gs that ran on for long, unlike one stopped just before its end.
 };
 
 /// Plain fields belong to the M that has the P.
@@ -42,13 +58,18 @@ struct alignas(kCacheLine) P {
   Relaxed<const G*> lockOwner;
 
   std::atomic<G*> runnext{nullptr};  ///< Only the owner fills it; anyone may empty it.
+  Relaxed<Level> runnextLevel;
+  Relaxed<Levels> ringsInUse;        ///< At least those that have a G. The owner writes it.
   Relaxed<std::uint32_t> inherited;  ///< Dispatches from runnext in a row.
-  std::uint32_t ioCalls = 0;         ///< In this slice.
-  std::uint32_t sincePoll = 0;       ///< Slices.
-  std::uint64_t allowedTick = 0;     ///< Of the last slice that expectKernelWork() lengthened.
-  const G* lastLong = nullptr;       ///< The G of the last long slice.
-  Nanos chargedUntil = 0;            ///< The shares account for the time before this; 0: none.
-  std::array<Share, kLanes - 1> shares;
+  std::uint32_t untilPoll = 0;       ///< Slices, until those that waited at the last poll have run.
+  const G* lastResumed = nullptr;
+
+  Shares shares;
+  Nanos sharesUntil = 0;  ///< They account for the time before this; 0: none.
+  /// How long each level has run since it last took from the global queue.
+  std::array<Nanos, kLevels> sinceGlobal{};
+  std::uint64_t siblings = 0;  ///< See service.h.
+  Nanos siblingsService = 0;
 
   GList freeGs;
   std::uint64_t nextGId = 0;     ///< Ids come in batches.
@@ -56,16 +77,22 @@ struct alignas(kCacheLine) P {
   Counters counters;
   Timers timers;
 
-  RunQueue<G*> runq;
-  RunQueue<G*> woken;
   LiveHistogram delays;
+  std::array<RunQueue<G*>, kLevels> rings;
 
-  RunQueue<G*>& ring(Lane lane) noexcept { return lane == kWoken ? woken : runq; }
+  /// Those that have a G here. From any thread.
+  Levels levels() const noexcept {
+    Levels found = runnext.load(std::memory_order_relaxed) != nullptr ? bit(runnextLevel) : 0;
+    for (Levels left = ringsInUse; left != 0; left &= left - 1) {
+      if (!rings[firstOf(left)].empty()) found |= bit(firstOf(left));
+    }
+    return found;
+  }
 
-  /// From any thread.
-  Lanes lanesWithWork() const noexcept {
-    const bool ordinary = !runq.empty() || runnext.load(std::memory_order_relaxed) != nullptr;
-    return (woken.empty() ? 0 : bit(kWoken)) | (ordinary ? bit(kOrdinary) : 0);
+  /// For the owner, before it fills it.
+  RunQueue<G*>& useRing(Level level) noexcept {
+    if ((ringsInUse & bit(level)) == 0) ringsInUse = ringsInUse | bit(level);
+    return rings[level];
   }
 };
 

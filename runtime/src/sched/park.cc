@@ -2,7 +2,8 @@
 
 #include "sched/context.h"
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "trace/observe.h"
 
 namespace gort::detail {
@@ -12,6 +13,7 @@ namespace {
 bool wakeBy(const G& waker, G& g) noexcept {
   if (g.sched != waker.sched) return false;
   g.wake();
+  forgiveWait(waker.sched->policy, g, waker);
   observeReady(g, Cause::kGoroutine, *waker.m->p, waker);
   return true;
 }
@@ -23,6 +25,7 @@ void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept {
   self.m->handback.commit = commit;
   self.m->handback.argument = argument;
   handBack(self, Handback::Why::kPark);
+  if (isSocketWait(reason)) ++self.m->p->counters.netpollWakes;
 }
 
 void ready(G& g) noexcept {
@@ -45,7 +48,7 @@ void ready(GList list) noexcept {
     if (list.size() == 1) return ready(*list.front());
     Sched& sched = *self->sched;
     while (G* g = list.popFront()) {
-      if (wakeBy(*self, *g)) queueLocal(sched, *self->m->p, kOrdinary, *g);
+      if (wakeBy(*self, *g)) queueLocal(sched, *self->m->p, *g);
     }
     wakeOtherP(sched);
     return sched.alarm.attend();

@@ -39,6 +39,13 @@ class RunQueue {
     }
   }
 
+  /// From any thread. True if the item stayed in the queue throughout the call.
+  bool contains(T item) const noexcept {
+    bool found = false;
+    peek(kSlots, [&](T each) { found |= each == item; });
+    return found;
+  }
+
   /// Owner. A full ring passes its older half, and then `item`, to `spill`.
   template <class Spill>
   void push(T item, Spill&& spill) noexcept {

@@ -14,12 +14,14 @@ namespace {
 
 // [visit-or-see] A visitor counts itself and then looks; close() clears and then counts.
 constinit std::atomic<int> visitors{0};
+constinit std::uint16_t runs = 0;
 
 }  // namespace
 
 Sched::Sched(const Options& chosen)
     : policy(chosen),
       options(chosen),
+      number(++runs),
       hintsKernel(chosen.shortKernelSlice && hasDefaultKernelPolicy()),
       stacks(*this, chosen.stackSize) {}
 
@@ -29,9 +31,10 @@ Sched::~Sched() {
   for (M* m = allMs.load(); m != nullptr;) delete std::exchange(m, m->nextOfAll);
 }
 
-bool Sched::anyWork() const noexcept {
-  return global.lanesWithWork() != 0 ||
-         std::ranges::any_of(allPs(), [](const auto& p) { return p->lanesWithWork() != 0; });
+Levels Sched::levelsWithWork() const noexcept {
+  Levels levels = global.levels();
+  for (const auto& p : allPs()) levels |= p->levels();
+  return levels;
 }
 
 Nanos Sched::firstTimer() const noexcept {
@@ -67,16 +70,6 @@ void usePoller(G& self, Poller& poller) noexcept {
   sched.poller.store(&poller);
   sched.standInPoller.post();
   sched.alarm.ringNow();
-}
-
-void noteIo(const Section& section) noexcept {
-  if (section.g() == nullptr) return;
-  P& p = *section.g()->m->p;
-  const Policy& policy = section.g()->sched->policy;
-  // Work that a socket brings is timed alike, whether or not the G had to wait for it.
-  if (p.ioCalls++ == 0 && p.slice.lane == kOrdinary && policy.demand()) {
-    p.slice.length = policy.firstSlice;
-  }
 }
 
 Visit::Visit() noexcept {

@@ -13,6 +13,7 @@
 
 #include "sched/global_queue.h"
 #include "sched/p.h"
+#include "sched/pacing.h"
 #include "sched/policy.h"
 #include "stack/stack_pool.h"
 #include "sysmon/alarm.h"
@@ -35,8 +36,12 @@ struct Sched {
     return {ps.data(), madePs.load(std::memory_order_acquire)};
   }
 
-  /// Whether any queue has a G.
-  bool anyWork() const noexcept;
+  /// Of every queue.
+  Levels levelsWithWork() const noexcept;
+  /// Whether any queue has a G that may run.
+  bool anyWork() const noexcept { return (levelsWithWork() & ~pacing.paused()) != 0; }
+  /// Of the queues that `p` takes from.
+  Levels waitingFor(const P& p) const noexcept { return p.levels() | global.levels(); }
   Nanos firstTimer() const noexcept;
 
   // Read on every dispatch, and rarely written.
@@ -48,7 +53,9 @@ struct Sched {
   std::atomic<std::size_t> madePs{0};
   Relaxed<Nanos> convoyUntil;  ///< sysmon's. Until then, Gs are blocking on locks of held Gs.
   const Options options;
+  const std::uint16_t number;  ///< Tells this run from those before it.
   const bool hintsKernel;
+  Pacing pacing;
 
   alignas(kCacheLine) Alarm alarm;
 
@@ -72,6 +79,7 @@ struct Sched {
   int spareTarget = kMinSpareMs;
   Relaxed<int> heldGs;
   G* lastHeld = nullptr;  ///< Of those that were not waiting for a lock. It may have run since.
+  Level resumedLevel = 0;  ///< Of the last one that ran for lack of a free M.
   int lostMs = 0;
   Counter handoffs;
   bool draining = false;  ///< run()'s function has returned.

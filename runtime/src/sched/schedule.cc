@@ -7,7 +7,8 @@
 #include "sched/context.h"
 #include "sched/find_runnable.h"
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "sched/spawn.h"
 #include "sched/syscall.h"
 #include "trace/observe.h"
@@ -19,31 +20,23 @@ using enum GState;
 
 // Returns false if the G is to go on at once.
 bool afterPark(M& m, G& g) noexcept {
-  const WaitReason reason = g.reason;
+  const bool onSocket = isSocketWait(g.reason);
   observe(Step::kPark, g, *m.p);
+  g.parkedAt = m.meter.chargedUntil;
   g.become<kRunning, kWaiting>();
   if (m.handback.commit(g, m.handback.argument) == Park::kResume) {
     g.wake();
+    if (onSocket) m.p->counters.netpollWakes = m.p->counters.netpollWakes - 1;  // park() counts one
     return false;
   }
-  if (reason == WaitReason::kSocketRead || reason == WaitReason::kSocketWrite) {
-    ++m.p->counters.netpollParks;
-  }
+  if (onSocket) ++m.p->counters.netpollParks;
   return true;
 }
 
 void afterYield(M& m, G& g) noexcept {
   observe(Step::kYield, g, *m.p);
   g.become<kRunning, kRunnable>();
-  const bool others = m.p->lanesWithWork() != 0;
-  if (others || (m.sched.global.lanesWithWork() & bit(kOrdinary)) == 0) {
-    queueLocal(m.sched, *m.p, kOrdinary, g);
-  } else {
-    // Alone in the ring, it would go before the global queue 60 times out of 61.
-    const SchedLock lock(m.sched);
-    m.sched.global.pushBack(kOrdinary, g);
-  }
-  if (others) wakeOtherP(m.sched);
+  queueYielded(m.sched, *m.p, g);
 }
 
 void afterPreempt(M& m, G& g) noexcept {
@@ -52,37 +45,47 @@ void afterPreempt(M& m, G& g) noexcept {
   ++m.p->counters.switches;
   {
     SchedLock lock(m.sched);
-    queuePreempted(lock, *m.p, g);
+    queueGlobal(lock, g);
   }
   wakeOtherP(m.sched);
 }
 
-void execute(M& m, G& g) noexcept {
+// Returns the time, 0 if the run was not timed, or kNever if the clock must be read anew.
+Nanos execute(M& m, G& g) noexcept {
+  using enum Handback::Why;
   g.m = &m;
   m.g = &g;
   ++m.p->counters.dispatches;
+  prepareMeter(m);
+  Nanos now = kNever;
   do {
     g.become<kRunnable, kRunning>();
     g.idlePasses = 0;
     observeRun(g, *m.p);
     switchToG(m, g);
-  } while (m.handback.why == Handback::Why::kPark && !afterPark(m, g));
+    now = m.handback.why < kPreempt ? charge(m, g) : kNever;
+    g.siblings = 0;
+    g.queuedIn = kOnItsWay;
+  } while (m.handback.why == kPark && !afterPark(m, g));
   if (m.lockedG == nullptr) m.g = nullptr;
 
   switch (m.handback.why) {
-    using enum Handback::Why;
     case kPark:
-      return;
+      break;
     case kYield:
-      return afterYield(m, g);
+      afterYield(m, g);
+      break;
     case kPreempt:
-      return afterPreempt(m, g);
+      afterPreempt(m, g);
+      break;
     case kExit:
-      return retireG(m, g);
+      retireG(m, g);
+      break;
     case kNoP:
-    case kNoPLongRunning:
-      return queueWithoutP(m, g, m.handback.why == kNoPLongRunning);
+      queueWithoutP(m, g);
+      break;
   }
+  return now;
 }
 
 // An M that is locked to a G runs nothing else. Returns null if its thread should end.
@@ -99,15 +102,18 @@ G* awaitLockedG(M& m) noexcept {
     }
     if (m.nextP == nullptr) m.activity = Activity::kLocked;
   }
-  return awaitP(m) ? m.lockedG : nullptr;
+  if (!awaitP(m)) return nullptr;
+  restartMeter(m);
+  return m.lockedG;
 }
 
 }  // namespace
 
 void schedule(M& m) noexcept {
-  while (G* g = m.lockedG != nullptr ? awaitLockedG(m) : findRunnable(m)) {
+  Nanos now = kNever;
+  while (G* g = m.lockedG != nullptr ? awaitLockedG(m) : findRunnable(m, now)) {
     if (g->boundM == nullptr || g->boundM == &m) {
-      execute(m, *g);
+      now = execute(m, *g);
     } else {
       SchedLock lock(m.sched);
       passP(lock, m, *g->boundM);

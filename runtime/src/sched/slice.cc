@@ -3,91 +3,73 @@
 #include <utility>
 
 #include "sched/netpoll.h"
+#include "sched/service.h"
+#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
 
-// A G that has parked in time this often in a row is expected to do so again.
-constexpr std::uint8_t kPromptRunsToTrust = 8;
-
-void beginLongSlice(Sched& sched, P& p, const G& g, Lane lane, Nanos now) noexcept {
-  const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
-  Nanos length = g.sliceLeft;
-  for (int above = kOrdinary; above < lane; ++above) {
-    if ((waiting & bit(above)) != 0) length = std::min(length, p.shares[above].debt());
-  }
-  const Share& owed = p.shares[kWoken];
-  const Nanos guard = owed.isTheirTurn() ? std::min(owed.debt(), length) : 0;
-  p.slice.guard = guard;
-  p.slice.length = length;
-
+// The G is computing, so nothing will happen on this P before sysmon makes it.
+void setAlarmForResumed(Sched& sched, P& p, const G& g, const Turn& turn, Nanos now) noexcept {
+  const Slices slices = sched.policy.turns();
+  const Levels waiting = sched.waitingFor(p) & ~sched.pacing.paused();
+  const Nanos length = std::min({turn.allowed(waiting, slices), slices.full, sched.pacing.step()});
   Nanos lookAt = std::min(now + length, p.timers.next());
-  const bool another = std::exchange(p.lastLong, &g) != &g;
+  const bool another = std::exchange(p.lastResumed, &g) != &g;
   if (g.held && now < sched.convoyUntil) {
     // If the G before it was stopped inside a lock, this one will block at once.
-    const Policy& policy = sched.policy;
-    lookAt = std::min(lookAt, now + (another ? policy.firstSlice / 2 : 2 * policy.probation));
+    lookAt = std::min(lookAt, now + (another ? slices.shortest() : 10 * slices.first));
   }
-  if (guard > 0 || (waiting & bit(kWoken)) != 0) lookAt = now + guard;
-  const Nanos watchAt = pollerIsUnattended(sched) ? now + guard : kNever;
+  const Nanos watchAt = pollerIsUnattended(sched) ? now + turn.allowed(bit(0), slices) : kNever;
   sched.alarm.longSliceBegins(now, lookAt, watchAt);
-}
-
-// An echo between two stretches of a hog. Bringing the alarm forward and back would reprogram the
-// hardware timer twice, which in a virtual machine costs as much as the preemption.
-bool needsNoAlarm(Sched& sched, const P& p, Nanos now) noexcept {
-  const Lanes waiting = p.lanesWithWork() | sched.global.lanesWithWork();
-  return waiting != 0 && (waiting & ~below(kOrdinary)) == 0 &&
-         sched.alarm.isWatchingUntil(std::min(now + sched.policy.timeSlice, p.timers.next()));
-}
-
-// Whether a G stopped after its first slice would be the very next to run, as newly long.
-bool mayJoinTurns(const Sched& sched, const P& p) noexcept {
-  return (p.lanesWithWork() | sched.global.lanesWithWork()) == bit(kLong) &&
-         !p.shares[kNewlyLong].isTheirTurn();
-}
-
-void beginWokenSlice(Sched& sched, P& p, G& g, Nanos now) noexcept {
-  const Policy& policy = sched.policy;
-  const bool ranLongLastTime = g.promptRuns == 0 && g.preemptions > 0;
-  const bool trusted = g.promptRuns == kPromptRunsToTrust;
-  if (!trusted) ++g.promptRuns;
-  if (ranLongLastTime && mayJoinTurns(sched, p)) {
-    p.slice.length = policy.firstSlice + policy.probation;
-    const Nanos watchAt = pollerIsUnattended(sched) ? now + policy.firstSlice : kNever;
-    sched.alarm.longSliceBegins(now, std::min(now + p.slice.length, p.timers.next()), watchAt);
-  } else if (!trusted || !needsNoAlarm(sched, p, now)) {
-    sched.alarm.shortSliceBegins(now);
-  }
 }
 
 }  // namespace
 
-void beginSlice(Sched& sched, P& p, G& g, Lane lane, Nanos now) noexcept {
-  const Policy& policy = sched.policy;
-  Slice& slice = p.slice;
-  if (slice.lane > kOrdinary && now - slice.start > policy.firstSlice) ++p.counters.longRuns;
-  ++slice.tick;
-  ++p.sincePoll;
-  p.inherited = 0;
-  p.ioCalls = 0;
-  slice.start = now;
-  slice.lane = lane;
-  if (lane > kOrdinary) return beginLongSlice(sched, p, g, lane, now);
-  slice.guard = policy.demand() ? policy.firstSlice : policy.timeSlice;
-  slice.length = lane == kWoken ? policy.firstSlice : policy.timeSlice;
-  if (now == 0) {
-    sched.alarm.attend();
-  } else if (lane == kWoken) {
-    beginWokenSlice(sched, p, g, now);
-  } else {
-    sched.alarm.shortSliceBegins(now);
-  }
+Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now) noexcept {
+  const Slices& slices = sched.policy.slices;
+  const Choice ran = p.slice.choice();
+  const Nanos time = p.sharesUntil == 0 ? 0 : now - p.sharesUntil;
+  p.sharesUntil = now;
+  p.sinceGlobal[ran.level] += time;
+  p.shares.charge(ran, time, waiting, slices);
+  waiting |= running;
+  if (waiting == bit(0)) return {0, 0};
+  sched.pacing.update(sched, p, now);
+  return p.shares.choose(waiting, sched.pacing.paused(), slices);
 }
 
-Nanos joinedPart(const Policy& policy, const P& p, Nanos time) noexcept {
-  const bool joined = p.slice.lane == kWoken && p.slice.length > policy.firstSlice;
-  return joined ? std::max<Nanos>(time - policy.firstSlice, 0) : 0;
+void beginSlice(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
+  const Slices slices = sched.policy.turns();
+  if (p.slice.guard() == 0 && now - p.slice.start > slices.first) ++p.counters.longRuns;
+  const Turn turn = beginTurn(g.job, choice, std::exchange(g.preempted, false), p.shares, slices);
+  p.slice.set(turn);
+  countSlice(p, g, now);
+  if (turn.guard == 0) return setAlarmForResumed(sched, p, g, turn, now);
+  sched.alarm.shortSliceBegins(now);
+}
+
+bool endSlice(M& m, G& g) noexcept {
+  Sched& sched = m.sched;
+  P& p = *m.p;
+  const Nanos now = chargeNow(m, g, p.preemptAfter);
+  const Nanos ran = p.slice.start != 0 ? now - p.slice.start : p.preemptAfter.get();
+  const Level level = levelOf(sched.policy, g);
+  const bool first = endTurn(g.job, p.slice.turn(), ran, level, sched.policy.turns());
+  g.preempted = true;
+  g.siblings = 0;
+  g.queuedIn = kOnItsWay;
+
+  const Levels waiting = sched.waitingFor(p);
+  const Choice choice = chooseLevel(sched, p, waiting, bit(level), now);
+  const bool next = choice.level == level && (first || (waiting & bit(level)) == 0);
+  if (!next || !sched.policy.demand() || sched.stopping || p.lockWaits > 0 ||
+      p.timers.next() <= now) {
+    return true;
+  }
+  beginSlice(sched, p, g, choice, now);
+  observe(Step::kLevel, g, p);
+  return false;
 }
 
 }  // namespace gort::detail

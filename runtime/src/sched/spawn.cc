@@ -7,7 +7,8 @@
 
 #include "sched/context.h"
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "sched/section.h"
 #include "trace/observe.h"
 
@@ -56,10 +57,13 @@ void putG(Sched& sched, P* p, G& g) noexcept {
 
 void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.entry = entry;
+  g.run = sched.number;
   g.sections = 1;
   g.savedErrno = 0;
   g.preemptions = 0;
-  g.promptRuns = 0;
+  g.job = {};
+  g.siblings = 0;
+  g.queuedIn = kOnItsWay;
   g.frame = nullptr;
   g.label = Label();
   g.lastDelay = 0;
@@ -77,7 +81,9 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   if (p->counters.spawns % kIdBatch == 0) p->nextGId = sched.nextGId.fetch_add(kIdBatch);
   g.id = ++p->nextGId;
   ++p->counters.spawns;
-  observeReady(g, Cause::kSpawn, *p, *currentG());
+  G& parent = *currentG();
+  inheritService(*parent.m, parent, g);
+  observeReady(g, Cause::kSpawn, *p, parent);
   queueNext(sched, *p, g);
   wakeOtherP(sched);
   sched.alarm.attend();

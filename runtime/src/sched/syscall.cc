@@ -7,14 +7,14 @@
 #include "sched/syscall.h"
 
 #include <gort/detail/regions.h>
-#include <gort/internal/allowance.h>
 
 #include "preempt/hold.h"
 #include "preempt/signal.h"
 #include "sched/context.h"
 #include "sched/idle.h"
 #include "sched/kernel_hints.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
+#include "sched/service.h"
 #include "sched/section.h"
 #include "sched/slice.h"
 #include "sysmon/judge.h"
@@ -27,16 +27,13 @@ constexpr Nanos kSlowCall = 400 * kMicro;
 constexpr std::uint8_t kSlowCallsToPredict = 2;
 constexpr std::uint8_t kQuickCallsToTrust = 255;
 
-void queue(SchedLock& lock, G& g, bool longRunning) noexcept {
+void queue(SchedLock& lock, G& g) noexcept {
+  g.queuedIn = kOnItsWay;
   g.become<GState::kRunning, GState::kRunnable>();
   --lock->lostMs;
   observeWake(g, Cause::kUnblocked, nullptr, nanotime());
-  if (longRunning) {
-    g.wakeWeight = 0;  // it waits as a preempted G does
-    queueLast(lock, g);
-  } else {
-    lock->global.pushBack(lock->policy.wokenLane(), g);
-  }
+  if (g.preempted) g.wakeWeight = 0;
+  queueGlobal(lock, g);
 }
 
 void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
@@ -48,8 +45,7 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   flushPreemptSignal(m);
   leaveRelay(m);  // a child process or a thread would inherit the policy
   const Nanos now = nanotime();
-  const Nanos start = std::max<Nanos>(now, m.p->slice.start);  // see expectKernelWork()
-  m.syscallStart = start;
+  m.syscallStart = now;
   ++m.p->counters.syscalls;
   g.frame = frame;
   observe(Step::kBlock, g, *m.p);
@@ -62,10 +58,10 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
     mode = Mode::kLost;
   } else {
     const Slice& slice = m.p->slice;
-    const bool young = now - slice.start < std::min<Nanos>(slice.guard, sched.policy.firstSlice);
+    const bool young = now - slice.start < std::min(slice.guard(), sched.policy.slices.first);
     const bool trusted = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
     const Nanos grace = std::max(kSyscallGrace, trusted ? sched.alarm.horizon() : 0);
-    sched.alarm.keepWithin(now, start - now + grace, /*mayPostpone=*/young);
+    sched.alarm.keepWithin(now, grace, /*mayPostpone=*/young);
   }
   m.ownership.leaveRuntime(mode);
 }
@@ -98,17 +94,6 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
 
 }  // namespace
 
-void expectKernelWork(const Section& section, Nanos time) noexcept {
-  if (section.g() == nullptr) return;
-  Sched& sched = *section.g()->sched;
-  P& p = *section.g()->m->p;
-  const Nanos now = nanotime();
-  const bool young = p.slice.lane <= kOrdinary && now - p.slice.start < sched.policy.firstSlice;
-  if (!young || std::exchange(p.allowedTick, p.slice.tick) == p.slice.tick) return;
-  p.slice.start = now + time;
-  sched.alarm.keepBeyond(now + time);
-}
-
 void loseP(SchedLock& lock, M& m) noexcept {
   ++lock->handoffs;
   ++lock->lostMs;
@@ -116,23 +101,25 @@ void loseP(SchedLock& lock, M& m) noexcept {
   handoffP(lock, m);
 }
 
-bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
+bool regainP(G& g, MayMove mayMove, bool preempted) noexcept {
   M& m = *g.m;
   Sched& sched = m.sched;
-  g.promptRuns = 0;
+  chargeLost(m, g);
+  g.preempted = preempted;
   {
     SchedLock lock(sched);
     if (sched.over) return false;
     if (acquireIdleP(lock, m, m.oldP)) {
       --sched.lostMs;
     } else if (mayMove == MayMove::kNo) {
-      queue(lock, g, longRunning);
+      queue(lock, g);
       markHeld(lock, g);
     }
   }
   if (P* p = m.p) {
-    p->chargedUntil = 0;
-    beginSlice(sched, *p, g, sched.policy.wokenLane(), nanotime());
+    const Level level = levelOf(sched.policy, g);
+    p->sharesUntil = 0;
+    beginSlice(sched, *p, g, {level, level}, nanotime());
     observeRun(g, *p);
     return true;
   }
@@ -140,7 +127,7 @@ bool regainP(G& g, MayMove mayMove, bool longRunning) noexcept {
     sched.alarm.notify();
     return sleepHeld(g);
   }
-  handBack(g, longRunning ? Handback::Why::kNoPLongRunning : Handback::Why::kNoP);
+  handBack(g, Handback::Why::kNoP);
   return true;
 }
 
@@ -149,10 +136,10 @@ void regainPOrStop(G& g, MayMove mayMove) noexcept {
   for (Note never;;) never.wait();
 }
 
-void queueWithoutP(M& m, G& g, bool longRunning) noexcept {
+void queueWithoutP(M& m, G& g) noexcept {
   {
     SchedLock lock(m.sched);
-    queue(lock, g, longRunning);
+    queue(lock, g);
     // A P may have fallen idle since regainP() looked.
     if (m.lockedG != nullptr) {
       startM(lock);

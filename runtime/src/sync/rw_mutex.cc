@@ -4,6 +4,10 @@
 #include <gort/internal/check.h>
 #include <gort/sync.h>
 
+#include <algorithm>
+#include <new>
+
+#include "sync/loan.h"
 #include "sync/waiter.h"
 
 namespace gort {
@@ -14,45 +18,88 @@ namespace {
 
 constexpr std::int64_t kWriter = -1;
 
-bool tryEnter(std::int64_t& holders, bool writer) noexcept {
-  if (holders == kWriter || (writer && holders != 0)) return false;
-  holders = writer ? kWriter : holders + 1;
-  return true;
-}
+// Finding one that leaves takes a search.
+constexpr std::size_t kMostOwners = 1024;
 
-// Unlocks the queue. A writer's node has a slot.
-void admitAndUnlock(WaitQueue& queue, std::int64_t& holders) noexcept {
-  WaitList claimed;
-  while (WaitNode* node = queue.list.head) {
-    std::int64_t after = holders;
-    if (!tryEnter(after, node->slot != nullptr)) break;
-    unlink(queue.list, *node);
-    if (!node->waiter->claim(*node)) continue;
-    holders = after;
-    pushBack(claimed, *node);
-  }
-  spinUnlock(queue.lock);
-  wakeClaimed(claimed);
-}
+// What a waiter's node points to.
+struct Request {
+  bool writer;
+  Owner owner;
+};
 
 }  // namespace
 
+void RwMutex::count(int users) noexcept {
+  users_.store(users_.load(std::memory_order_relaxed) + users, std::memory_order_relaxed);
+}
+
+bool RwMutex::mayEnter(bool writer) const noexcept {
+  return holders_ != kWriter && (!writer || holders_ == 0);
+}
+
+void RwMutex::admit(bool writer, Owner owner) noexcept {
+  holders_ = writer ? kWriter : holders_ + 1;
+  loan_.owners = moreOwners_ ? moreOwners_.get() : fewOwners_.data();
+  if (loan_.ownerCount < room_) addOwner(loan_, owner);
+}
+
+void RwMutex::admitAndUnlock() noexcept {
+  WaitList claimed;
+  while (WaitNode* node = waiters_.list.head) {
+    const Request request = *static_cast<const Request*>(node->slot);
+    if (!mayEnter(request.writer)) break;
+    unlink(waiters_.list, *node);
+    if (!node->waiter->claim(*node)) continue;
+    admit(request.writer, request.owner);
+    pushBack(claimed, *node);
+  }
+  spinUnlock(waiters_.lock);
+  wakeClaimed(claimed);
+}
+
+// Outside any Section, since it allocates. Readers for whom there is no room only borrow nothing.
+void RwMutex::makeRoom(std::size_t owners) noexcept {
+  std::unique_ptr<Owner[]> larger(new (std::nothrow) Owner[owners]);
+  const Section section(MayMove::kNo);
+  spinLock(waiters_.lock);
+  if (larger && owners > room_) {
+    std::copy_n(loan_.owners, loan_.ownerCount, larger.get());
+    moreOwners_.swap(larger);
+    loan_.owners = moreOwners_.get();
+    room_ = owners;
+  }
+  spinUnlock(waiters_.lock);
+}
+
 Result<> RwMutex::enter(bool writer, const Deadline* by) noexcept {
+  const std::size_t room = room_.load(std::memory_order_relaxed);
+  if (!writer && users_.load(std::memory_order_relaxed) >= room && room < kMostOwners) {
+    makeRoom(std::min(8 * room, kMostOwners));
+  }
+  Request request{writer, callingOwner()};
   const Deadline never;
   Waiter waiter(by != nullptr ? *by : never);
   const Section section(by != nullptr ? MayMove::kYes : MayMove::kNo);
-  spinLock(waiters_.lock);
-  const bool entered = waiters_.list.head == nullptr && tryEnter(holders_, writer);
-  if (entered || by == nullptr) {
-    spinUnlock(waiters_.lock);
-    return entered ? Result<>() : std::errc::operation_would_block;
-  }
-  WaitNode node{.waiter = &waiter, .slot = writer ? this : nullptr};
-  const std::error_code error = waitIn(waiters_, node, WaitReason::kRwMutex);
-  if (error) {  // we may have been keeping readers out
+  std::optional<Lender> lender;
+  for (;;) {
     spinLock(waiters_.lock);
-    admitAndUnlock(waiters_, holders_);
+    const bool enters = waiters_.list.head == nullptr && mayEnter(writer);
+    if (enters || by == nullptr) {
+      if (lender) lender->withdraw();
+      if (enters) admit(writer, request.owner), count(1);
+      spinUnlock(waiters_.lock);
+      return enters ? Result<>() : std::errc::operation_would_block;
+    }
+    if (!lender) lender.emplace(waiters_, loan_);
+    if (lender->lend()) break;
   }
+  count(1);
+  WaitNode node{.waiter = &waiter, .slot = &request};
+  const std::error_code error = waitIn(waiters_, node, WaitReason::kRwMutex);
+  spinLock(waiters_.lock);
+  lender->withdraw();
+  if (error) count(-1);
+  admitAndUnlock();  // if we gave up, we may have been keeping readers out
   return error;
 }
 
@@ -62,7 +109,12 @@ void RwMutex::leave(bool writer) noexcept {
   GORT_CHECK(!writer || holders_ == kWriter, "unlock of an RwMutex that no writer holds");
   GORT_CHECK(writer || holders_ > 0, "unlock_shared of an RwMutex that no reader holds");
   holders_ = writer ? 0 : holders_ - 1;
-  admitAndUnlock(waiters_, holders_);
+  count(-1);
+  // One goroutine may unlock for another, and there is no telling for which.
+  if (!removeOwner(loan_, callingOwner()) && loan_.ownerCount > holders_) {
+    removeOwner(loan_, loan_.owners[0]);
+  }
+  admitAndUnlock();
 }
 
 }  // namespace gort

@@ -2,6 +2,7 @@
 // Go counterpart: the decisions in retake.
 #pragma once
 
+#include "policy/turn.h"
 #include "sched/m.h"
 #include "sched/policy.h"
 
@@ -17,17 +18,20 @@ inline constexpr Nanos kReliefGrace = 100 * kMilli;
 
 struct PSample {
   Mode mode = Mode::kUser;
-  Lane lane = kOrdinary;
   bool pure = false;
+  Turn turn;
   Nanos ran = 0;  ///< Since its slice began.
-  Nanos guard = 0;
-  Nanos length = 0;
   Nanos inSyscall = 0;
+
+  /// It will likely wait again before sysmon has anything to do.
+  bool isYoung(const Policy& policy) const noexcept {
+    return ran < std::min(turn.guard, policy.slices.first);
+  }
 };
 
 struct Pressure {
-  bool woken = false;  ///< Woken Gs wait for this P.
-  bool other = false;  ///< Other Gs do.
+  Levels waiting = 0;      ///< For this P.
+  Nanos paceStep = kNever;  ///< Under a CPU quota, no slice lasts longer.
   bool stopping = false;
   bool heldGs = false;
   bool convoy = false;
@@ -43,12 +47,12 @@ struct Verdict {
   Nanos again = kNever;  ///< Look again after this long, even if nothing changes.
 };
 
-inline void judgeSyscall(const PSample& p, const Pressure& waiting, const Policy& policy,
+inline void judgeSyscall(const PSample& p, const Pressure& pressure, const Policy& policy,
                          Verdict& verdict) {
-  const bool work = waiting.woken || waiting.other;
+  const bool work = pressure.waiting != 0;
   Nanos grace = work ? kSyscallGrace : kIdleSyscallGrace;
-  if (!policy.handoff) grace = waiting.heldGs ? kReliefGrace : kNever;
-  if (waiting.stopping) grace = 0;
+  if (!policy.handoff) grace = pressure.heldGs ? kReliefGrace : kNever;
+  if (pressure.stopping) grace = 0;
   verdict.retake = p.inSyscall >= grace;
   if (p.inSyscall < kSyscallGrace) {
     verdict.again = kSyscallGrace - p.inSyscall;
@@ -58,37 +62,41 @@ inline void judgeSyscall(const PSample& p, const Pressure& waiting, const Policy
   }
 }
 
-inline Verdict judge(const PSample& p, const Pressure& waiting, const Policy& policy) {
-  const bool work = waiting.woken || waiting.other || waiting.stopping;
-  Nanos due = waiting.woken ? p.guard : waiting.other ? p.length : kNever;
-  if (waiting.stopping) due = 0;
+inline Verdict judge(const PSample& p, const Pressure& pressure, const Policy& policy) {
+  const Slices turns = policy.turns();
+  const Slices& slices = policy.slices;
+  const Nanos due =
+      pressure.stopping ? 0 : std::min(p.turn.allowed(pressure.waiting, turns), pressure.paceStep);
+  const Nanos untilFresh = p.turn.allowed(bit(0), turns) - p.ran;  // when new I/O could stop it
 
   Verdict verdict;
   verdict.ask = policy.preempts() && p.ran >= due;
-  verdict.stalled = policy.demand() && p.ran >= p.guard;
+  verdict.stalled = policy.demand() && untilFresh <= 0;
   if (verdict.ask) {
     // A G that cannot be stopped is asked less and less often.
-    verdict.again = std::clamp((p.ran - due) / 4, policy.firstSlice, policy.timeSlice);
+    verdict.again = std::clamp((p.ran - due) / 4, slices.first, slices.full);
   } else if (policy.preempts() && due != kNever) {
     verdict.again = due - p.ran;
   }
-  if (policy.demand() && p.ran < p.guard) verdict.again = std::min(verdict.again, p.guard - p.ran);
+  if (policy.demand() && untilFresh > 0) verdict.again = std::min(verdict.again, untilFresh);
 
-  if (p.mode == Mode::kSyscall) judgeSyscall(p, waiting, policy, verdict);
+  if (p.mode == Mode::kSyscall) judgeSyscall(p, pressure, policy, verdict);
   if (p.mode != Mode::kUser) return verdict;
 
+  const bool resumed = p.turn.guard == 0;
   verdict.signal = verdict.ask && policy.signals();
-  verdict.gently = verdict.ask && waiting.convoy && !waiting.woken && !waiting.stopping &&
-                   p.lane > kOrdinary && p.ran - due < policy.probation;
-  if (!work || !(policy.handoff || waiting.heldGs || waiting.stopping)) return verdict;
+  verdict.gently = verdict.ask && pressure.convoy && !pressure.stopping && resumed &&
+                   firstOf(pressure.waiting) >= p.turn.choice.rank &&
+                   (pressure.waiting & bit(0)) == 0 && p.ran - due < 5 * slices.first;
+  if (pressure.waiting == 0 && !pressure.stopping) return verdict;
+  if (!policy.handoff && !pressure.heldGs && !pressure.stopping) return verdict;
   // It may have blocked without saying so. The longer it has computed, the less likely that is.
-  const bool unlikely =
-      p.pure || p.lane > kOrdinary || (p.lane == kWoken && p.length > policy.firstSlice);
-  const Nanos rarely = waiting.convoy && !p.pure ? 2 * policy.probation : policy.timeSlice;
-  const Nanos first = policy.handoff || waiting.stopping ? policy.firstSlice : kReliefGrace;
-  const bool early = verdict.ask || (waiting.convoy && p.lane > kOrdinary);
-  verdict.relieve = p.ran >= first || (early && first == policy.firstSlice);
-  const Nanos probe = p.ran < first ? first - p.ran : std::max(policy.firstSlice, p.ran / 2);
+  const bool unlikely = p.pure || resumed || (policy.demand() && p.ran >= slices.first);
+  const Nanos rarely = pressure.convoy && !p.pure ? 10 * slices.first : slices.full;
+  const Nanos first = policy.handoff || pressure.stopping ? slices.first : kReliefGrace;
+  const bool early = verdict.ask || (pressure.convoy && resumed);
+  verdict.relieve = p.ran >= first || (early && first == slices.first);
+  const Nanos probe = p.ran < first ? first - p.ran : std::max(slices.first, p.ran / 2);
   verdict.again = std::min(verdict.again, unlikely ? std::max(probe, rarely) : probe);
   return verdict;
 }

@@ -4,7 +4,7 @@
 
 #include "preempt/signal.h"
 #include "sched/idle.h"
-#include "sched/lanes.h"
+#include "sched/queues.h"
 #include "sched/netpoll.h"
 #include "sysmon/judge.h"
 #include "sysmon/lock_watch.h"
@@ -40,7 +40,7 @@ class Monitor final : public Sysmon {
     plan_ = {.patience = policy_.demand() ? kMaxPostponement : kPollPeriod,
              .soleP = sched_.procs == 1};
     survey();
-    plan_.horizon = pace_.isRelaxed() ? 5 * policy_.firstSlice : policy_.firstSlice;
+    plan_.horizon = pace_.isRelaxed() ? 5 * policy_.slices.first : policy_.slices.first;
     pollIfNeeded(pollerReady || !wasWatching);
     fireOrphanTimers();
     judgeEveryP();
@@ -82,11 +82,9 @@ class Monitor final : public Sysmon {
     const Nanos syscallStart = m.syscallStart;
     const G* g = m.g;
     seen.sample = {.mode = mode == Mode::kSyscall && syscallStart == 0 ? Mode::kRuntime : mode,
-                   .lane = p.slice.lane,
                    .pure = g != nullptr && g->pure > 0,
+                   .turn = p.slice.turn(),
                    .ran = std::max<Nanos>(now_ - (start != 0 ? start : seen.tickSince), 0),
-                   .guard = p.slice.guard,
-                   .length = p.slice.length,
                    .inSyscall = std::max<Nanos>(now_ - syscallStart, 0)};
   }
 
@@ -103,7 +101,7 @@ class Monitor final : public Sysmon {
       if (seen.m == nullptr) continue;
       ++busy_;
       anyStalled_ |= judge(seen.sample, {}, policy_).stalled;
-      anyOverran_ |= seen.sample.ran >= policy_.firstSlice;
+      anyOverran_ |= seen.sample.ran >= policy_.slices.first;
     }
     pace_.update(now_, busy_ > 0, dispatches, trouble);
   }
@@ -144,43 +142,58 @@ class Monitor final : public Sysmon {
 
   void queue(GList woken) noexcept {
     if (woken.empty()) return;
-    const SchedLock lock(sched_);
-    sched_.global.splice(policy_.wokenLane(), woken);
+    SchedLock lock(sched_);
+    queueGlobal(lock, woken);
+  }
+
+  // The P whose job has had the most comes first.
+  std::span<P*> busyPs() noexcept {
+    std::size_t count = 0;
+    for (const auto& p : sched_.allPs()) {
+      if (seen_[p->id].m != nullptr) order_[count++] = p.get();
+    }
+    const std::span busy(order_.data(), count);
+    std::ranges::sort(busy, std::greater(), [this](const P* p) {
+      const PSample& sample = seen_[p->id].sample;
+      return sample.turn.seniority(sample.ran, policy_.slices);
+    });
+    return busy;
   }
 
   void judgeEveryP() noexcept {
-    const bool relieved = wakeIdleP();
-    const Lanes global = relieved ? 0 : sched_.global.lanesWithWork();
-    // One preemption for each woken G is enough.
-    std::size_t unserved = relieved ? 0 : sched_.global.size(kWoken);
+    const Levels paused = sched_.pacing.paused();
+    Backlog backlog;
+    for (Levels left = wakeIdleP() ? 0 : sched_.global.levels() & ~paused; left != 0;
+         left &= left - 1) {
+      backlog.add(firstOf(left), sched_.global.size(firstOf(left)));
+    }
+    const Nanos paceStep = sched_.pacing.applies(sched_) ? sched_.pacing.step() : kNever;
 
-    for (const auto& p : sched_.allPs()) {
+    for (P* p : busyPs()) {
       const Seen& seen = seen_[p->id];
-      if (seen.m == nullptr) continue;
-      Lanes lanes = p->lanesWithWork();
+      Levels local = p->levels() & ~paused;
       if (p->timers.next() <= now_) {
-        lanes |= bit(policy_.wokenLane());
+        local |= bit(0);
       } else {
         lookBy(p->timers.next());
       }
-      const bool takesGlobal = unserved > 0 && (lanes & bit(kWoken)) == 0;
-      const Pressure pressure{.woken = takesGlobal || (lanes & bit(kWoken)) != 0,
-                              .other = ((lanes | global) & below(kWoken)) != 0,
+      const Pressure pressure{.waiting = local | backlog.levels(),
+                              .paceStep = paceStep,
                               .stopping = sched_.stopping,
                               .heldGs = sched_.heldGs > 0,
                               .convoy = now_ < sched_.convoyUntil};
       Verdict verdict = judge(seen.sample, pressure, policy_);
-      if (takesGlobal && (verdict.ask || verdict.retake)) --unserved;
+      if (verdict.ask || verdict.retake) backlog.claim(local);
       // A G that gets its signal stops, and the next slice on a sole P sets the alarm as it needs.
       if (act(*p, seen, verdict) && plan_.soleP && plan_.watching) {
-        verdict.again = std::min(policy_.timeSlice, kPollPeriod);
+        verdict.again = std::min(policy_.slices.full, kPollPeriod);
       }
       schedule(seen.sample, verdict);
     }
   }
 
   void schedule(const PSample& p, const Verdict& verdict) noexcept {
-    const bool young = p.lane <= kOrdinary && p.ran < policy_.firstSlice;
+    const bool young = p.isYoung(policy_);
     if (p.mode == Mode::kRuntime || young || verdict.retake) plan_.ticking = true;
     if (verdict.again == kNever || verdict.retake) return;
     if (young && p.mode != Mode::kSyscall && pace_.isRelaxed()) return;
@@ -235,8 +248,8 @@ class Monitor final : public Sysmon {
     if (lost_.empty() || !policy_.preempts() || (busy_ == 0 && !sched_.stopping)) return;
     if (now_ >= lostCheckAt_) {
       if (lost_.check(sched_, probe_)) lostNews_ = now_;
-      const Nanos pause = std::max((now_ - lostNews_) / 4, policy_.probation);
-      lostCheckAt_ = now_ + std::min(pause, policy_.timeSlice);
+      const Nanos pause = std::max((now_ - lostNews_) / 4, 5 * policy_.slices.first);
+      lostCheckAt_ = now_ + std::min(pause, policy_.slices.full);
     }
     insistOn(lostCheckAt_);
   }
@@ -265,6 +278,7 @@ class Monitor final : public Sysmon {
   bool anyStalled_ = false;
   bool anyOverran_ = false;
   std::array<Seen, kMaxProcs> seen_;
+  std::array<P*, kMaxProcs> order_;
 };
 
 }  // namespace

@@ -27,12 +27,17 @@ constexpr Phase phaseAfter(Step step) noexcept {
   }
 }
 
+std::uint64_t detailOf(Step step, const G& g, const P& p) noexcept {
+  if (step == Step::kPark) return static_cast<std::uint64_t>(g.reason.get());
+  return step == Step::kRun || step == Step::kLevel ? p.slice.choice().level : 0;
+}
+
 void observeAt(Nanos now, Step step, G& g, const P& p) noexcept {
   if (g.meters != 0) g.phases.enter(phaseAfter(step), now);
   if (!isTracing()) return;
   record({.time = timePointOf(now),
           .goroutine = g.id,
-          .other = step == Step::kPark ? static_cast<std::uint64_t>(g.reason.get()) : 0,
+          .other = detailOf(step, g, p),
           .thread = g.m->id,
           .proc = static_cast<std::int16_t>(p.id),
           .label = g.label,

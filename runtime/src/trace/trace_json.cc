@@ -104,7 +104,7 @@ class TraceFormatter {
     for (const Snapshot::Proc& p : running.procs) {
       std::optional<TraceEvent>& run = runOn(p.id);
       if (p.goroutine == 0) continue;
-      run = {.time = start, .goroutine = p.goroutine, .thread = p.thread, .label = p.label};
+      run = {.time = start, .goroutine = p.goroutine, .other = static_cast<std::uint64_t>(p.level), .thread = p.thread, .label = p.label, .kind = Kind::kRun};
     }
   }
 
@@ -116,6 +116,11 @@ class TraceFormatter {
         return beginRun(event);
       case Kind::kLabel:
         if (auto& run = runOn(event.proc)) run->label = event.label;
+        return;
+      case Kind::kLevel:
+        if (const auto& run = runOn(event.proc); run && run->level() == event.level()) return;
+        endRun(event, "next level");
+        runOn(event.proc) = event;
         return;
       case Kind::kSteal:
         return mark(event, "steal", "from", event.other);
@@ -231,7 +236,7 @@ class TraceFormatter {
     begin("X", procTrack(proc), run.time);
     out_.add(R"(,"dur":)", std::max(end, start_) - std::max(run.time, start_), R"(,"name":)",
              Quoted{label.empty() ? "goroutine" : label}, R"(,"args":{"goroutine":)", run.goroutine,
-             R"(,"thread":)", run.thread, R"(,"end":")", why, "\"}}");
+             R"(,"thread":)", run.thread, R"(,"level":)", run.level(), R"(,"end":")", why, "\"}}");
   }
 
   const Clock::time_point start_;

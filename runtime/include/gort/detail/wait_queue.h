@@ -1,6 +1,9 @@
 // The storage that a lock or a channel needs for its waiters. Not part of the API.
 #pragma once
 
+#include <gort/run.h>
+
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -29,6 +32,20 @@ struct WaitList {
 struct WaitQueue {
   std::atomic<bool> lock{false};
   WaitList list;
+};
+
+/// Names a goroutine, also after its run() has ended. Its low bits are zero. 0: a plain thread.
+using Owner = std::uint64_t;
+Owner callingOwner() noexcept;
+
+/// The level that a lock's waiters lend to its owners. Under the lock of its WaitQueue.
+struct Loan {
+  static constexpr std::uint8_t kNone = kLevels - 1;
+
+  Owner* owners = nullptr;
+  std::uint16_t ownerCount = 0;
+  std::uint8_t level = kNone;                 ///< What each of them has been lent.
+  std::array<std::uint16_t, kNone> waiters{};  ///< By level.
 };
 
 }  // namespace gort::detail

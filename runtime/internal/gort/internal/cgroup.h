@@ -2,13 +2,22 @@
 // where /proc and /sys are found.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 
 namespace gort::detail {
 
-/// In CPUs.
-std::optional<double> cgroupCpuQuota(const std::filesystem::path& root);
+struct CpuQuota {
+  std::chrono::microseconds time{};  ///< CPU time in each period.
+  std::chrono::microseconds period{};
+  std::uint64_t throttles = 0;  ///< The periods so far in which it was used up.
+
+  double cpus() const noexcept { return std::chrono::duration<double>(time) / period; }
+  bool operator<(const CpuQuota& other) const noexcept { return cpus() < other.cpus(); }
+};
+std::optional<CpuQuota> cgroupCpuQuota(const std::filesystem::path& root);
 
 /// In bytes. For no limit, v1 gives a number beyond any machine's memory.
 std::optional<double> cgroupMemoryLimit(const std::filesystem::path& root);

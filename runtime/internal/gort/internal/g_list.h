@@ -19,8 +19,8 @@ class GList {
   G* popFront() noexcept;
   /// Moves all of `other` to the back.
   void splice(GList& other) noexcept;
-  /// Removes the first held G; with `only`, just if it is that one. Null if there is none.
-  G* extractHeld(const G* only = nullptr) noexcept;
+  /// Removes `only`, or without it the first held G. Null if there is none.
+  G* extract(const G* only) noexcept;
 
  private:
   G* head_ = nullptr;

@@ -23,6 +23,10 @@ enum class WaitReason : std::uint8_t {
   kSelect,
 };
 
+constexpr bool isSocketWait(WaitReason reason) noexcept {
+  return reason == WaitReason::kSocketRead || reason == WaitReason::kSocketWrite;
+}
+
 enum class Park : bool { kResume, kSleep };
 
 using Commit = Park (*)(G& self, void* argument) noexcept;
@@ -33,7 +37,7 @@ using Commit = Park (*)(G& self, void* argument) noexcept;
 void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept;
 
 /// Makes a parked G runnable. From a goroutine, in a Section, it runs next on that P. From a plain
-/// thread it counts as woken by I/O.
+/// thread it joins the global queue.
 void ready(G& g) noexcept;
 /// The same for each, in order.
 void ready(GList list) noexcept;

@@ -27,7 +27,4 @@ class Poller {
 /// Section, before the goroutine relies on an event.
 void usePoller(G& self, Poller& poller) noexcept;
 
-/// Tells the scheduler that the calling goroutine, if it is one, is getting on with a socket.
-void noteIo(const Section& section) noexcept;
-
 }  // namespace gort::detail

@@ -1,0 +1,96 @@
+// What one P owes to the levels that it passes over. This is the whole defence against starvation.
+//
+// Invariant: while a level runs and later ones wait, they are owed at least a quarter of its time,
+// in equal parts. So they get a fifth of the P between them, and each at least one part in 55.
+// Not chosen: a debt from each level to the next. Shares would shrink fivefold with every level.
+#pragma once
+
+#include <array>
+
+#include "policy/levels.h"
+
+namespace gort::detail {
+
+/// A level to serve, and the level whose priority it has meanwhile.
+struct alignas(2 * sizeof(Level)) Choice {
+  Level level = kLevels;  ///< kLevels: nothing may run.
+  Level rank = kLevels;   ///< Before `level` if that is being paid what it is owed.
+
+  constexpr bool isOwed() const noexcept { return rank < level; }
+};
+
+class Shares {
+ public:
+  /// How long a payment holds up a job of level `rank`: worth two preemptions, yet little beside
+  /// what that job has had. What goes beyond the debt is paid ahead.
+  static constexpr Nanos payment(Level rank, const Slices& slices) noexcept {
+    return std::max(due(slices), slices.startOf(rank) / 16);
+  }
+
+  /// `ran` has had the P for `time`, while `waiting` waited.
+  constexpr void charge(Choice ran, Nanos time, Levels waiting, const Slices& slices) noexcept {
+    const Levels passedOver = ran.isOwed() ? 0 : waiting & after(ran.level);
+    Levels left = creditors_ | passedOver;
+    if (left == 0) return;
+    lastRank_ = ran.rank;
+    // A job that could not be stopped in time must not bring a long pause on those after it.
+    const Nanos most = 2 * due(slices) - owedTo(creditors_ & passedOver);
+    const Nanos debt = std::max<Nanos>(std::min(time / lead(ran.level, waiting), most), 0);
+    const Nanos part = debt / std::max(std::popcount(passedOver), 1);
+    for (creditors_ = 0; left != 0; left &= left - 1) {
+      const Level level = firstOf(left);
+      Nanos& owed = owed_[level];
+      if (level == ran.level) {
+        owed = std::max(owed - time, ran.isOwed() ? -payment(ran.rank, slices) : 0);
+      } else if ((passedOver & bit(level)) != 0) {
+        owed += part;
+      } else if ((waiting & bit(level)) == 0) {
+        owed = 0;
+      }
+      if (owed != 0) creditors_ |= bit(level);
+    }
+  }
+
+  /// The first level that waits, unless a payment is due to those after it: then the one that is
+  /// owed most. A job that has just interrupted a later one does not wait for that one's debt.
+  /// `paused` levels run only on what they are owed.
+  constexpr Choice choose(Levels waiting, Levels paused, const Slices& slices) const noexcept {
+    const Level first = firstOf(waiting & ~paused);
+    const Levels later = creditors_ & (first == kLevels ? waiting : waiting & after(first));
+    if (later == 0 || first < lastRank_ || owedTo(later) < due(slices)) return {first, first};
+    Level most = firstOf(later);
+    for (Levels left = later; left != 0; left &= left - 1) {
+      if (owed_[firstOf(left)] > owed_[most]) most = firstOf(left);
+    }
+    return {most, std::min(first, most - 1)};
+  }
+
+  /// How much more those after `level` may be owed before a payment is due.
+  constexpr Nanos credit(Level level, const Slices& slices) const noexcept {
+    return due(slices) - owedTo(creditors_ & after(level));
+  }
+
+  /// How much a level gets for each part that it owes. A long job that has its level to itself only
+  /// splits the P with longer ones, or a stream of such would hold up one that is nearly done for
+  /// far longer than threads do.
+  static constexpr Nanos lead(Level level, Levels waiting) noexcept {
+    return level < kFirstLongLevel || (waiting & bit(level)) != 0 ? 4 : 1;
+  }
+
+ private:
+  static constexpr Level kFirstLongLevel = 9;
+
+  static constexpr Nanos due(const Slices& slices) noexcept { return slices.first * 5 / 2; }
+
+  constexpr Nanos owedTo(Levels levels) const noexcept {
+    Nanos sum = 0;
+    for (; levels != 0; levels &= levels - 1) sum += owed_[firstOf(levels)];
+    return sum;
+  }
+
+  std::array<Nanos, kLevels> owed_{};  // below 0: paid ahead
+  Levels creditors_ = 0;               // those that are not at 0
+  Level lastRank_ = 0;
+};
+
+}  // namespace gort::detail

@@ -1,0 +1,202 @@
+#include "policy/simulator.h"
+
+#include <cmath>
+#include <deque>
+#include <optional>
+#include <random>
+#include <utility>
+
+namespace gort::detail::sim {
+namespace {
+
+constexpr Nanos kSwitchCost = 25 * kMicro;
+constexpr Slices kDefaults{200 * kMicro, 10 * kMilli};
+constexpr Slices kKernel{700 * kMicro, 700 * kMicro};
+
+struct Request {
+  std::size_t stream = 0;
+  Nanos left = 0;
+  Nanos born = 0;
+  Job job;
+  bool preempted = false;
+};
+
+struct Proc {
+  std::optional<Request> request;
+  Turn turn{.choice = {0, 0}};
+  Nanos ran = 0;
+  Nanos overhead = 0;  // of a switch, still to be spent
+  Shares shares;
+};
+
+class Simulator {
+ public:
+  explicit Simulator(const Setup& setup)
+      : setup_(setup),
+        slices_(setup.likeThreads ? kKernel : kDefaults),
+        random_(setup.seed),
+        procs_(setup.procs),
+        pacer_(setup.quota, 0, 0) {
+    outcome_.streams.resize(setup.streams.size());
+    for (const Stream& stream : setup.streams) arrivals_.push_back(stream.from);
+    // The pacer must not know where the kernel's periods begin.
+    if (setup.quota.time != 0) periodEnd_ = setup.quota.period * 37 / 100;
+  }
+
+  Outcome run() {
+    while (now_ < setup_.length) {
+      admit();
+      if (!frozen()) schedule();
+      advance(std::max<Nanos>(untilNextEvent(), 1));
+    }
+    for (auto& stream : outcome_.streams) std::ranges::sort(stream.latencies);
+    return outcome_;
+  }
+
+ private:
+  bool frozen() const { return setup_.quota.time != 0 && inPeriod_ >= setup_.quota.time; }
+  Nanos step() const { return setup_.quota.time != 0 && setup_.paces ? pacer_.step(setup_.procs) : kNever; }
+
+  Levels waiting() const {
+    Levels levels = 0;
+    for (Level level = 0; level < kLevels; ++level) levels |= queues_[level].empty() ? 0 : bit(level);
+    return levels;
+  }
+
+  void arrive(std::size_t stream) { queues_[0].push_back({stream, setup_.streams[stream].work, now_}); }
+
+  void admit() {
+    for (std::size_t i = 0; i < arrivals_.size(); ++i) {
+      const Stream& stream = setup_.streams[i];
+      for (Nanos& at = arrivals_[i]; at <= now_;) {
+        for (int client = 0; client < std::max(stream.clients, 1); ++client) arrive(i);
+        const double uniform = (static_cast<double>(random_()) + 0.5) / 0x1p32;
+        at = stream.clients > 0 ? kNever : at + std::llround(-std::log(uniform) * 1e9 / stream.perSecond);
+      }
+    }
+    if (now_ >= pause_.until) pause_ = {};
+  }
+
+  Choice choose(Proc& p, Levels running) {
+    p.shares.charge(p.turn.choice, std::exchange(p.ran, 0), waiting(), slices_);
+    if (step() != kNever) pause_ = pacer_.decide(now_, outcome_.used, slices_);
+    return p.shares.choose(waiting() | running, pause_.levels, slices_);
+  }
+
+  void begin(Proc& p, Choice choice) {
+    Request& request = *p.request;
+    p.turn = beginTurn(request.job, choice, std::exchange(request.preempted, false), p.shares, slices_);
+  }
+
+  void pick(Proc& p) {
+    const Choice choice = choose(p, 0);
+    if (choice.level == kLevels) return;
+    p.request = queues_[choice.level].front();
+    queues_[choice.level].pop_front();
+    begin(p, choice);
+  }
+
+  void preempt(Proc& p) {
+    Request& request = *p.request;
+    if (!setup_.likeThreads) request.job.charge(p.ran, slices_);
+    const Level level = request.job.level;
+    const bool front = endTurn(request.job, p.turn, p.ran, level, slices_);
+    request.preempted = true;
+    p.overhead += setup_.likeThreads ? kSwitchCost / 5 : kSwitchCost;
+    const Choice choice = choose(p, bit(level));
+    if (choice.level == level && (front || queues_[level].empty())) return begin(p, choice);
+    front ? queues_[level].push_front(request) : queues_[level].push_back(request);
+    p.request.reset();
+    pick(p);
+  }
+
+  Nanos allowed(const Proc& p) const {
+    return std::min(p.turn.allowed(waiting() & ~pause_.levels, slices_), step());
+  }
+
+  void schedule() {
+    std::vector<Proc*> busy;
+    for (Proc& p : procs_) {
+      if (!p.request) pick(p);
+      if (p.request) busy.push_back(&p);
+    }
+    std::ranges::sort(busy, std::greater(), [&](Proc* p) { return p->turn.seniority(p->ran, slices_); });
+    for (Proc* p : busy) {
+      if (p->ran >= allowed(*p)) preempt(*p);
+    }
+  }
+
+  Nanos untilNextEvent() const {
+    Nanos at = std::min({setup_.length, periodEnd_, std::ranges::min(arrivals_)});
+    if (frozen()) return at - now_;
+    if (pause_.levels != 0) at = std::min(at, pause_.until);
+    Nanos time = at - now_;
+    if (setup_.quota.time != 0) time = std::min(time, (setup_.quota.time - inPeriod_) / setup_.procs);
+    for (const Proc& p : procs_) {
+      if (p.overhead > 0) {
+        time = std::min(time, p.overhead);
+      } else if (p.request) {
+        time = std::min({time, p.request->left, allowed(p) - p.ran});
+      }
+    }
+    return time;
+  }
+
+  void compute(Proc& p, Nanos time) {
+    if (p.overhead == 0 && !p.request) return;
+    inPeriod_ += time;
+    outcome_.used += time;
+    if (p.overhead > 0) return void(p.overhead -= time);
+    Request& request = *p.request;
+    Outcome::OfStream& stream = outcome_.streams[request.stream];
+    p.ran += time;
+    stream.cpu += time;
+    if ((request.left -= time) > 0) return;
+    stream.latencies.push_back(now_ - request.born);
+    if (setup_.streams[request.stream].clients > 0) arrive(request.stream);
+    p.request.reset();
+  }
+
+  void advance(Nanos time) {
+    now_ += time;
+    if (!frozen()) {
+      for (Proc& p : procs_) compute(p, time);
+      inPeriod_ += std::llround(setup_.neighbours * static_cast<double>(time));
+    }
+    if (now_ >= periodEnd_) {
+      outcome_.throttles += frozen() ? 1 : 0;
+      inPeriod_ = 0;
+      periodEnd_ += setup_.quota.period;
+    }
+    if (now_ >= learnAt_) {
+      learnAt_ += kSecond;
+      pacer_.learn(std::exchange(throttlesSeen_, outcome_.throttles) != outcome_.throttles);
+    }
+  }
+
+  const Setup& setup_;
+  const Slices slices_;
+  std::mt19937 random_;
+  std::vector<Proc> procs_;
+  std::array<std::deque<Request>, kLevels> queues_;
+  std::vector<Nanos> arrivals_;
+  Nanos now_ = 0;
+  Outcome outcome_;
+
+  Pacer pacer_;
+  Pacer::Pause pause_;
+  Nanos periodEnd_ = kNever;
+  Nanos inPeriod_ = 0;
+  Nanos learnAt_ = kSecond;
+  int throttlesSeen_ = 0;
+};
+
+}  // namespace
+
+Nanos Outcome::OfStream::percentile(double percent) const {
+  return latencies.at(static_cast<std::size_t>(static_cast<double>(latencies.size() - 1) * percent / 100));
+}
+
+Outcome simulate(const Setup& setup) { return Simulator(setup).run(); }
+
+}  // namespace gort::detail::sim
