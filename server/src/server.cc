@@ -52,6 +52,7 @@ void release(ServerState& server) noexcept {
 Result<> startConnection(ServerState& server, net::Conn conn) {
   server.counters.connectionOpened();
   const Result<> started = server.spawn([&server, conn = std::move(conn)]() mutable {
+    beginJob();
     detail::serveConnection(server, std::move(conn));
     release(server);
   });

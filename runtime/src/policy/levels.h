@@ -41,6 +41,8 @@ struct Slices {
   constexpr Nanos startOf(Level level) const noexcept {
     return level == 0 ? 0 : first << (level - 1);
   }
+  /// How long the parts of one job run in turn.
+  constexpr Nanos amongSiblings() const noexcept { return std::min(full, 50 * first); }
   /// A run any shorter is not worth the preemption that ends it.
   constexpr Nanos shortest() const noexcept { return first / 2; }
 };

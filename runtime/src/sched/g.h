@@ -11,6 +11,7 @@
 
 #include "base/atomics.h"
 #include "policy/levels.h"
+#include "sched/siblings.h"
 #include "trace/phases.h"
 
 namespace gort::detail {
@@ -84,7 +85,7 @@ struct alignas(kCacheLine) G {
   Job job;
   Relaxed<Nanos> jobBegan;
   Nanos parkedAt = 0;
-  std::uint64_t siblings = 0;  ///< Until its first run ends: see service.h.
+  Relaxed<Siblings> siblings;
   Relaxed<Level> queuedIn;     ///< While it is runnable: a level, kTaken or kOnItsWay.
   std::atomic<std::uint64_t> loans{0};  ///< See loan.h.
 

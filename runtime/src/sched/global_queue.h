@@ -12,24 +12,28 @@ namespace gort::detail {
 
 class GlobalQueue {
  public:
-  /// These two need no lock.
+  /// These three need no lock.
   Levels levels() const noexcept { return levels_; }
+  Siblings siblings() const noexcept { return siblings_.get(); }
   std::size_t size(Level level) const noexcept { return sizes_[level]; }
 
   const G* front(Level level) const noexcept { return lists_[level].front(); }
 
   void pushBack(Level level, G& g) noexcept {
     g.queuedIn = level;
+    expect(g.siblings);
     lists_[level].pushBack(g);
     publish(level);
   }
   void pushFront(Level level, G& g) noexcept {
     g.queuedIn = level;
+    expect(g.siblings);
     lists_[level].pushFront(g);
     publish(level);
   }
   /// For Gs from a ring of that level.
-  void splice(Level level, GList& list) noexcept {
+  void splice(Level level, GList& list, Siblings set) noexcept {
+    expect(set);
     lists_[level].splice(list);
     publish(level);
   }
@@ -46,12 +50,17 @@ class GlobalQueue {
   }
 
  private:
+  void expect(Siblings set) noexcept {
+    siblings_.add(set, [this] { return levels_ == 0; });
+  }
+
   void publish(Level level) noexcept {
     sizes_[level] = lists_[level].size();
     levels_ = lists_[level].empty() ? levels_ & ~bit(level) : levels_ | bit(level);
   }
 
   Relaxed<Levels> levels_;
+  QueuedSiblings siblings_;
   std::array<Relaxed<std::size_t>, kLevels> sizes_;
   std::array<GList, kLevels> lists_;
 };

@@ -68,7 +68,9 @@ struct alignas(kCacheLine) P {
   Nanos sharesUntil = 0;  ///< They account for the time before this; 0: none.
   /// How long each level has run since it last took from the global queue.
   std::array<Nanos, kLevels> sinceGlobal{};
-  std::uint64_t siblings = 0;  ///< See service.h.
+  QueuedSiblings queuedSiblings;
+  const G* starting = nullptr;  ///< The last sibling to begin here, and where the next starts from.
+  Siblings siblings = 0;
   Nanos siblingsService = 0;
 
   GList freeGs;
@@ -89,8 +91,12 @@ struct alignas(kCacheLine) P {
     return found;
   }
 
-  /// For the owner, before it fills it.
-  RunQueue<G*>& useRing(Level level) noexcept {
+  /// For the owner, before it queues Gs of that set.
+  void expect(Siblings set) noexcept {
+    queuedSiblings.add(set, [this] { return levels() == 0; });
+  }
+  RunQueue<G*>& useRing(Level level, Siblings set) noexcept {
+    expect(set);
     if ((ringsInUse & bit(level)) == 0) ringsInUse = ringsInUse | bit(level);
     return rings[level];
   }

@@ -25,7 +25,8 @@ G* takeGlobal(Sched& sched, P& p, Level level) noexcept {
   if (first == nullptr || first->preempted || !p.rings[level].empty()) return first;
   auto count = std::min<std::size_t>(global.size(level) / sched.procs, RunQueue<G*>::kHalf);
   for (; count > 0 && !global.front(level)->preempted; --count) {
-    p.useRing(level).push(global.popFront(level), [](G*) { fatal("an empty ring spilled"); });
+    G* g = global.popFront(level);
+    p.useRing(level, g->siblings).push(g, [](G*) { fatal("an empty ring spilled"); });
   }
   return first;
 }
@@ -115,14 +116,15 @@ void queueLocal(Sched& sched, P& p, G& g) noexcept {
       p.sinceGlobal[level] >= sched.policy.slices.full) {
     spilled.pushBack(g);
   } else {
-    p.useRing(level).push(&g, [&spilled](G* old) { spilled.pushBack(*old); });
+    p.useRing(level, g.siblings).push(&g, [&spilled](G* old) { spilled.pushBack(*old); });
   }
   if (spilled.empty()) return;
   const SchedLock lock(sched);
-  sched.global.splice(level, spilled);
+  sched.global.splice(level, spilled, spilled.size() == 1 ? g.siblings.get() : p.queuedSiblings.get());
 }
 
 void queueNext(Sched& sched, P& p, G& g) noexcept {
+  p.expect(g.siblings);
   p.runnextLevel = levelOf(sched.policy, g);
   g.queuedIn = p.runnextLevel.get();
   if (p.runnext.load(std::memory_order_relaxed) == nullptr) {

@@ -63,8 +63,11 @@ Nanos execute(M& m, G& g) noexcept {
     g.idlePasses = 0;
     observeRun(g, *m.p);
     switchToG(m, g);
-    now = m.handback.why < kPreempt ? charge(m, g) : kNever;
-    g.siblings = 0;
+    now = kNever;
+    if (m.handback.why < kPreempt) {
+      now = charge(m, g);
+      g.siblings = 0;
+    }
     g.queuedIn = kOnItsWay;
   } while (m.handback.why == kPark && !afterPark(m, g));
   if (m.lockedG == nullptr) m.g = nullptr;

@@ -45,7 +45,7 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
     time = std::clamp<Nanos>(cpuTimeSince(m, now - time), 0, time);
   }
   g.job.charge(time, slices);
-  if (P& p = *m.p; g.siblings != 0 && g.siblings == p.siblings) {
+  if (P& p = *m.p; p.starting == &g && g.siblings == p.siblings) {
     p.siblingsService = std::min(g.job.service, p.siblingsService + slices.first);
   }
   return now;

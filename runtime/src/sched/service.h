@@ -3,10 +3,6 @@
 // A run is timed by the monotonic clock, which the scheduler mostly has to read anyway. Where it
 // need not, and runs are too short to be worth it, one run in up to 61 is charged for them all. The
 // thread's CPU clock costs a system call, so it only checks a run that is long or ends a level.
-//
-// A child starts from its parent's service. Those that one run starts are siblings, and each also
-// starts from what the ones before it took to begin. Or a job could put any amount of work in the
-// first level, by starting a thousand children at once.
 #pragma once
 
 #include "sched/sched.h"
@@ -68,16 +64,17 @@ inline void inheritService(M& m, G& parent, G& child) noexcept {
   charge(m, parent);
   child.job = parent.job;
   const P& p = *m.p;
-  child.siblings = parent.siblings != 0 ? parent.siblings : p.counters.dispatches * kMaxProcs + p.id;
+  child.siblings = parent.siblings != 0 ? parent.siblings.get() : p.counters.dispatches * kMaxProcs + p.id;
 }
 
 /// `g` is about to run on `p`. Returns false if its siblings have put it in a later level.
 inline bool followSiblings(const Policy& policy, P& p, G& g) noexcept {
-  if (g.siblings == 0) return true;
+  if (g.siblings == 0 || g.preempted) return true;
   const Level level = g.job.level;
   if (g.siblings == p.siblings && g.job.service < p.siblingsService) {
     g.job.setService(p.siblingsService, policy.slices);
   }
+  p.starting = &g;
   p.siblings = g.siblings;
   p.siblingsService = g.job.service;
   return g.job.level == level || !policy.demand();

@@ -57,7 +57,7 @@ bool endSlice(M& m, G& g) noexcept {
   const Level level = levelOf(sched.policy, g);
   const bool first = endTurn(g.job, p.slice.turn(), ran, level, sched.policy.turns());
   g.preempted = true;
-  g.siblings = 0;
+  p.starting = nullptr;
   g.queuedIn = kOnItsWay;
 
   const Levels waiting = sched.waitingFor(p);

@@ -31,6 +31,7 @@ struct PSample {
 
 struct Pressure {
   Levels waiting = 0;      ///< For this P.
+  bool onlySiblings = false;  ///< Those are all parts of the same job as its G.
   Nanos paceStep = kNever;  ///< Under a CPU quota, no slice lasts longer.
   bool stopping = false;
   bool heldGs = false;
@@ -65,8 +66,9 @@ inline void judgeSyscall(const PSample& p, const Pressure& pressure, const Polic
 inline Verdict judge(const PSample& p, const Pressure& pressure, const Policy& policy) {
   const Slices turns = policy.turns();
   const Slices& slices = policy.slices;
-  const Nanos due =
-      pressure.stopping ? 0 : std::min(p.turn.allowed(pressure.waiting, turns), pressure.paceStep);
+  const Nanos allowed = std::max(p.turn.allowed(pressure.waiting, turns),
+                                 pressure.onlySiblings ? turns.amongSiblings() : 0);
+  const Nanos due = pressure.stopping ? 0 : std::min(allowed, pressure.paceStep);
   const Nanos untilFresh = p.turn.allowed(bit(0), turns) - p.ran;  // when new I/O could stop it
 
   Verdict verdict;

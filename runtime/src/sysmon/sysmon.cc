@@ -172,13 +172,19 @@ class Monitor final : public Sysmon {
     for (P* p : busyPs()) {
       const Seen& seen = seen_[p->id];
       Levels local = p->levels() & ~paused;
+      const G* g = seen.m->g;
+      const Siblings siblings = g != nullptr ? g->siblings.get() : 0;
+      bool onlySiblings = siblings != 0 && (local == 0 || p->queuedSiblings.get() == siblings) &&
+                          (backlog.levels() == 0 || sched_.global.siblings() == siblings);
       if (p->timers.next() <= now_) {
         local |= bit(0);
+        onlySiblings = false;
       } else {
         lookBy(p->timers.next());
       }
       const Pressure pressure{.waiting = local | backlog.levels(),
-                              .paceStep = paceStep,
+                              .onlySiblings = onlySiblings,
+ .paceStep = paceStep,
                               .stopping = sched_.stopping,
                               .heldGs = sched_.heldGs > 0,
                               .convoy = now_ < sched_.convoyUntil};
