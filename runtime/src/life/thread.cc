@@ -25,6 +25,7 @@ constexpr std::size_t kSignalStack = std::size_t{64} << 10;
   ::pthread_getcpuclockid(::pthread_self(), &clock);
   m.cpuClock = clock;
   m.inRelay = false;
+  m.meter = {};
   m.errnoAddress = __errno_location();
   m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
 #if GORT_TSAN

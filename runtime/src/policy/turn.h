@@ -26,7 +26,7 @@ struct Turn {
  time = std::min(time, credit * Shares::lead(choice.level, waiting));
 }
     }
-    return std::max({time, guard, slices.shortest()});
+    return std::max(time, std::min(left, slices.first));
   }
 
   /// Of the Ps that a waiting job could stop, it stops the one for which this is greatest.

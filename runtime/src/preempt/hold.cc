@@ -25,7 +25,6 @@ bool sleepHeld(G& g) noexcept {
   if (!hasP) return false;
   ++m.p->counters.dispatches;
   restartMeter(m);
-  prepareMeter(m);
   observeRun(g, *m.p);
   return true;
 }

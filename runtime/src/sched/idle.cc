@@ -199,6 +199,7 @@ void stopSpinning(M& m) noexcept {
 void idleUntilWork(M& m) noexcept {
   Sched& sched = m.sched;
   m.p->sharesUntil = 0;
+  m.p->slice.start = 0;
   if (m.idledLong) sched.alarm.rest();
   {
     SchedLock lock(sched);

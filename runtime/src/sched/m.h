@@ -106,8 +106,8 @@ struct alignas(kCacheLine) M {
   G* lockedG = nullptr;
   struct Meter {
     Nanos chargedUntil = 0;  ///< Its G has been charged for the time before this.
-    Nanos cpuReadAt = 0;     ///< When it last read its CPU clock, and what that said.
-    Nanos cpuTime = 0;
+    Nanos cpuTime = 0;  ///< Its CPU clock when it last read that,
+    Nanos awake = 0;    ///< and what it should have gained since.
     int skipped = 0;  ///< Runs and spawns since `chargedUntil`, for which it read no clock.
     int maySkip = 0;
   } meter;

@@ -63,6 +63,7 @@ struct alignas(kCacheLine) P {
   Relaxed<std::uint32_t> inherited;  ///< Dispatches from runnext in a row.
   std::uint32_t untilPoll = 0;       ///< Slices, until those that waited at the last poll have run.
   const G* lastResumed = nullptr;
+  Nanos overranAt = 0;  ///< When a G that had just been woken last ran or blocked for long.
 
   Shares shares;
   Nanos sharesUntil = 0;  ///< They account for the time before this; 0: none.

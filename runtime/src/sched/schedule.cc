@@ -56,7 +56,6 @@ Nanos execute(M& m, G& g) noexcept {
   g.m = &m;
   m.g = &g;
   ++m.p->counters.dispatches;
-  prepareMeter(m);
   Nanos now = kNever;
   do {
     g.become<kRunnable, kRunning>();

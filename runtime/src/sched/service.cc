@@ -2,6 +2,8 @@
 
 #include <gort/go.h>
 
+#include <utility>
+
 #include "sched/context.h"
 
 namespace gort::detail {
@@ -13,20 +15,21 @@ constexpr Nanos kQuickRun = kMicro;
 // One in a prime number is timed, so that it does not fall in step with a pattern in the work.
 constexpr int kMostSkipped = 60;
 
-// Takes the thread to have computed from its last reading until `since`, which is in the job's
-// favour and wrong by less than the time between them.
-Nanos cpuTimeSince(M& m, Nanos since) noexcept {
-  const M::Meter before = m.meter;
-  readCpuClock(m);
-  return m.meter.cpuTime - before.cpuTime - std::max<Nanos>(since - before.cpuReadAt, 0);
+// The time since its last reading in which the thread was taken to compute, and did not.
+Nanos takeTimeLost(M::Meter& meter) noexcept {
+  const Nanos before = std::exchange(meter.cpuTime, threadCpuTime());
+  return std::max<Nanos>(std::exchange(meter.awake, 0) - (meter.cpuTime - before), 0);
+}
+
+// Returns the part of the time since the last charge that belongs to the G's present job.
+Nanos advance(M::Meter& meter, const G& g) noexcept {
+  const Nanos last = std::exchange(meter.chargedUntil, nanotime());
+  meter.awake += meter.chargedUntil - last;
+  meter.skipped = 0;
+  return std::max<Nanos>(meter.chargedUntil - std::max<Nanos>(last, g.jobBegan), 0);
 }
 
 }  // namespace
-
-void readCpuClock(M& m) noexcept {
-  m.meter.cpuReadAt = m.meter.chargedUntil;
-  m.meter.cpuTime = threadCpuTime();
-}
 
 Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   const Policy& policy = m.sched.policy;
@@ -34,29 +37,27 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   M::Meter& meter = m.meter;
   const Nanos last = meter.chargedUntil;
   const int skipped = meter.skipped;
-  const Nanos now = restartMeter(m);
-  const bool quick = now - last < (skipped + 1) * kQuickRun;
+  Nanos time = advance(meter, g);
+  const bool quick = meter.chargedUntil - last < (skipped + 1) * kQuickRun;
   meter.maySkip = quick ? std::min(2 * meter.maySkip + 1, kMostSkipped) : 0;
 
-  Nanos time = std::max<Nanos>(now - std::max<Nanos>(last, g.jobBegan), 0);
   if (skipped > 0) time = std::min(time, std::max(known, slices.shortest()));  // others had part
   if (g.job.level != kLastLevel && policy.demand() &&
-      (time > slices.shortest() || g.job.service + time >= slices.startOf(g.job.level + 1))) {
-    time = std::clamp<Nanos>(cpuTimeSince(m, now - time), 0, time);
+      (meter.awake > 2 * slices.first || g.job.service + time >= slices.startOf(g.job.level + 1))) {
+    time = std::max<Nanos>(time - takeTimeLost(meter), 0);
   }
   g.job.charge(time, slices);
   if (P& p = *m.p; p.starting == &g && g.siblings == p.siblings) {
     p.siblingsService = std::min(g.job.service, p.siblingsService + slices.first);
   }
-  return now;
+  return meter.chargedUntil;
 }
 
 void chargeLost(M& m, G& g) noexcept {
-  const Nanos since = std::max<Nanos>(m.meter.chargedUntil, g.jobBegan);
-  const Nanos time = std::max<Nanos>(restartMeter(m) - since, 0);
-  const Nanos computed = std::clamp<Nanos>(cpuTimeSince(m, since), 0, time);
-  g.job.forgive(time - computed, 0, m.sched.policy.slices);
-  g.job.charge(computed, m.sched.policy.slices);
+  const Nanos time = advance(m.meter, g);
+  const Nanos blocked = std::min(takeTimeLost(m.meter), time);
+  g.job.forgive(blocked, 0, m.sched.policy.slices);
+  g.job.charge(time - blocked, m.sched.policy.slices);
   g.siblings = 0;
 }
 

@@ -2,7 +2,8 @@
 //
 // A run is timed by the monotonic clock, which the scheduler mostly has to read anyway. Where it
 // need not, and runs are too short to be worth it, one run in up to 61 is charged for them all. The
-// thread's CPU clock costs a system call, so it only checks a run that is long or ends a level.
+// thread's CPU clock costs a system call, so it is read after a run that ends a level, and else only
+// every few hundred microseconds of work. What it has failed to gain is taken off that run.
 #pragma once
 
 #include "sched/sched.h"
@@ -16,18 +17,11 @@ inline Level levelOf(const Policy& policy, const G& g) noexcept {
 
 /// What the M has done since it last charged a G was the scheduler's own work. Returns the time.
 inline Nanos restartMeter(M& m) noexcept {
+  constexpr Nanos kCostOfASleep = 10 * kMicro;
+  const Nanos now = nanotime();
+  m.meter.awake += std::min(now - m.meter.chargedUntil, kCostOfASleep);
   m.meter.skipped = 0;
-  return m.meter.chargedUntil = nanotime();
-}
-
-void readCpuClock(M& m) noexcept;
-
-/// Before the M runs a G: keeps a reading of its CPU clock that is recent enough to start from.
-inline void prepareMeter(M& m) noexcept {
-  const Policy& policy = m.sched.policy;
-  if (m.meter.chargedUntil - m.meter.cpuReadAt >= policy.slices.shortest() && policy.demand()) {
-    readCpuClock(m);
-  }
+  return m.meter.chargedUntil = now;
 }
 
 /// Charges the G that `m` runs, which has had `known` at least. Returns the time.

@@ -24,6 +24,17 @@ void setAlarmForResumed(Sched& sched, P& p, const G& g, const Turn& turn, Nanos 
   sched.alarm.longSliceBegins(now, lookAt, watchAt);
 }
 
+// A quick run between two stretches of a hog, as all have been lately. Bringing the alarm forward
+// and back would reprogram the hardware timer twice, which in a virtual machine costs a third as
+// much as the preemption.
+bool needsNoAlarm(Sched& sched, const P& p, Nanos now) noexcept {
+  const Slices& slices = sched.policy.slices;
+  const Levels waiting = sched.waitingFor(p);
+  return waiting != 0 && slices.startOf(firstOf(waiting)) >= slices.full &&
+         now - p.overranAt > 2 * slices.full &&
+         sched.alarm.isWatchingUntil(std::min(now + slices.full, p.timers.next()));
+}
+
 }  // namespace
 
 Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now) noexcept {
@@ -41,12 +52,15 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
 
 void beginSlice(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
   const Slices slices = sched.policy.turns();
-  if (p.slice.guard() == 0 && now - p.slice.start > slices.first) ++p.counters.longRuns;
+  if (p.slice.start != 0 && now - p.slice.start > slices.first) {
+    if (p.slice.guard() == 0) ++p.counters.longRuns;
+    if (p.slice.guard() != 0) p.overranAt = now;
+  }
   const Turn turn = beginTurn(g.job, choice, std::exchange(g.preempted, false), p.shares, slices);
   p.slice.set(turn);
   countSlice(p, g, now);
   if (turn.guard == 0) return setAlarmForResumed(sched, p, g, turn, now);
-  sched.alarm.shortSliceBegins(now);
+  if (!needsNoAlarm(sched, p, now)) sched.alarm.shortSliceBegins(now);
 }
 
 bool endSlice(M& m, G& g) noexcept {

@@ -66,8 +66,9 @@ long sleepsOf(const M& m) noexcept {
 Nanos cpuTimeOf(const M& m) noexcept { return readClock(m.cpuClock); }
 
 // Returns 0 if it cannot be read.
-char ThreadProbe::readState(int tid) noexcept {
-  File& file = files_[tid % files_.size()];
+char ThreadProbe::readState(const M& m) noexcept {
+  const int tid = m.tid;
+  File& file = files_[m.id % files_.size()];
   if (file.tid != tid || file.fd < 0) {
     closeFile(file.fd);
     const RawText path = RawText() << "/proc/self/task/" << tid << "/stat";
@@ -86,7 +87,7 @@ char ThreadProbe::readState(int tid) noexcept {
 
 bool ThreadProbe::isAsleep(M& m) noexcept {
   used_ = true;
-  if (const char state = readState(m.tid)) return state == 'S' || state == 'D';
+  if (const char state = readState(m)) return state == 'S' || state == 'D';
   const Nanos cpuTime = cpuTimeOf(m);
   return std::exchange(m.watch.cpuTime, cpuTime) == cpuTime;
 }
@@ -95,7 +96,7 @@ bool ThreadProbe::isInterruptible(const M& m) noexcept {
   const std::optional<Syscall> call = syscallOf(m);
   if (call && (call->number == kAwake || call->isUntimedFutexWait())) return false;
   // The two reads are from different moments, so a thread that was not in a call gets its signal.
-  const char state = readState(m.tid);
+  const char state = readState(m);
   return state == 0 || (state == 'S' && (!call || call->number >= 0));
 }
 

@@ -31,9 +31,9 @@ class ThreadProbe {
     int tid = 0;
     long fd = -1;
   };
-  char readState(int tid) noexcept;
+  char readState(const M& m) noexcept;
 
-  std::array<File, 8> files_;
+  std::array<File, 32> files_;
   bool used_ = false;
 };
 
