@@ -1,6 +1,7 @@
-"""The number of Ps under the kernel's own CPU quota, in cgroups made below the test's own."""
+"""The Ps and their pace under the kernel's own CPU quota, in cgroups made below the test's own."""
 
 import os
+import socket
 import unittest
 
 import cgroups
@@ -48,3 +49,19 @@ class Quota(DeployCase):
         server = self.start_inside()
         set_quota(self.inner, 1)
         wait_until(lambda: server.get("/echo") and server.metric("gort_procs") == 1, "one P")
+
+    def test_hogs_leave_part_of_the_quota(self):
+        def periods():
+            stat = dict(line.split() for line in (self.inner / "cpu.stat").read_text().splitlines())
+            return int(stat["nr_periods"]), int(stat["nr_throttled"])
+
+        server = self.start_inside()
+        set_quota(self.inner, 0.3)
+        wait_until(lambda: server.get("/echo") and server.metric("gort_procs") == 1, "one P")
+        for _ in range(4):
+            hog = socket.create_connection(("127.0.0.1", server.port))
+            self.addCleanup(hog.close)
+            hog.sendall(b"GET /cpu?ms=5000 HTTP/1.1\r\nHost: a\r\n\r\n")
+        began, throttled = periods()
+        wait_until(lambda: periods()[0] >= began + 20, "twenty periods")
+        self.assertLess(periods()[1] - throttled, 10)

@@ -1,5 +1,6 @@
 // Request times by route, labels in traces, and Server-Timing.
 #include <gmock/gmock.h>
+#include <gort/stats.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -22,6 +23,25 @@ class Timing : public ServerTest {
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Timing, testing::Values(1, 2), procsName);
+
+TEST_P(Timing, EachRequestOfAConnectionIsANewJob) {
+  Server& made = make();
+  made.route("GET /compute", [](const Request&, Response&) {
+    for (const UsageMeter meter; meter.cpuTime() < std::chrono::milliseconds(30);) {
+    }
+  });
+  made.route("GET /level", [](const Request&, Response& response) {
+    yield();
+    int level = 0;
+    for (const Snapshot::Proc& p : snapshot().procs) level = std::max(level, p.level);
+    response.send(std::to_string(level));
+  });
+  start();
+  Client client(port());
+  client.send(get("/compute") + get("/level"));  // so that no wait comes between
+  client.reply();
+  EXPECT_LT(std::stoi(client.reply().body), 7);
+}
 
 TEST_P(Timing, EveryRequestCountsUnderItsRouteAndNoPathAddsOne) {
   startWaiting({});

@@ -1,35 +1,32 @@
-// A goroutine that never parks because its socket is always ready.
+// The levels of goroutines that use sockets.
 #include "netpoll/pair.h"
+#include "support/levels.h"
+#include "handshake_turn.h"
 
 namespace gort::test {
 namespace {
 
-/// The turns that sixteen hogs take while a goroutine repeats `step` for 40 ms of CPU time.
-int hogTurnsBeside(const std::function<void(net::Conn&)>& step) {
-  std::atomic<int> turns = 0;
-  runToEnd({.procs = 1, .timeSlice = 2ms}, [&] {
+TEST(BusySocket, BuysItsGoroutineNoPriority) {
+  runToEnd({.procs = 1, .handoff = false}, [] {
     Pair pair;
-    std::atomic<int> last = -1;
-    std::atomic<bool> stop = false;
-    WaitGroup group;
-    for (int me = 0; me < 16; ++me) {
-      group.go([&, me] {
-        while (!stop) {
-          if (last.exchange(me) != me) ++turns;
-        }
-      });
-    }
-    for (const UsageMeter meter; meter.cpuTime() < 40ms;) step(pair.client);
-    stop = true;
-    group.wait();
+    for (const UsageMeter meter; meter.cpuTime() < 40ms;) burn(100us), pair.client.write("x").value();
+    EXPECT_GE(nextLevel(), 7);
   });
-  return turns;
 }
 
-TEST(BusySocket, ItsGoroutineDoesNotQueueBehindTheHogs) {
-  const int computing = hogTurnsBeside([](net::Conn&) { burn(10us); });
-  const int writing = hogTurnsBeside([](net::Conn& conn) { conn.write("x").value(); });
-  EXPECT_LT(writing, computing / 2);
+TEST(HandshakeQueue, LendsItsLevelToTheHandshakeThatComputes) {
+  runToEnd(kByLevel, [] {
+    WaitGroup group;
+    {
+      const tls::detail::HandshakeTurn mine({});
+      group.go([] { const tls::detail::HandshakeTurn next({}); });
+      sinkTo(6);
+      yield();
+      EXPECT_EQ(nextLevel(), 0);
+    }
+    EXPECT_EQ(nextLevel(), 6);
+    group.wait();
+  });
 }
 
 }  // namespace

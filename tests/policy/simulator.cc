@@ -31,20 +31,20 @@ struct Proc {
 
 class Simulator {
  public:
-  explicit Simulator(const Setup& setup)
-      : setup_(setup),
-        slices_(setup.likeThreads ? kKernel : kDefaults),
-        random_(setup.seed),
-        procs_(setup.procs),
-        pacer_(setup.quota, 0, 0) {
-    outcome_.streams.resize(setup.streams.size());
-    for (const Stream& stream : setup.streams) arrivals_.push_back(stream.from);
+  explicit Simulator(const Scenario& scenario)
+      : scenario_(scenario),
+        slices_(scenario.likeThreads ? kKernel : kDefaults),
+        random_(scenario.seed),
+        procs_(scenario.procs),
+        pacer_(scenario.quota, 0, 0) {
+    outcome_.streams.resize(scenario.streams.size());
+    for (const Stream& stream : scenario.streams) arrivals_.push_back(stream.from);
     // The pacer must not know where the kernel's periods begin.
-    if (setup.quota.time != 0) periodEnd_ = setup.quota.period * 37 / 100;
+    if (scenario.quota.time != 0) periodEnd_ = scenario.quota.period * 37 / 100;
   }
 
   Outcome run() {
-    while (now_ < setup_.length) {
+    while (now_ < scenario_.length) {
       admit();
       if (!frozen()) schedule();
       advance(std::max<Nanos>(untilNextEvent(), 1));
@@ -54,8 +54,8 @@ class Simulator {
   }
 
  private:
-  bool frozen() const { return setup_.quota.time != 0 && inPeriod_ >= setup_.quota.time; }
-  Nanos step() const { return setup_.quota.time != 0 && setup_.paces ? pacer_.step(setup_.procs) : kNever; }
+  bool frozen() const { return scenario_.quota.time != 0 && inPeriod_ >= scenario_.quota.time; }
+  Nanos step() const { return scenario_.quota.time != 0 && scenario_.paces ? pacer_.step(scenario_.procs) : kNever; }
 
   Levels waiting() const {
     Levels levels = 0;
@@ -63,11 +63,11 @@ class Simulator {
     return levels;
   }
 
-  void arrive(std::size_t stream) { queues_[0].push_back({stream, setup_.streams[stream].work, now_}); }
+  void arrive(std::size_t stream) { queues_[0].push_back({stream, scenario_.streams[stream].work, now_}); }
 
   void admit() {
     for (std::size_t i = 0; i < arrivals_.size(); ++i) {
-      const Stream& stream = setup_.streams[i];
+      const Stream& stream = scenario_.streams[i];
       for (Nanos& at = arrivals_[i]; at <= now_;) {
         for (int client = 0; client < std::max(stream.clients, 1); ++client) arrive(i);
         const double uniform = (static_cast<double>(random_()) + 0.5) / 0x1p32;
@@ -98,11 +98,11 @@ class Simulator {
 
   void preempt(Proc& p) {
     Request& request = *p.request;
-    if (!setup_.likeThreads) request.job.charge(p.ran, slices_);
+    if (!scenario_.likeThreads) request.job.charge(p.ran, slices_);
     const Level level = request.job.level;
     const bool front = endTurn(request.job, p.turn, p.ran, level, slices_);
     request.preempted = true;
-    p.overhead += setup_.likeThreads ? kSwitchCost / 5 : kSwitchCost;
+    p.overhead += scenario_.likeThreads ? kSwitchCost / 5 : kSwitchCost;
     const Choice choice = choose(p, bit(level));
     if (choice.level == level && (front || queues_[level].empty())) return begin(p, choice);
     front ? queues_[level].push_front(request) : queues_[level].push_back(request);
@@ -127,11 +127,11 @@ class Simulator {
   }
 
   Nanos untilNextEvent() const {
-    Nanos at = std::min({setup_.length, periodEnd_, std::ranges::min(arrivals_)});
+    Nanos at = std::min({scenario_.length, periodEnd_, std::ranges::min(arrivals_)});
     if (frozen()) return at - now_;
     if (pause_.levels != 0) at = std::min(at, pause_.until);
     Nanos time = at - now_;
-    if (setup_.quota.time != 0) time = std::min(time, (setup_.quota.time - inPeriod_) / setup_.procs);
+    if (scenario_.quota.time != 0) time = std::min(time, (scenario_.quota.time - inPeriod_) / scenario_.procs);
     for (const Proc& p : procs_) {
       if (p.overhead > 0) {
         time = std::min(time, p.overhead);
@@ -153,7 +153,7 @@ class Simulator {
     stream.cpu += time;
     if ((request.left -= time) > 0) return;
     stream.latencies.push_back(now_ - request.born);
-    if (setup_.streams[request.stream].clients > 0) arrive(request.stream);
+    if (scenario_.streams[request.stream].clients > 0) arrive(request.stream);
     p.request.reset();
   }
 
@@ -161,12 +161,12 @@ class Simulator {
     now_ += time;
     if (!frozen()) {
       for (Proc& p : procs_) compute(p, time);
-      inPeriod_ += std::llround(setup_.neighbours * static_cast<double>(time));
+      inPeriod_ += std::llround(scenario_.neighbours * static_cast<double>(time));
     }
     if (now_ >= periodEnd_) {
       outcome_.throttles += frozen() ? 1 : 0;
       inPeriod_ = 0;
-      periodEnd_ += setup_.quota.period;
+      periodEnd_ += scenario_.quota.period;
     }
     if (now_ >= learnAt_) {
       learnAt_ += kSecond;
@@ -174,7 +174,7 @@ class Simulator {
     }
   }
 
-  const Setup& setup_;
+  const Scenario& scenario_;
   const Slices slices_;
   std::mt19937 random_;
   std::vector<Proc> procs_;
@@ -197,6 +197,6 @@ Nanos Outcome::OfStream::percentile(double percent) const {
   return latencies.at(static_cast<std::size_t>(static_cast<double>(latencies.size() - 1) * percent / 100));
 }
 
-Outcome simulate(const Setup& setup) { return Simulator(setup).run(); }
+Outcome simulate(const Scenario& scenario) { return Simulator(scenario).run(); }
 
 }  // namespace gort::detail::sim

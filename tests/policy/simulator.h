@@ -17,7 +17,7 @@ struct Stream {
   Nanos from = 0;
 };
 
-struct Setup {
+struct Scenario {
   std::vector<Stream> streams;
   int procs = 1;
   Nanos length = 60 * kSecond;
@@ -40,6 +40,6 @@ struct Outcome {
   Nanos used = 0;  ///< Switches included.
 };
 
-Outcome simulate(const Setup& setup);
+Outcome simulate(const Scenario& scenario);
 
 }  // namespace gort::detail::sim

@@ -115,6 +115,55 @@ TEST_F(Cgroups, TheProcsFollowAChangeUntilTheUserChooses) {
   });
 }
 
+class Paced : public Cgroups {
+ protected:
+  Paced() {
+    write("proc/self/cgroup", "0::/");
+    write("proc/self/mountinfo", "30 20 0:26 / /cgroup rw - cgroup2 cgroup2 rw");
+    write("cgroup/cpu.max", "5000 20000");
+    cgroupRoot = root.c_str();
+  }
+
+  /// Computes for ten periods' quota, in `hogs` goroutines.
+  static void compute(int hogs) {
+    WaitGroup group;
+    for (int i = 0; i < hogs; ++i) group.go([hogs] { test::burn(std::chrono::milliseconds(50) / hogs); });
+    group.wait();
+  }
+};
+
+TEST_F(Paced, HogsKeepWithinTheQuotaWhileATimerIsWaitedOn) {
+  using namespace std::chrono_literals;
+  for (const int count : {1, 2, 8}) {
+    const Stats stats = test::runToEnd({.procs = count}, [] {
+      const gort::Timer waitedOn(24h);
+      const auto start = Clock::now();
+      EXPECT_EQ(snapshot().cpuQuota, 0.25);
+      compute(4);
+      EXPECT_GT(Clock::now() - start, 100ms);
+    });
+    EXPECT_GT(stats.quotaPauses, 0U);
+  }
+}
+
+TEST_F(Paced, AProgramThatOnlyComputesIsNeverPaused) {
+  EXPECT_EQ(test::runToEnd({}, [] { compute(4); }).quotaPauses, 0U);
+  const Stats alone = test::runToEnd({}, [] { test::burn(std::chrono::milliseconds(50)); });
+  EXPECT_EQ(alone.quotaPauses + alone.signals, 0U);
+}
+
+TEST_F(Cgroups, ThrottledPeriodsAreReadBesideTheTightestQuota) {
+  write("proc/self/cgroup", "0::/pod/app");
+  write("proc/self/mountinfo", "30 20 0:26 / /cgroup rw - cgroup2 cgroup2 rw");
+  write("cgroup/pod/cpu.max", "25000 50000");
+  write("cgroup/pod/cpu.stat", "usage_usec 9\nnr_periods 8\nnr_throttled 7\nthrottled_usec 6");
+  write("cgroup/pod/app/cpu.max", "100000 100000");
+  write("cgroup/pod/app/cpu.stat", "nr_throttled 1");
+  const CpuQuota quota = cgroupCpuQuota(root).value();
+  EXPECT_EQ(quota.period.count(), 50'000);
+  EXPECT_EQ(quota.throttles, 7U);
+}
+
 TEST(Procs, FollowTheAffinityMask) {
   cpu_set_t before, one;
   ASSERT_EQ(::sched_getaffinity(0, sizeof before, &before), 0);

@@ -24,7 +24,8 @@ class Shares {
   /// How long a payment holds up a job of level `rank`: worth two preemptions, yet little beside
   /// what that job has had. What goes beyond the debt is paid ahead.
   static constexpr Nanos payment(Level rank, const Slices& slices) noexcept {
-    return std::max(due(slices), slices.startOf(rank) / 16);
+    const Nanos had = slices.startOf(rank);
+    return std::max(std::clamp(had / 2, due(slices), overdue(slices)), had / 8);
   }
 
   /// `ran` has had the P for `time`, while `waiting` waited.
@@ -32,9 +33,8 @@ class Shares {
     const Levels passedOver = ran.isOwed() ? 0 : waiting & after(ran.level);
     Levels left = creditors_ | passedOver;
     if (left == 0) return;
-    lastRank_ = ran.rank;
     // A job that could not be stopped in time must not bring a long pause on those after it.
-    const Nanos most = 2 * due(slices) - owedTo(creditors_ & passedOver);
+    const Nanos most = 2 * overdue(slices) - owedTo(creditors_ & passedOver);
     const Nanos debt = std::max<Nanos>(std::min(time / lead(ran.level, waiting), most), 0);
     const Nanos part = debt / std::max(std::popcount(passedOver), 1);
     for (creditors_ = 0; left != 0; left &= left - 1) {
@@ -52,12 +52,13 @@ class Shares {
   }
 
   /// The first level that waits, unless a payment is due to those after it: then the one that is
-  /// owed most. A job that has just interrupted a later one does not wait for that one's debt.
-  /// `paused` levels run only on what they are owed.
+  /// owed most. `paused` levels run only on what they are owed.
   constexpr Choice choose(Levels waiting, Levels paused, const Slices& slices) const noexcept {
     const Level first = firstOf(waiting & ~paused);
     const Levels later = creditors_ & (first == kLevels ? waiting : waiting & after(first));
-    if (later == 0 || first < lastRank_ || owedTo(later) < due(slices)) return {first, first};
+    // The first level never waits for a debt that later ones have left standing.
+    const Nanos least = due(slices) + (first == 0 ? overdue(slices) : 0);
+    if (later == 0 || owedTo(later) < least) return {first, first};
     Level most = firstOf(later);
     for (Levels left = later; left != 0; left &= left - 1) {
       if (owed_[firstOf(left)] > owed_[most]) most = firstOf(left);
@@ -65,9 +66,9 @@ class Shares {
     return {most, std::min(first, most - 1)};
   }
 
-  /// How much more those after `level` may be owed before a payment is due.
+  /// How much more those after `level` may be owed before its job is stopped to pay them.
   constexpr Nanos credit(Level level, const Slices& slices) const noexcept {
-    return due(slices) - owedTo(creditors_ & after(level));
+    return overdue(slices) - owedTo(creditors_ & after(level));
   }
 
   /// How much a level gets for each part that it owes. A long job that has its level to itself only
@@ -80,7 +81,9 @@ class Shares {
  private:
   static constexpr Level kFirstLongLevel = 9;
 
+  // A debt that is due is paid when the P next changes jobs. Only an overdue one stops a job.
   static constexpr Nanos due(const Slices& slices) noexcept { return slices.first * 5 / 2; }
+  static constexpr Nanos overdue(const Slices& slices) noexcept { return 2 * due(slices); }
 
   constexpr Nanos owedTo(Levels levels) const noexcept {
     Nanos sum = 0;
@@ -90,7 +93,6 @@ class Shares {
 
   std::array<Nanos, kLevels> owed_{};  // below 0: paid ahead
   Levels creditors_ = 0;               // those that are not at 0
-  Level lastRank_ = 0;
 };
 
 }  // namespace gort::detail

@@ -50,7 +50,9 @@ inline void forgiveWait(const Policy& policy, G& g, Nanos now) noexcept {
 /// `g` has just been woken by `waker`.
 inline void forgiveWait(const Policy& policy, G& g, const G& waker) noexcept {
   if (g.job.level <= waker.job.level) return;  // which spares Gs that wake each other the clock
-  g.job.forgive(nanotime() - g.parkedAt, waker.job.service, policy.slices);
+  const Nanos now = nanotime();
+  const Nanos uncharged = now - std::max<Nanos>(waker.m->meter.chargedUntil, waker.jobBegan);
+  g.job.forgive(now - g.parkedAt, waker.job.service + uncharged, policy.slices);
 }
 
 /// `parent` runs on `m`.

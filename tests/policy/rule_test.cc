@@ -1,0 +1,131 @@
+// The policy's decisions, one at a time.
+#include <gtest/gtest.h>
+
+#include "policy/pacer.h"
+#include "policy/turn.h"
+
+namespace gort::detail {
+namespace {
+
+constexpr Slices kSlices{200 * kMicro, 10 * kMilli};
+constexpr Levels kHogs = bit(kLastLevel);
+
+Job jobWith(Nanos service) {
+  Job job;
+  job.charge(service, kSlices);
+  return job;
+}
+
+Turn turnOf(Job job, bool resumed = true) {
+  return beginTurn(job, {job.level, job.level}, resumed, {}, kSlices);
+}
+
+TEST(Rule, ALevelEndsWhereTheNextBegins) {
+  for (Level level = 1; level < kLevels; ++level) {
+    EXPECT_EQ(kSlices.startOf(level), kSlices.first << (level - 1));
+    EXPECT_EQ(kSlices.levelOf(kSlices.startOf(level) - 1), level - 1);
+    EXPECT_EQ(kSlices.levelOf(kSlices.startOf(level)), level);
+  }
+}
+
+TEST(Rule, WaitingForgivesItsLengthButNothingBelowTheWaker) {
+  Job job = jobWith(5 * kMilli);
+  job.forgive(kMilli, 0, kSlices);
+  EXPECT_EQ(job.service, 4 * kMilli);
+  job.forgive(kSecond, 6 * kMilli, kSlices);
+  EXPECT_EQ(job.service, 4 * kMilli);
+  job.forgive(kSecond, kMilli, kSlices);
+  EXPECT_EQ(job.service, kMilli);
+
+  job = jobWith(3600 * kSecond);
+  job.forgive(kSecond / 2, 0, kSlices);
+  EXPECT_EQ(job.level, 0);
+}
+
+TEST(Rule, AnEarlierLevelStopsAResumedJobAtOnceAndAWokenOneAfterAFirstSlice) {
+  EXPECT_EQ(turnOf(jobWith(kMilli)).allowed(bit(2), kSlices), 0);
+  EXPECT_EQ(turnOf(jobWith(kMilli), false).allowed(bit(2), kSlices), kSlices.first);
+  EXPECT_EQ(turnOf({}).allowed(bit(0), kSlices), kSlices.first);
+  EXPECT_EQ(turnOf({}).allowed(0, kSlices), kNever);
+}
+
+TEST(Rule, AJobRunsUntilItIsNoLongerAheadOrOwesTooMuch) {
+  const Turn turn = turnOf(jobWith(kMilli));
+  EXPECT_EQ(turn.allowed(bit(3), kSlices), 600 * kMicro);
+  EXPECT_EQ(turn.allowed(bit(5), kSlices), 2200 * kMicro);
+  EXPECT_EQ(turn.allowed(kHogs, kSlices), 4 * kMilli);
+  EXPECT_EQ(turnOf(jobWith(kSecond)).allowed(kHogs, kSlices), kSlices.full);
+}
+
+TEST(Rule, AnInterruptedJobKeepsItsPlaceAndTheRestOfItsTurn) {
+  Job hog = jobWith(kSecond);
+  EXPECT_TRUE(endTurn(hog, turnOf(hog), 4 * kMilli, kLastLevel, kSlices));
+  const Turn rest = turnOf(hog);
+  EXPECT_EQ(rest.allowed(kHogs, kSlices), 6 * kMilli);
+  EXPECT_FALSE(endTurn(hog, rest, 6 * kMilli, kLastLevel, kSlices));
+
+  Job sinking = jobWith(1500 * kMicro);
+  EXPECT_FALSE(endTurn(sinking, turnOf(sinking), 200 * kMicro, sinking.level + 1, kSlices));
+}
+
+TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
+  Job hog = jobWith(kSecond);
+  EXPECT_EQ(beginTurn(hog, {6, 6}, true, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
+}
+
+TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
+  for (Levels waiting = 3; waiting < bit(kLevels); waiting += 2) {
+    Shares shares;
+    std::array<Nanos, kLevels> had{};
+    constexpr Nanos kSpan = 250 * kMilli;
+    for (Nanos now = 0; now < kSpan;) {
+      const Choice choice = shares.choose(waiting, 0, kSlices);
+      const Nanos time = choice.isOwed() ? Shares::payment(choice.rank, kSlices) : kSlices.first;
+      shares.charge(choice, time, waiting, kSlices);
+      had[choice.level] += time;
+      now += time;
+    }
+    const Nanos part = kSpan / 5 / (std::popcount(waiting) - 1);
+    for (Levels left = waiting & after(0); left != 0; left &= left - 1) {
+      ASSERT_LE(std::abs(had[firstOf(left)] - part), 2 * kMilli) << "levels " << waiting;
+    }
+  }
+}
+
+TEST(Rule, TheFirstLevelDoesNotWaitForTheDebtOfALaterOne) {
+  Shares shares;
+  shares.charge({5, 5}, 4 * kMilli, kHogs, kSlices);
+  EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).level, kLastLevel);
+  EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).rank, 5);
+  EXPECT_EQ(shares.choose(bit(0) | bit(5) | kHogs, 0, kSlices).level, 0);
+}
+
+TEST(Rule, APausedLevelRunsOnlyOnWhatItIsOwed) {
+  Shares shares;
+  EXPECT_EQ(shares.choose(kHogs, kHogs, kSlices).level, kLevels);
+  shares.charge({0, 0}, 2 * kMilli, kHogs, kSlices);
+  EXPECT_TRUE(shares.choose(kHogs, kHogs, kSlices).isOwed());
+}
+
+TEST(Rule, AWaitingJobStopsOnePAndThatWhoseJobHasHadMost) {
+  EXPECT_GT(turnOf(jobWith(kSecond)).seniority(0, kSlices),
+            turnOf(jobWith(kMilli)).seniority(kMilli, kSlices));
+  Backlog backlog;
+  backlog.add(2, 1);
+  backlog.add(kLastLevel, 5);
+  backlog.claim(bit(1));
+  EXPECT_EQ(backlog.levels(), bit(2) | kHogs);
+  backlog.claim(0);
+  EXPECT_EQ(backlog.levels(), kHogs);
+}
+
+TEST(Rule, TheFirstLevelIsNeverPausedAndAQuietPeriodEndsAPause) {
+  Pacer pacer({50 * kMilli, 100 * kMilli}, 0, 0);
+  const Pacer::Pause pause = pacer.decide(100 * kMilli, 100 * kMilli, kSlices);
+  EXPECT_EQ(pause.levels, after(0));
+  EXPECT_GT(pause.until, 100 * kMilli);
+  EXPECT_EQ(pacer.decide(200 * kMilli, 100 * kMilli, kSlices).levels, 0U);
+}
+
+}  // namespace
+}  // namespace gort::detail
