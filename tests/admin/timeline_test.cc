@@ -22,6 +22,12 @@ struct TimelineTest : testing::Test {
     timeline.add({&event, 1});
   }
 
+  void addTurn(Clock::duration at, TraceEvent::Kind kind, std::uint64_t goroutine, unsigned level) {
+    const TraceEvent event{
+        .time = kStart + at, .goroutine = goroutine, .other = level, .proc = 0, .kind = kind};
+    timeline.add({&event, 1});
+  }
+
   /// One echo of 8 µs in every 10 µs.
   void flood(Clock::duration from, Clock::duration to) {
     for (auto at = from; at < to; at += 10us) {
@@ -67,6 +73,35 @@ TEST_F(TimelineTest, WhatRanBeforeTheFirstEventIsShownUntilItEnds) {
   add(250ms, kSwitch, 7, cpu);
   EXPECT_EQ(timeline.cut(kStart + 300ms).runs.at(0).end, kStart + 250ms);
   EXPECT_TRUE(timeline.cut(kStart + 400ms).runs.empty());
+}
+
+TEST_F(TimelineTest, ARunGoesOnThroughItsTurnsAndKnowsItsFirstAndLatestLevel) {
+  addTurn(0ms, kRun, 7, 2);
+  addTurn(1ms, kLevel, 7, 3);
+  addTurn(2ms, kLevel, 8, 9);
+  const TimelineSlice early = timeline.cut(kStart + 3ms);
+  ASSERT_EQ(early.runs.size(), 1U);
+  EXPECT_FALSE(early.runs[0].ended);
+  EXPECT_EQ(early.runs[0].level, 3) << "another goroutine's turn is not this one's";
+
+  addTurn(4ms, kLevel, 7, 5);
+  add(6ms, kSwitch, 7);
+  addTurn(7ms, kRun, 7, 6);
+  const TimelineSlice slice = timeline.cut(kStart + 8ms);
+  ASSERT_EQ(slice.runs.size(), 2U);
+  EXPECT_EQ(slice.runs[0].end - slice.runs[0].start, 6ms);
+  EXPECT_EQ(slice.runs[0].ended.value().kind, kSwitch);
+  EXPECT_EQ(slice.runs[0].firstLevel, 2);
+  EXPECT_EQ(slice.runs[0].level, 5);
+  EXPECT_EQ(slice.runs[1].firstLevel, 6);
+  EXPECT_EQ(slice.runs[1].level, 6);
+}
+
+TEST_F(TimelineTest, WhatRanBeforeTheFirstEventHasTheLevelOfItsP) {
+  timeline = Timeline({.procs = {{.state = "running", .goroutine = 7, .level = 11}}}, kStart);
+  const auto run = timeline.cut(kStart + 1ms).runs.at(0);
+  EXPECT_EQ(run.firstLevel, 11);
+  EXPECT_EQ(run.level, 11);
 }
 
 TEST_F(TimelineTest, ARunKeepsItsLongestBlockEvenIfThatGoesOn) {

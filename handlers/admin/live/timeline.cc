@@ -28,6 +28,8 @@ Timeline::Timeline(const Snapshot& now, Clock::time_point start)
                         .thread = p.thread,
                         .goroutine = p.goroutine,
                         .label = p.label,
+                        .firstLevel = p.level,
+                        .level = p.level,
                         .start = start};
     if (p.state == "syscall") lanes_[p.id].blockedSince = start;
   }
@@ -56,6 +58,8 @@ void Timeline::add(const TraceEvent& event) {
     lane.blockedSince = event.time;
   } else if (event.kind == EventKind::kUnblock) {
     noteBlock(*lane.run, std::exchange(lane.blockedSince, std::nullopt), event.time);
+  } else if (event.kind == EventKind::kLevel) {
+    lane.run->level = event.level();
   } else if (event.kind != EventKind::kLabel) {
     finish(lane, event);
   }
@@ -67,6 +71,8 @@ void Timeline::begin(Lane& lane, const TraceEvent& event) {
               .thread = event.thread,
               .goroutine = event.goroutine,
               .label = event.label,
+              .firstLevel = event.level(),
+              .level = event.level(),
               .start = event.time};
   if (TraceEvent& slot = readiedSlot(event.goroutine); slot.goroutine == event.goroutine) {
     lane.run->readied = slot;

@@ -15,12 +15,14 @@
 
 namespace gort::handlers::live {
 
-/// One goroutine's stretch on a P.
+/// One goroutine's stretch on a P, however many turns that is.
 struct Run {
   int proc = 0;
   int thread = -1;
   std::uint64_t goroutine = 0;
   Label label;
+  int firstLevel = 0;
+  int level = 0;  ///< Of its latest turn.
   Clock::time_point start;
   Clock::time_point end;
   /// The event that made it runnable, if that was seen: kWake, kYield, kSwitch or kHold.
