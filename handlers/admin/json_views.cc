@@ -22,6 +22,20 @@ Json idOrNull(int id) { return id < 0 ? Json() : Json(id); }
 Json goroutineOrNull(std::uint64_t id) { return id == 0 ? Json() : Json(id); }
 std::string_view nameOf(Preempt mode) { return live::kPreemptNames[static_cast<int>(mode)]; }
 
+std::int64_t inMicroseconds(Clock::duration time) {
+  return std::chrono::round<std::chrono::microseconds>(time).count();
+}
+
+Json levelsJson(const Snapshot& snapshot) {
+  Json levels = Json::array();
+  for (const Snapshot::Level& level : snapshot.levels) {
+    levels.push_back({{"from_us", inMicroseconds(level.from)},
+                      {"waiting", level.waiting},
+                      {"paused", level.paused}});
+  }
+  return levels;
+}
+
 Json schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> listed) {
   Json procs = Json::array();
   for (const Snapshot::Proc& p : snapshot.procs) {
@@ -29,6 +43,7 @@ Json schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> liste
                      {"state", p.state},
                      {"thread", idOrNull(p.thread)},
                      {"goroutine", goroutineOrNull(p.goroutine)},
+                     {"level", p.goroutine == 0 ? Json() : Json(p.level)},
                      {"queued", p.queued},
                      {"timers", p.timers},
                      {"dispatches", p.dispatches},
@@ -49,8 +64,9 @@ Json schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> liste
   return {{"goroutines", snapshot.stats.goroutines},
           {"procs", std::move(procs)},
           {"threads", std::move(threads)},
-          {"queues",
-           {{"global", snapshot.globalQueue}}},
+          {"queues", {{"global", snapshot.globalQueue}}},
+          {"levels", levelsJson(snapshot)},
+          {"cpu_quota", snapshot.cpuQuota},
           {"counters", std::move(counters)},
           {"states",
            {{"running", snapshot.states.running},
@@ -83,14 +99,12 @@ Json experimentJson(const live::ExperimentStatus& status) {
 std::string_view wordFor(const TraceEvent& event) {
   constexpr std::string_view kCauses[] = {"wake",    "spawn", "goroutine",
                                           "netpoll", "timer", "unblocked"};
-  constexpr std::string_view kKinds[] = {"wake", "run",     "park",  "yield",   "exit",  "switch",
-                                         "hold", "handoff", "block", "unblock", "label", "steal"};
+  constexpr std::string_view kKinds[] = {"wake",   "run",   "park",    "yield", "exit",
+                                         "switch", "hold",  "handoff", "block", "unblock",
+                                         "label",  "steal", "level"};
+  static_assert(std::size(kKinds) == static_cast<int>(TraceEvent::Kind::kLevel) + 1);
   return event.kind == TraceEvent::Kind::kWake ? kCauses[static_cast<int>(event.cause)]
                                                : kKinds[static_cast<int>(event.kind)];
-}
-
-std::int64_t inMicroseconds(Clock::duration time) {
-  return std::chrono::round<std::chrono::microseconds>(time).count();
 }
 
 /// The numerous things in a frame are arrays, which cost a fraction of what objects do.
@@ -125,7 +139,9 @@ class FrameRows {
             run.ended ? wordFor(*run.ended) : "",
             run.ended ? run.ended->reason() : "",
             row(blocked ? run.blockedAt : run.start),
-            inMicroseconds(run.blocked)};
+            inMicroseconds(run.blocked),
+            run.firstLevel,
+            run.level};
   }
 
   Json row(const live::Bundle& bundle) const {

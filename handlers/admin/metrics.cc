@@ -17,10 +17,13 @@ std::string labelPair(std::string_view name, std::string_view value) {
   return pair + '"';
 }
 
-std::string inSeconds(std::chrono::nanoseconds time) {
+std::string asText(double number) {
   char text[32];
-  const double seconds = std::chrono::duration<double>(time).count();
-  return {text, std::to_chars(std::begin(text), std::end(text), seconds).ptr};
+  return {text, std::to_chars(std::begin(text), std::end(text), number).ptr};
+}
+
+std::string inSeconds(std::chrono::nanoseconds time) {
+  return asText(std::chrono::duration<double>(time).count());
 }
 
 class Exposition {
@@ -39,6 +42,8 @@ class Exposition {
     line("", labels, std::to_string(value));
     return *this;
   }
+
+  void sampleReal(double value) { line("", {}, asText(value)); }
 
   void sample(const Histogram& histogram, const std::string& labels = {}) {
     const std::string before = labels.empty() ? "" : labels + ',';
@@ -74,6 +79,12 @@ void addRuntime(Exposition& out, const Snapshot& sched) {
       .sample(sched.states.runnable, labelPair("state", "runnable"))
       .sample(sched.states.blocked, labelPair("state", "blocked"))
       .sample(sched.states.waiting, labelPair("state", "waiting"));
+  out.family("goroutines_runnable", "Goroutines that wait for a P, by level of CPU time had.");
+  for (int level = 0; level < kLevels; ++level) {
+    out.sample(sched.levels[level].waiting, labelPair("level", std::to_string(level)));
+  }
+  out.family("cpu_quota_cores", "The cgroup's CPU quota; 0 if none could be reached.")
+      .sampleReal(sched.cpuQuota);
   out.family("preemptions_total", "Preemptions: a switch frees the thread, a hold keeps it.")
       .sample(now.switches, labelPair("how", "switch"))
       .sample(now.holds, labelPair("how", "hold"));

@@ -25,6 +25,7 @@ inline constexpr RuntimeCounter kRuntimeCounters[] = {
     {"threads_started", &Stats::threadsStarted, "Ms started."},
     {"stacks_trimmed", &Stats::stacksTrimmed, "Stacks that gave back their unused pages."},
     {"sysmon_looks", &Stats::sysmonLooks, "Times that sysmon looked at the Ps."},
+    {"quota_pauses", &Stats::quotaPauses, "Times that long jobs were paused to spare the quota."},
 };
 
 }  // namespace gort::handlers

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 namespace gort::app {
@@ -22,8 +23,8 @@ std::string schedTraceLine(std::chrono::milliseconds sinceStart, const Snapshot&
       sinceStart.count(), now.procs.size(),
       std::ranges::count(now.procs, "idle", &Snapshot::Proc::state), now.threads.size(),
       threads("spinning"), threads("idle") + threads("polling"), now.globalQueue,
-      fmt::join(queues, " "), fmt::join(levels, " "), threads("held"),
-      now.states.blocked, now.stats.goroutines);
+      fmt::join(queues, " "), fmt::join(levels, " "), threads("held"), now.states.blocked,
+      now.stats.goroutines);
 }
 
 }  // namespace gort::app

@@ -7,6 +7,9 @@ from urllib.parse import urlencode
 
 from harness import PATIENCE, Case
 
+LEVELS = 12
+LAST = LEVELS - 1
+
 
 def admin(server, method, target, headers=None, body=None):
     connection = http.client.HTTPConnection("127.0.0.1", server.admin_port, timeout=PATIENCE)
@@ -32,6 +35,10 @@ def thread_names(server):
 def settings(server):
     sched = server.sched()
     return sched["preempt"], sched["handoff"], len(sched["procs"])
+
+
+def waiting_by_level(sched):
+    return [level["waiting"] for level in sched["levels"]]
 
 
 def routes_run(frame):

@@ -2,7 +2,7 @@
 
 import signal
 
-from dashboard import DashboardCase, admin, oldest_wait, routes_run, thread_names
+from dashboard import LAST, DashboardCase, admin, oldest_wait, routes_run, thread_names
 from harness import wait_until
 
 OURS = {"gort-feed", "gort-probe", "gort-load"}
@@ -43,6 +43,21 @@ class Feed(DashboardCase):
         self.assertEqual((frame["replies"], routes_run(frame)), ([], {"/cpu"}))
         hog.reset()
         page.until(lambda frame: any(us > 1e6 for _, us in frame["replies"]), "a late reply")
+
+    def test_hogs_run_and_wait_in_the_last_level_and_echoes_run_in_the_first(self):
+        page = self.open(self.start("--procs", 1))
+        page.change(hogs=3)
+
+        def levels(frame, route):
+            return {tuple(run[12:]) for run in frame["runs"] if run[3] == route}
+
+        page.until(
+            lambda frame: frame["sched"]["levels"][LAST]["waiting"] == 2
+            and frame["sched"]["procs"][0]["level"] == LAST
+            and levels(frame, "/cpu") == {(LAST, LAST)}
+            and (0, 0) in levels(frame, "/echo"),
+            "the hogs to sink",
+        )
 
     def test_the_probe_reaches_a_server_on_every_address(self):
         page = self.open(self.start("--listen", ":0"))

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
-from dashboard import DashboardCase, admin
+import cgroups
+from dashboard import LAST, LEVELS, DashboardCase, admin, waiting_by_level
 from harness import PROGRAMS, run, wait_until
 
 PROMTOOL = shutil.which("promtool", path=f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
@@ -15,6 +17,10 @@ def samples(server):
     lines = admin(server, "GET", "/metrics").text.splitlines()
     pairs = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
     return {name: float(value) for name, value in pairs}
+
+
+def runnable(now):
+    return [now[f'gort_goroutines_runnable{{level="{level}"}}'] for level in range(LEVELS)]
 
 
 class Metrics(DashboardCase):
@@ -64,6 +70,79 @@ class Metrics(DashboardCase):
         wait_until(lambda: client.ask("/echo").reply() and slow() >= before + 5, "long delays")
 
 
+class Levels(DashboardCase):
+    def test_an_idle_server_has_empty_levels_that_double(self):
+        server = self.start("--procs", 1)
+        wait_until(lambda: server.sched()["procs"][0]["state"] == "idle", "the P to rest")
+        sched = server.sched()
+        starts = [0] + [200 << level for level in range(LAST)]
+        self.assertEqual(sched["levels"],
+                         [{"from_us": us, "waiting": 0, "paused": False} for us in starts])
+        self.assertEqual(sched["queues"], {"global": 0})
+        self.assertIsNone(sched["procs"][0]["level"])
+        self.assertEqual(sched["counters"]["quota_pauses"], 0)
+        now = samples(server)
+        self.assertEqual(runnable(now), [0] * LEVELS)
+        self.assertEqual(now["gort_cpu_quota_cores"], sched["cpu_quota"])
+        self.assertEqual(now["gort_quota_pauses_total"], 0)
+
+    def test_hogs_sink_to_the_last_level_under_demand_only(self):
+        for mode, level in (("demand", LAST), ("go", 0)):
+            with self.subTest(mode):
+                server = self.start("--procs", 1, "--preempt", mode, "--schedtrace", "20ms")
+                hogs = [server.start_hog() for _ in range(3)]
+                two = [2 if each == level else 0 for each in range(LEVELS)]
+
+                def settled():
+                    sched = server.sched()
+                    return waiting_by_level(sched) == two and sched["procs"][0]["level"] == level
+
+                wait_until(settled, "one hog to run and two to wait")
+                wait_until(lambda: runnable(samples(server)) == two, "the same in the metrics")
+                server.await_log(rf" levels=\[{' '.join(map(str, two))}\] held=")
+                for hog in hogs:
+                    hog.reset()
+
+    def test_a_trace_splits_a_run_where_its_level_changes(self):
+        server = self.start("--procs", 1)
+
+        def splits():
+            with ThreadPoolExecutor(9) as pool:
+                tracing = pool.submit(admin, server, "GET", "/debug/trace?seconds=0.3")
+                while not tracing.done():  # several at once, since a lone job's turn never ends
+                    list(pool.map(server.get, [f"/cpu?ms={ms}" for ms in (1, 1, 1, 1, 1, 2, 2, 5)]))
+            trace = json.loads(tracing.result().text)
+            if trace["otherData"]["lostEvents"]:
+                return []
+            runs = [e for e in trace["traceEvents"] if e["ph"] == "X" and "args" in e]
+            self.assertLessEqual({e["args"]["level"] for e in runs}, set(range(LEVELS)))
+            return [(a, b) for a, b in zip(runs, runs[1:]) if a["args"]["end"] == "next level"]
+
+        for before, after in wait_until(splits, "a run that changes its level"):
+            self.assertEqual(before["args"]["goroutine"], after["args"]["goroutine"])
+            self.assertNotEqual(before["args"]["level"], after["args"]["level"])
+            self.assertAlmostEqual(before["ts"] + before["dur"], after["ts"], places=2)
+
+    def test_a_quota_and_its_pauses_show(self):
+        group = cgroups.make(self, "cpu")
+        if (group / "cpu.max").exists():
+            (group / "cpu.max").write_text("50000 100000")
+        else:
+            (group / "cpu.cfs_quota_us").write_text("50000")
+        server = self.start("--procs", 1, prefix=cgroups.entering(group))
+        server.start_hog()
+
+        def paused():
+            levels = [level["paused"] for level in server.sched()["levels"]]
+            return levels[LAST] and levels
+
+        self.assertFalse(wait_until(paused, "the last level to pause")[0])
+        self.assertEqual(server.sched()["cpu_quota"], 0.5)
+        now = samples(server)
+        self.assertEqual(now["gort_cpu_quota_cores"], 0.5)
+        self.assertGreater(now["gort_quota_pauses_total"], 0)
+
+
 class Debug(DashboardCase):
     def test_all_of_them_answer_while_every_p_is_starved(self):
         server = self.start("--procs", 1, "--preempt", "off")
@@ -102,7 +181,8 @@ class Debug(DashboardCase):
     def test_schedtrace_goes_on_while_every_p_is_starved(self):
         server = self.start("--procs", 1, "--preempt", "off", "--schedtrace", "20ms")
         server.await_log(r"SCHED \d+ms: gomaxprocs=1 idleprocs=1 threads=\d+ spinningthreads=0 "
-                         r"idlethreads=\d+ runqueue=0 \[0\] .* goroutines=1\n")
+                         r"idlethreads=\d+ runqueue=0 \[0\] levels=\[0( 0){11}\] held=0 blocked=0 "
+                         r"goroutines=1\n")
         server.start_hog()
         server.await_log(r"(.* idleprocs=0 .* goroutines=2\n){3}")
         times = [int(ms) for ms in re.findall(r"SCHED (\d+)ms", server.log())]
