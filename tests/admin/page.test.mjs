@@ -21,7 +21,7 @@ describe('the dashboard', () => {
     assert.equal(await page.locator('#ps .p').count(), 3);
     assert.ok(await page.isChecked('[name=preempt][value=go]'));
 
-    const overflowing = await page.$$eval('html, aside, .card, .card header, .readings', (parts) =>
+    const overflowing = await page.$$eval('html, aside, .card, .card header, .card h3, .readings, .levels, .levels > div', (parts) =>
       parts.filter((part) => part.scrollWidth > part.clientWidth).map((part) => part.outerHTML.slice(0, 60)));
     assert.deepEqual(overflowing, []);
 
@@ -30,6 +30,37 @@ describe('the dashboard', () => {
     assert.ok((await laneBrightness()) < 80);
     await page.click('#theme');
     assert.ok((await laneBrightness()) > 180);
+  });
+
+  it('shows hogs in the last level, and one level under the other policies', async (t) => {
+    const { page } = await start(t);
+    await sees(page, '#levels', /L11/);
+    const between = [0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 13, 26, 51, 102].map((ms) => `${ms} ms`);
+    assert.deepEqual(await page.locator('#levels span').allTextContents(), ['< 0.2 ms', ...between, '205 ms +']);
+
+    await type(page, 'hogs', 3);
+    await sees(page, '#levels .occupied', /^205 ms \+L112$/);
+    await sees(page, '#ps .level', /^L11$/);
+    await findTip(page, /\/cpu[^]*Level\s+11\s/);
+    await findTip(page, /\/echo[^]*Level\s+0\s/);
+
+    await choose(page, 'preempt', 'go');
+    await sees(page, '#levels > .occupied:only-child', /only demand/);
+    await sees(page, '#ps .level', /^L0$/);
+  });
+
+  it('marks the levels that a quota has paused', async (t) => {
+    const { page, server } = await start(t);
+    await sees(page, '#levels', /L11/);
+    const sched = await server.sched();
+    const levels = sched.levels.map((level, index) => ({ ...level, paused: index >= 10 }));
+    const frames = [{ sched: { ...sched, levels, cpu_quota: 0.5 }, threadStates: {}, runs: [] }];
+    const shown = await page.evaluate(async (frames) => {
+      (await import('./machine.js')).showMachine(frames, false);
+      const parts = document.querySelectorAll('#levels-state, #levels .paused small');
+      return [...parts].map((part) => part.textContent);
+    }, frames);
+    assert.deepEqual(shown, ['quota 0.5 CPU', 'L10', 'L11']);
   });
 
   it('stays live and in control while the scheduler starves', async (t) => {

@@ -13,10 +13,10 @@
 
 /**
  * A goroutine's stretch on a P. `readiedBy` is empty if that was not seen, and `endedBy` while the
- * stretch goes on.
+ * stretch goes on. `level` is that of its latest turn.
  * @typedef {[proc: number, start: number, end: number, route: string, goroutine: number,
  *   thread: number, readiedBy: string, readiedAt: number, endedBy: string, parkReason: string,
- *   blockedAt: number, blocked: number]} Run
+ *   blockedAt: number, blocked: number, firstLevel: number, level: number]} Run
  */
 
 /**
@@ -34,17 +34,22 @@
  * @property {string} state
  * @property {number | null} thread
  * @property {number | null} goroutine
+ * @property {number | null} level
  * @property {number} queued
  * @property {number[]} next
  */
 
 /** @typedef {{id: number, tid: number, state: string, goroutine: number | null}} Thread */
+/** @typedef {{from_us: number, waiting: number, paused: boolean}} Level */
 
 /**
  * @typedef {object} Sched
  * @property {Proc[]} procs
  * @property {Thread[]} threads The first few.
- * @property {Record<string, number>} queues
+ * @property {{global: number}} queues
+ * @property {Level[]} levels
+ * @property {string} preempt
+ * @property {number} cpu_quota In CPUs; 0 if there is none.
  * @property {Record<string, number>} counters
  * @property {Record<string, number>} states
  */

@@ -1,20 +1,51 @@
-// The picture of one moment: each P with its M, its G and its queue; the global queue; the Ms.
+// The picture of one moment: each P with its M, its G and its queue; the levels; the Ms.
 import { toneOfRoute } from './canvas.js';
 import { byId, make, setText } from './dom.js';
-import { brief } from './format.js';
+import { MS, brief, compact, count, plural } from './format.js';
 import { THREAD_GROUPS, sum } from './history.js';
 
-/** @import { Frame, Proc, Thread } from './feed.js' */
+/** @import { Frame, Level, Proc, Sched, Thread } from './feed.js' */
 
 const FRAMES_FOR_ROUTES = 10;
-const MOST_DOTS = 16;
 const MOST_THREADS = 16;
 
-const QUEUES = [
-  { key: 'woken', name: 'woken', tone: 'cyan', title: 'Ready from a socket or a timer. These go first.' },
-  { key: 'global', name: 'ordinary', tone: 'grey', title: "Go's global queue" },
-  { key: 'long_running', name: 'long-running', tone: 'amber', title: 'Preempted, and waiting for a turn' },
-];
+/** @param {number} time */
+const inMs = (time) => (time < 100 * MS ? Number((time / MS).toPrecision(2)) : Math.round(time / MS));
+
+/**
+ * The CPU time that a job in the level has had: as a label, and in words.
+ * @type {(levels: Level[], index: number) => [label: string, words: string]}
+ */
+function describeService(levels, index) {
+  if (levels.length === 1) return ['One level: only demand has more', 'of any length'];
+  const from = inMs(levels[index].from_us);
+  if (index === levels.length - 1) return [`${from} ms +`, `${from} ms or more`];
+  const to = inMs(levels[index + 1].from_us);
+  return index === 0 ? [`< ${to} ms`, `less than ${to} ms`] : [`${from} ms`, `${from} to ${to} ms`];
+}
+
+/** @type {(level: Level, index: number, levels: Level[]) => HTMLElement} */
+function levelCell({ waiting, paused }, index, levels) {
+  const [label, words] = describeService(levels, index);
+  const pause = paused ? ' Paused, to spare the CPU quota.' : '';
+  const title = `Level ${index}, CPU time ${words}: ${count(waiting)} runnable.${pause}`;
+  const number = compact(waiting < 1000 ? waiting : Math.round(waiting / 1000) * 1000);
+  const cell = make('div', { title }, make('span', {}, label), make('small', {}, `L${index}`), make('b', {}, number));
+  cell.classList.toggle('occupied', waiting > 0);
+  cell.classList.toggle('paused', paused);
+  return cell;
+}
+
+/** @param {Sched} sched */
+function showLevels({ levels, preempt, queues, cpu_quota: quota }) {
+  const inUse = preempt === 'demand' ? levels : [{ ...levels[0], waiting: sum(levels, ({ waiting }) => waiting) }];
+  byId('levels').replaceChildren(...inUse.map(levelCell));
+  const state = byId('levels-state');
+  const cpus = `${Number(quota.toPrecision(3))} CPU${quota > 1 ? 's' : ''}`;
+  setText(state, quota > 0 ? `quota ${cpus}` : `${brief(queues.global)} global`);
+  state.title = `${plural(queues.global, 'goroutine')} in the global queue.`;
+  if (quota > 0) state.title += ` Striped levels are paused, to stay within the quota of ${cpus}.`;
+}
 
 /** @param {Thread} thread */
 function threadChip({ id, tid, state, goroutine }) {
@@ -24,13 +55,14 @@ function threadChip({ id, tid, state, goroutine }) {
 }
 
 /** @type {(proc: Proc, routeOf: (goroutine: number) => string) => HTMLElement} */
-function procRow({ id, state, thread, goroutine, queued, next }, routeOf) {
+function procRow({ id, state, thread, goroutine, level, queued, next }, routeOf) {
   const row = make('div', { className: `p ${state}` }, make('b', {}, `P${id}`));
   if (thread === null) row.append(make('small', {}, 'idle'));
   else row.append(make('span', { className: 'm', tone: state === 'syscall' ? 'violet' : 'green' }, `M${thread}`));
   if (goroutine !== null) {
     const route = routeOf(goroutine);
     row.append(make('span', { className: 'g', tone: toneOfRoute(route) }, `G${goroutine} ${route}`));
+    row.append(make('span', { className: 'level', title: `P${id} is serving level ${level}` }, `L${level}`));
   }
   const dots = next.map((waiter) => make('i', { tone: toneOfRoute(routeOf(waiter)), title: `G${waiter}` }));
   row.append(make('div', { className: 'queue' }, ...dots), make('small', {}, `${brief(queued)} queued`));
@@ -47,12 +79,7 @@ export function showMachine(frames, paused) {
   setText(byId('machine-state'), paused ? 'where the timeline ends' : 'now');
   byId('ps').replaceChildren(...sched.procs.map((proc) => procRow(proc, (g) => routes.get(g) ?? '')));
 
-  byId('queues').replaceChildren(...QUEUES.map(({ key, name, tone, title }) => {
-    const length = sched.queues[key];
-    const dots = Array.from({ length: Math.min(length, MOST_DOTS) }, () => make('i', {}));
-    const contents = make('div', {}, make('b', {}, brief(length)), make('div', { className: 'queue', tone }, ...dots));
-    return make('div', { title }, make('span', {}, name), contents);
-  }));
+  showLevels(sched);
 
   byId('ms').replaceChildren(...THREAD_GROUPS.flatMap(({ name, states }) => {
     const total = sum(states, (state) => threadStates[state] ?? 0);

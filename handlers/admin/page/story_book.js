@@ -43,7 +43,7 @@ export function storiesWithin(limits) {
         step('go', { hogs, preempt: 'go' },
           'A signal stops even the tight loops after 10 ms, but an echo still queues behind every hog: follow the lines from netpoll.'),
         step('demand', { hogs },
-          'A ready socket preempts the hog at once: each wake-up has its mark and its sliver of /echo, and the latency is back down.'),
+          'The hogs have had the most CPU and wait in the last level, so an echo, in the first, preempts them at once: see the slivers of /echo.'),
       ],
     },
     {

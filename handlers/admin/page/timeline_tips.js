@@ -31,11 +31,13 @@ const ENDED_BY = {
 export const nameOfRoute = (route) => route || 'no route';
 
 /** @type {(run: Run) => Tip} */
-export function runTip([proc, start, end, route, goroutine, thread, readiedBy, readiedAt, endedBy, reason, , blocked]) {
+export function runTip(run) {
+  const [proc, start, end, route, goroutine, thread, readiedBy, readiedAt, endedBy, reason, , blocked, firstLevel, level] = run;
   /** @type {Tip['rows']} */
   const rows = [];
   if (readiedBy) rows.push(['Queued', `${duration(start - readiedAt)}, ${READIED_BY[readiedBy]}`]);
   rows.push(['Ran', `${duration(end - start)} on P${proc}, thread M${thread}`]);
+  rows.push(['Level', firstLevel === level ? `${level}` : `from ${firstLevel} to ${level}`]);
   if (blocked > 0) rows.push(['Blocked', `${duration(blocked)} of that, with the P`]);
   rows.push(['Then', ENDED_BY[endedBy] ?? `parked: ${reason}`]);
   return { title: `G${goroutine}  ${nameOfRoute(route)}`, tone: toneOfRoute(route), rows };
