@@ -72,7 +72,8 @@ class Preemption(Case):
         if "san.so" in server.proc("maps").read_text():
             self.skipTest("sanitizer builds always preempt by hold")
         hogs = [server.connect().ask(f"/cpu?ms={FOREVER}") for _ in range(1000)]
-        wait_until(lambda: server.sched()["queues"]["long_running"] >= 999, "every hog to start")
+        wait_until(lambda: sum(each["waiting"] for each in server.sched()["levels"][1:]) >= 999,
+                   "every hog to start")
         self.assertEqual(server.get("/echo").status, 200)
         self.assertGreaterEqual(server.metric('gort_preemptions_total{how="switch"}'), 999)
         self.assertLess(server.metric("gort_threads"), 50)

@@ -12,10 +12,10 @@ Nanos processCpuTime() noexcept { return readClock(CLOCK_PROCESS_CPUTIME_ID); }
 
 }  // namespace
 
-bool Pacing::applies(const Sched& sched) const noexcept {
-  if (step_ == kNever || !sched.policy.demand()) return false;
+bool Pacing::applies() const noexcept {
+  if (step_ == kNever || !sched_.policy.demand()) return false;
   std::int64_t waits = pending() ? -1 : 0;
-  for (const auto& p : sched.allPs()) {
+  for (const auto& p : sched_.allPs()) {
     waits += static_cast<std::int64_t>(p->timers.size() + p->counters.netpollParks -
                                        p->counters.netpollWakes);
   }
@@ -23,24 +23,26 @@ bool Pacing::applies(const Sched& sched) const noexcept {
 }
 
 Nanos Pacing::onTimer(Timer& self, Nanos, GList&) noexcept {
-  static_cast<Pacing&>(self).paused_ = 0;
+  auto& pacing = static_cast<Pacing&>(self);
+  pacing.paused_ = 0;
+  wakeOtherP(pacing.sched_);
   return kNever;
 }
 
-void Pacing::decide(Sched& sched, P& p, Nanos now) noexcept {
+void Pacing::decide(P& p, Nanos now) noexcept {
   Pacer::Pause pause;
   {
     const std::lock_guard held(lock_);
     if (step_ == kNever || now < decideAt_) return;
-    pause = pacer_.decide(nanotime(), processCpuTime(), sched.policy.slices);
-    if (!applies(sched)) pause = {};
+    pause = pacer_.decide(nanotime(), processCpuTime(), sched_.policy.slices);
+    if (!applies()) pause = {};
     decideAt_ = now + step_ / 4;
     stop();
     if (pause.levels != 0 && paused_ == 0) ++pauses_;
     paused_ = pause.levels;
     if (pause.levels == 0 || !p.timers.add(*this, pause.until)) return;
   }
-  wakeForTimer(sched, pause.until);
+  wakeForTimer(sched_, pause.until);
 }
 
 void Pacing::follow(Quota quota, std::uint64_t throttles, int procs) noexcept {

@@ -17,17 +17,17 @@ struct Sched;
 
 class Pacing : Timer {
  public:
-  Pacing() noexcept : Timer(onTimer) {}
+  explicit Pacing(Sched& sched) noexcept : Timer(onTimer), sched_(sched) {}
 
   Levels paused() const noexcept { return paused_; }
   /// The longest that a G may compute before its P must decide again. kNever without a quota.
   Nanos step() const noexcept { return step_; }
   /// Whether a pause would be of use to anyone.
-  bool applies(const Sched& sched) const noexcept;
+  bool applies() const noexcept;
 
   /// From the M that has `p`.
-  void update(Sched& sched, P& p, Nanos now) noexcept {
-    if (step_ != kNever && now >= decideAt_) decide(sched, p, now);
+  void update(P& p, Nanos now) noexcept {
+    if (step_ != kNever && now >= decideAt_) decide(p, now);
   }
 
   /// From the steward. `throttles` counts the periods in which the kernel has stopped the cgroup.
@@ -39,8 +39,9 @@ class Pacing : Timer {
 
  private:
   static Nanos onTimer(Timer& self, Nanos now, GList& woken) noexcept;
-  void decide(Sched& sched, P& p, Nanos now) noexcept;
+  void decide(P& p, Nanos now) noexcept;
 
+  Sched& sched_;
   Relaxed<Levels> paused_;  // set under lock_ with the timer stopped, and cleared by the timer
   Relaxed<Nanos> step_{kNever};
   Relaxed<Nanos> decideAt_;

@@ -55,7 +55,7 @@ struct Sched {
   const Options options;
   const std::uint16_t number;  ///< Tells this run from those before it.
   const bool hintsKernel;
-  Pacing pacing;
+  Pacing pacing{*this};
 
   alignas(kCacheLine) Alarm alarm;
 

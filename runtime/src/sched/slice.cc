@@ -46,7 +46,7 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
   p.shares.charge(ran, time, waiting, slices);
   waiting |= running;
   if (waiting == bit(0)) return {0, 0};
-  sched.pacing.update(sched, p, now);
+  sched.pacing.update(p, now);
   return p.shares.choose(waiting, sched.pacing.paused(), slices);
 }
 

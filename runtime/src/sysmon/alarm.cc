@@ -60,8 +60,11 @@ void Alarm::longSliceBegins(Nanos now, Nanos lookAt, Nanos watchAt) noexcept {
   latest_ = std::min<Nanos>(latest_, now + patience_);
   at = std::min<Nanos>(at, latest_);
   at = std::max(at, restedAt_);
-  if (!soleP_) at = std::min({at, now + horizon_, at_.get()});
-  dozing_ = soleP_.get();
+  if (soleP_) {
+    dozing_ = true;
+  } else {
+    at = std::min<Nanos>(at, at_);  // another P may need the look that is coming
+  }
   if (at != at_) arm(at);
 }
 
@@ -74,7 +77,7 @@ void Alarm::rest() noexcept {
 }
 
 bool Alarm::isWatchingUntil(Nanos time) noexcept {
-  if (!dozing_ || !soleP_) return false;
+  if (!dozing_) return false;
   const std::lock_guard held(lock_);
   return dozing_ && watching_ && at_ <= time;
 }

@@ -167,7 +167,7 @@ class Monitor final : public Sysmon {
          left &= left - 1) {
       backlog.add(firstOf(left), sched_.global.size(firstOf(left)));
     }
-    const Nanos paceStep = sched_.pacing.applies(sched_) ? sched_.pacing.step() : kNever;
+    const Nanos paceStep = sched_.pacing.applies() ? sched_.pacing.step() : kNever;
 
     for (P* p : busyPs()) {
       const Seen& seen = seen_[p->id];
@@ -190,8 +190,8 @@ class Monitor final : public Sysmon {
                               .convoy = now_ < sched_.convoyUntil};
       Verdict verdict = judge(seen.sample, pressure, policy_);
       if (verdict.ask || verdict.retake) backlog.claim(local);
-      // A G that gets its signal stops, and the next slice on a sole P sets the alarm as it needs.
-      if (act(*p, seen, verdict) && plan_.soleP && plan_.watching) {
+      // A G that gets its signal stops, and the P's next slice sets the alarm as it needs.
+      if (act(*p, seen, verdict) && plan_.watching) {
         verdict.again = std::min(policy_.slices.full, kPollPeriod);
       }
       schedule(seen.sample, verdict);
