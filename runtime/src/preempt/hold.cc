@@ -59,6 +59,7 @@ bool hold(G& g) noexcept {
       lock->lastHeld = &g;
     }
     releaseP(lock, m);
+    if (!lock->stopping && !lock->idleMs.empty()) bringToThisCore(lock->idleMs.front());
     startM(lock);
   }
   return sleepHeld(g);

@@ -31,6 +31,7 @@ void giveP(SchedLock& lock, P& p, M& m) noexcept {
 }
 
 bool takeHandedP(M& m) noexcept {
+  restoreCores(m);
   m.p = std::exchange(m.nextP, nullptr);
   return m.p != nullptr;
 }
@@ -133,6 +134,7 @@ void handoffP(SchedLock& lock, M& m) noexcept {
 void passP(SchedLock& lock, M& from, M& to) noexcept {
   P& p = *from.p;
   from.p = nullptr;
+  if (to.activity == Activity::kHeld) bringToThisCore(to);
   giveP(lock, p, to);
 }
 

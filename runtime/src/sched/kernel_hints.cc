@@ -35,6 +35,22 @@ bool hasDefaultKernelPolicy() noexcept {
   return rawSyscall(SYS_sched_getscheduler, 0) == SCHED_OTHER;
 }
 
+bool setCores(int tid, const cpu_set_t& cores) noexcept {
+  return rawSyscall(SYS_sched_setaffinity, tid, sizeof cores, &cores) == 0;
+}
+
+void bringToThisCore(M& to) noexcept {
+  if (!to.sched.hintsKernel || to.sched.procs == 1 || to.sched.idlePs > 1) return;
+  CPU_ZERO(&to.cores);
+  const int core = ::sched_getcpu();
+  if (rawSyscall(SYS_sched_getaffinity, to.tid.get(), sizeof to.cores, &to.cores) < 0) return;
+  if (!CPU_ISSET(core, &to.cores)) return;
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(core, &here);
+  to.brought = setCores(to.tid, here);
+}
+
 void setRelayPolicy(M& m, bool on) noexcept {
   m.inRelay = on;
   if (on) {

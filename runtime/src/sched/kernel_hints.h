@@ -3,6 +3,8 @@
 // chosen a scheduling policy of its own.
 #pragma once
 
+#include <utility>
+
 #include "sched/sched.h"
 
 namespace gort::detail {
@@ -13,6 +15,7 @@ void askForShortKernelSlice() noexcept;
 /// Whether the calling thread has the default policy.
 bool hasDefaultKernelPolicy() noexcept;
 
+bool setCores(int tid, const cpu_set_t& cores) noexcept;
 void setRelayPolicy(M& m, bool on) noexcept;
 
 /// Before an M waits for a P.
@@ -27,6 +30,15 @@ inline void joinRelay(M& m) noexcept {
 /// Before an M waits in the poller or in blocking(), from which it should wake promptly.
 inline void leaveRelay(M& m) noexcept {
   if (m.inRelay) setRelayPolicy(m, false);
+}
+
+/// Before the caller hands its P to `to`, which sleeps, and goes to sleep itself. The kernel would
+/// see no idle core, and queue `to` behind a hog on its old one while the caller's falls idle.
+void bringToThisCore(M& to) noexcept;
+
+/// Once `m` has woken.
+inline void restoreCores(M& m) noexcept {
+  if (std::exchange(m.brought, false)) setCores(0, m.cores);
 }
 
 }  // namespace gort::detail

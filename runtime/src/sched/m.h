@@ -127,6 +127,8 @@ struct alignas(kCacheLine) M {
   // Under the scheduler's lock.
   P* oldP = nullptr;   ///< The one that it lost.
   P* nextP = nullptr;  ///< Handed to it with a post of `note`.
+  bool brought = false;  ///< It is confined to one core until it wakes; `cores` is its own mask.
+  cpu_set_t cores{};
   Note note;
   boost::intrusive::list_member_hook<> hook;  ///< Idle, to be joined, or free.
 
