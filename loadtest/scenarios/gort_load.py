@@ -67,7 +67,8 @@ def _command(bench: Bench, server: Server, load: Load, delay: float) -> list[str
     if not bench.cores.apart:
         flags["--spin"] = "0"  # the kernel would make it pay for polling with a late wake-up
     overridden = {word.partition("=")[0] for word in settings.load_flags}
-    return [str(settings.bin / "gort-load"), *map(server.url, load.rates), "--json", "--quiet",
+    return [*(["chrt", "--fifo", "1"] if settings.realtime_load else []),
+            str(settings.bin / "gort-load"), *map(server.url, load.rates), "--json", "--quiet",
             *(word for flag in flags.items() if flag[0] not in overridden for word in flag),
             *settings.load_flags]
 

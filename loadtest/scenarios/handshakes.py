@@ -20,7 +20,8 @@ from .servers import HOST, Server
 from .table import Column, Figures, Table, duration_us, median_of, ratio, times, whole
 
 FAMILIES = ("gort",)
-_KEYS = {"P-256": ("ec", "-pkeyopt", "ec_paramgen_curve:P-256"), "RSA 2048": ("rsa:2048",)}
+_KEYS = {"P-256": ("ec", "-pkeyopt", "ec_paramgen_curve:P-256"), "RSA 2048": ("rsa:2048",),
+         "RSA 4096": ("rsa:4096",)}
 _REQUEST = b"POST /echo HTTP/1.1\r\nHost: h\r\nContent-Length: 64\r\n\r\n" + b"." * 64
 _COLUMNS = (
     Column("p50_us", "p50", duration_us),

@@ -30,6 +30,7 @@ class Settings:
     repeats: int | None
     gort_flags: list[list[str]]
     pin: bool
+    realtime_load: bool
     rate: int
     opened: int
     timeout: int
@@ -116,6 +117,8 @@ def _add_general_options(parser: argparse.ArgumentParser) -> None:
     add("--profile", type=shlex.split, metavar="'COMMAND'",
         help="runs beside each of gort's trials, as in 'perf record -g -p {pid}'")
     add("--no-pin", dest="pin", action="store_false", help="let server and load share every core")
+    add("--realtime-load", action="store_true",
+        help="on shared cores, keep gort-load from waiting for one; needs privilege")
     add("--scratch", type=Path, default=Path("/var/tmp"), metavar="DIR",
         help="where /disk works (/var/tmp)")
     add("--bin", type=Path, metavar="DIR",

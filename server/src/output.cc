@@ -95,8 +95,7 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   transmit({}, count > 0);
   if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
-    const auto sent = transport_.socket().sendFile(file, offset, count,
-                                                   clock_.now() + ioTimeout_);
+    const auto sent = transport_.socket().sendFile(file, offset, count, clock_.now() + ioTimeout_);
     clock_.refresh();
     if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);
     failed_ = !sent || *sent == 0;  // 0: the file has shrunk

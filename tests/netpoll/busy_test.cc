@@ -1,7 +1,7 @@
 // The levels of goroutines that use sockets.
+#include "handshake_turn.h"
 #include "netpoll/pair.h"
 #include "support/levels.h"
-#include "handshake_turn.h"
 
 namespace gort::test {
 namespace {
@@ -9,7 +9,8 @@ namespace {
 TEST(BusySocket, BuysItsGoroutineNoPriority) {
   runToEnd({.procs = 1, .handoff = false}, [] {
     Pair pair;
-    for (const UsageMeter meter; meter.cpuTime() < 40ms;) burn(100us), pair.client.write("x").value();
+    for (const UsageMeter meter; meter.cpuTime() < 40ms;)
+      burn(100us), pair.client.write("x").value();
     EXPECT_GE(nextLevel(), 7);
   });
 }

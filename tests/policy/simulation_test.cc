@@ -7,7 +7,9 @@ namespace gort::detail::sim {
 namespace {
 
 constexpr Nanos ms(double count) { return static_cast<Nanos>(count * kMilli); }
-double ratio(Nanos top, Nanos bottom) { return static_cast<double>(top) / static_cast<double>(bottom); }
+double ratio(Nanos top, Nanos bottom) {
+  return static_cast<double>(top) / static_cast<double>(bottom);
+}
 
 class Simulated : public testing::TestWithParam<int> {
  protected:
@@ -18,15 +20,17 @@ class Simulated : public testing::TestWithParam<int> {
     return {.work = ms(work), .perSecond = load * procs * 1000 / work, .from = from};
   }
 };
-INSTANTIATE_TEST_SUITE_P(Procs, Simulated, testing::Values(1, 2, 4), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Procs, Simulated, testing::Values(1, 2, 4),
+                         testing::PrintToStringParamName());
 
 TEST_P(Simulated, RequestsOfEverySizeTakeAboutTheirOwnTimeBesideOlderHogs) {
   for (const int hogs : {16, 256}) {
     for (const double work : {0.1, 0.21, 0.5, 1.0, 2.0, 3.3, 5.0, 13.0, 20.0, 45.0}) {
       const Nanos from = ms(hogs * 3 * work / procs + 100);
-      const Outcome run = simulate({.streams = {stream(work, 0.05, from), {.work = 3600 * kSecond, .clients = hogs}},
-                                    .procs = procs,
-                                    .length = from + ms(work * 10'000)});
+      const Outcome run = simulate(
+          {.streams = {stream(work, 0.05, from), {.work = 3600 * kSecond, .clients = hogs}},
+           .procs = procs,
+           .length = from + ms(work * 10'000)});
       SCOPED_TRACE(testing::Message() << work << " ms beside " << hogs);
       EXPECT_LE(run.streams[0].percentile(50), ms(1.5 * work));
       EXPECT_LE(run.streams[0].percentile(99), ms(4 * work + 1));
@@ -49,9 +53,10 @@ TEST_P(Simulated, EachHogGetsWithinAFactorOfTwoOfAnEvenShare) {
 
 TEST_P(Simulated, AMixHasShorterTailsThanOnThreadsExceptAtItsLargest) {
   for (const double largest : {130.0, 200.0, 320.0}) {
-    Scenario scenario{.streams = {stream(0.05, 0.05), stream(1, 0.1), stream(10, 0.15), stream(largest, 0.3)},
-                .procs = procs,
-                .length = 400 * kSecond / procs};
+    Scenario scenario{
+        .streams = {stream(0.05, 0.05), stream(1, 0.1), stream(10, 0.15), stream(largest, 0.3)},
+        .procs = procs,
+        .length = 400 * kSecond / procs};
     const Outcome levels = simulate(scenario);
     scenario.likeThreads = true;
     const Outcome threads = simulate(scenario);
@@ -71,10 +76,11 @@ TEST_P(Simulated, ALongJobEndsUnderAnyOverloadWithinItsBound) {
     for (const double work : {2 * flood, 30 * flood, 1000.0}) {
       const double levelsOfFlood = 2 * flood + 0.2;
       const Nanos bound = ms(55 * (work + kClients * levelsOfFlood / procs));
-      const Outcome run = simulate({.streams = {{.work = ms(flood), .clients = kClients},
-                                                {.work = ms(work), .clients = 1, .from = ms(100)}},
-                                    .procs = procs,
-                                    .length = std::min(bound, ms(12 * work + 4 * kClients * levelsOfFlood)) + ms(100)});
+      const Outcome run = simulate(
+          {.streams = {{.work = ms(flood), .clients = kClients},
+                       {.work = ms(work), .clients = 1, .from = ms(100)}},
+           .procs = procs,
+           .length = std::min(bound, ms(12 * work + 4 * kClients * levelsOfFlood)) + ms(100)});
       EXPECT_FALSE(run.streams[1].latencies.empty()) << work << " ms beside " << flood;
     }
   }

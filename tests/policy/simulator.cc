@@ -55,15 +55,20 @@ class Simulator {
 
  private:
   bool frozen() const { return scenario_.quota.time != 0 && inPeriod_ >= scenario_.quota.time; }
-  Nanos step() const { return scenario_.quota.time != 0 && scenario_.paces ? pacer_.step(scenario_.procs) : kNever; }
+  Nanos step() const {
+    return scenario_.quota.time != 0 && scenario_.paces ? pacer_.step(scenario_.procs) : kNever;
+  }
 
   Levels waiting() const {
     Levels levels = 0;
-    for (Level level = 0; level < kLevels; ++level) levels |= queues_[level].empty() ? 0 : bit(level);
+    for (Level level = 0; level < kLevels; ++level)
+      levels |= queues_[level].empty() ? 0 : bit(level);
     return levels;
   }
 
-  void arrive(std::size_t stream) { queues_[0].push_back({stream, scenario_.streams[stream].work, now_}); }
+  void arrive(std::size_t stream) {
+    queues_[0].push_back({stream, scenario_.streams[stream].work, now_});
+  }
 
   void admit() {
     for (std::size_t i = 0; i < arrivals_.size(); ++i) {
@@ -71,7 +76,8 @@ class Simulator {
       for (Nanos& at = arrivals_[i]; at <= now_;) {
         for (int client = 0; client < std::max(stream.clients, 1); ++client) arrive(i);
         const double uniform = (static_cast<double>(random_()) + 0.5) / 0x1p32;
-        at = stream.clients > 0 ? kNever : at + std::llround(-std::log(uniform) * 1e9 / stream.perSecond);
+        at = stream.clients > 0 ? kNever
+                                : at + std::llround(-std::log(uniform) * 1e9 / stream.perSecond);
       }
     }
     if (now_ >= pause_.until) pause_ = {};
@@ -85,7 +91,8 @@ class Simulator {
 
   void begin(Proc& p, Choice choice) {
     Request& request = *p.request;
-    p.turn = beginTurn(request.job, choice, std::exchange(request.preempted, false), p.shares, slices_);
+    p.turn =
+        beginTurn(request.job, choice, std::exchange(request.preempted, false), p.shares, slices_);
   }
 
   void pick(Proc& p) {
@@ -120,7 +127,8 @@ class Simulator {
       if (!p.request) pick(p);
       if (p.request) busy.push_back(&p);
     }
-    std::ranges::sort(busy, std::greater(), [&](Proc* p) { return p->turn.seniority(p->ran, slices_); });
+    std::ranges::sort(busy, std::greater(),
+                      [&](Proc* p) { return p->turn.seniority(p->ran, slices_); });
     for (Proc* p : busy) {
       if (p->ran >= allowed(*p)) preempt(*p);
     }
@@ -131,7 +139,8 @@ class Simulator {
     if (frozen()) return at - now_;
     if (pause_.levels != 0) at = std::min(at, pause_.until);
     Nanos time = at - now_;
-    if (scenario_.quota.time != 0) time = std::min(time, (scenario_.quota.time - inPeriod_) / scenario_.procs);
+    if (scenario_.quota.time != 0)
+      time = std::min(time, (scenario_.quota.time - inPeriod_) / scenario_.procs);
     for (const Proc& p : procs_) {
       if (p.overhead > 0) {
         time = std::min(time, p.overhead);
@@ -194,7 +203,8 @@ class Simulator {
 }  // namespace
 
 Nanos Outcome::OfStream::percentile(double percent) const {
-  return latencies.at(static_cast<std::size_t>(static_cast<double>(latencies.size() - 1) * percent / 100));
+  return latencies.at(
+      static_cast<std::size_t>(static_cast<double>(latencies.size() - 1) * percent / 100));
 }
 
 Outcome simulate(const Scenario& scenario) { return Simulator(scenario).run(); }

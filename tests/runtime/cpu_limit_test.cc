@@ -127,7 +127,8 @@ class Paced : public Cgroups {
   /// Computes for ten periods' quota, in `hogs` goroutines.
   static void compute(int hogs) {
     WaitGroup group;
-    for (int i = 0; i < hogs; ++i) group.go([hogs] { test::burn(std::chrono::milliseconds(50) / hogs); });
+    for (int i = 0; i < hogs; ++i)
+      group.go([hogs] { test::burn(std::chrono::milliseconds(50) / hogs); });
     group.wait();
   }
 };

@@ -16,10 +16,13 @@ constexpr Levels kFresh = bit(0);
 constexpr Levels kHogs = bit(kLastLevel);
 
 PSample running(Job job, bool resumed, Nanos ran) {
-  return {.turn = beginTurn(job, {job.level, job.level}, resumed, {}, kOnDemand.slices), .ran = ran};
+  return {.turn = beginTurn(job, {job.level, job.level}, resumed, {}, kOnDemand.slices),
+          .ran = ran};
 }
 
-PSample hogAfter(Nanos ran) { return running({.service = kSecond, .level = kLastLevel}, true, ran); }
+PSample hogAfter(Nanos ran) {
+  return running({.service = kSecond, .level = kLastLevel}, true, ran);
+}
 
 PSample syscallAfter(Nanos time) {
   PSample sample = running({}, false, 0);

@@ -24,7 +24,8 @@ class Watchdog {
   [[noreturn]] static void bark() {
     ::alarm(5);  // a held goroutine may own the allocator or stderr
     const Snapshot now = snapshot();
-    std::fprintf(stderr, "watchdog: hung with %lu goroutines; queued by level:", now.stats.goroutines);
+    std::fprintf(stderr,
+                 "watchdog: hung with %lu goroutines; queued by level:", now.stats.goroutines);
     for (const auto& level : now.levels) std::fprintf(stderr, " %zu", level.waiting);
     std::fprintf(stderr, "\n");
     for (const auto& p : now.procs) {

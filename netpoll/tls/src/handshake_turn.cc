@@ -3,21 +3,23 @@
 #include <gort/internal/section.h>
 #include <gort/run.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
 namespace gort::tls::detail {
 namespace {
 
-// Mutexes, so that a handshake which others wait for runs at their level.
-constinit std::array<Mutex, kMaxProcs> turns;
+// Locks, so that a handshake which others wait for runs at their level. Of the kind that nobody can
+// overtake, or a burst of them would all run before the next echo.
+constinit std::array<RwMutex, 256> turns;
 constinit std::atomic<unsigned> arrivals{0};
 
 }  // namespace
 
 HandshakeTurn::HandshakeTurn(const Deadline& by) {
   if (!gort::detail::inGoroutine()) return;
-  const unsigned count = procs();
+  const unsigned count = std::min<unsigned>(procs(), turns.size());
   const unsigned first = arrivals.fetch_add(1, std::memory_order_relaxed) % count;
   for (unsigned i = 0; i < count && !held_; ++i) {
     held_ = std::unique_lock(turns[(first + i) % count], std::try_to_lock);

@@ -1,8 +1,8 @@
 // Lets one handshake compute for each P, while the others stay parked.
 //
-// A handshake takes one to ten milliseconds inside OpenSSL. Without turns, each one in a flood would
-// run a first slice ahead of the established connections, and then be held: with a thread of its
-// own, and perhaps with one of malloc's locks.
+// A handshake takes one to ten milliseconds inside OpenSSL. Without turns, each one in a flood
+// would run a first slice ahead of the established connections, and then be held: with a thread of
+// its own, and perhaps with one of malloc's locks.
 #pragma once
 
 #include <gort/sync.h>
@@ -22,7 +22,7 @@ class [[nodiscard]] HandshakeTurn {
 
  private:
   std::error_code error_;
-  std::unique_lock<Mutex> held_;
+  std::unique_lock<RwMutex> held_;
 };
 
 }  // namespace gort::tls::detail

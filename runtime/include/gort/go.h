@@ -22,9 +22,9 @@ void go(F&& f) {
 /// Lets the other goroutines of this P run first, except those that have had far more CPU. Waits.
 void yield();
 
-/// Begins a new job: the CPU time that the calling goroutine has had so far no longer counts against
-/// it. A server calls this when it has finished a request, before it waits for the next. Pass `now`
-/// if you have just read the clock. Does nothing on a plain thread. Does not wait.
+/// Begins a new job: the CPU time that the calling goroutine has had so far no longer counts
+/// against it. A server calls this when it has finished a request, before it waits for the next.
+/// Pass `now` if you have just read the clock. Does nothing on a plain thread. Does not wait.
 void beginJob(Clock::time_point now = Clock::now()) noexcept;
 
 /// Parks until the deadline: sleep(10ms), sleep(timePoint), sleep({10ms, stopToken}).

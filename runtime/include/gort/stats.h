@@ -64,7 +64,7 @@ struct Snapshot {
     std::uint64_t dispatches = 0;
     std::vector<std::uint64_t> next;  ///< The first 16 goroutines in its queues.
     Label label;                      ///< Of `goroutine`.
-    int level = 0;  ///< The one that it is serving.
+    int level = 0;                    ///< The one that it is serving.
   };
   struct Thread {
     int id = 0;

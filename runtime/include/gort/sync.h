@@ -55,8 +55,8 @@ class Mutex {
 };
 
 /// Many readers or one writer, in order of arrival: a waiting writer keeps new readers out.
-/// Works with std::unique_lock and std::shared_lock. Not recursive. Its owners, up to 1,024 readers,
-/// run at the level of the waiter that has had the least CPU.
+/// Works with std::unique_lock and std::shared_lock. Not recursive. Its owners, up to 1,024
+/// readers, run at the level of the waiter that has had the least CPU.
 class RwMutex {
  public:
   constexpr RwMutex() noexcept = default;

@@ -82,7 +82,7 @@ std::optional<Limit> tightestLimit(LimitAt<Limit> limitAt, fs::path folder, cons
 
 template <class Limit>
 std::optional<Limit> limitOf(const std::string& controller, LimitAt<Limit> limitAt,
-                              const fs::path& root) {
+                             const fs::path& root) {
   const std::optional<Cgroup> cgroup = ownCgroup(controller, root);
   if (!cgroup) return std::nullopt;
   std::ifstream mounts(root / "proc/self/mountinfo");
@@ -105,7 +105,9 @@ std::optional<Limit> limitOf(const std::string& controller, LimitAt<Limit> limit
 
 }  // namespace
 
-std::optional<CpuQuota> cgroupCpuQuota(const fs::path& root) { return limitOf("cpu", quotaAt, root); }
+std::optional<CpuQuota> cgroupCpuQuota(const fs::path& root) {
+  return limitOf("cpu", quotaAt, root);
+}
 
 std::optional<double> cgroupMemoryLimit(const fs::path& root) {
   return limitOf("memory", memoryLimitAt, root);

@@ -53,7 +53,7 @@ Snapshot::Proc describe(const P& p, std::vector<std::uint64_t> next) noexcept {
           .dispatches = p.counters.dispatches,
           .next = std::move(next),
           .label = g != nullptr ? g->label.get() : Label(),
- .level = g != nullptr ? p.slice.choice().level : 0};
+          .level = g != nullptr ? p.slice.choice().level : 0};
 }
 
 constexpr std::size_t kNextShown = 16;

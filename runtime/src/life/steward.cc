@@ -78,7 +78,8 @@ bool Steward::drained(Nanos now) noexcept {
   const SchedLock lock(sched_);
   if (!sched_.draining) return false;
   if (drainUntil_ == kNever) drainUntil_ = now + sched_.options.exitGrace.count();
-  const bool still = sched_.idlePs == sched_.procs && sched_.lostMs == 0 && sched_.levelsWithWork() == 0;
+  const bool still =
+      sched_.idlePs == sched_.procs && sched_.lostMs == 0 && sched_.levelsWithWork() == 0;
   if (!still && now < drainUntil_) return false;
   sched_.stopping = true;
   sched_.over = true;

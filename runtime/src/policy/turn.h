@@ -7,11 +7,11 @@ namespace gort::detail {
 
 struct Turn {
   Choice choice;
-  Nanos service = 0;   ///< The job's when it began, kept within the level.
-  Nanos guard = 0;     ///< Nothing stops it sooner.
-  Nanos left = 0;      ///< How long it keeps its place in its level.
-  Nanos length = 0;    ///< How long it may run while its equals wait.
-  Nanos credit = 0;  ///< What it may run up before later levels must be paid.
+  Nanos service = 0;  ///< The job's when it began, kept within the level.
+  Nanos guard = 0;    ///< Nothing stops it sooner.
+  Nanos left = 0;     ///< How long it keeps its place in its level.
+  Nanos length = 0;   ///< How long it may run while its equals wait.
+  Nanos credit = 0;   ///< What it may run up before later levels must be paid.
 
   /// How long after its beginning it must end, if `waiting` wait. A job that sinks to a later level
   /// runs on for as long as it is still ahead of them all.
@@ -23,8 +23,8 @@ struct Turn {
       if (waiting == 0) return kNever;
       if (first > choice.level) time = slices.startOf(first) - service;
       if ((waiting & after(choice.level)) != 0) {
- time = std::min(time, credit * Shares::lead(choice.level, waiting));
-}
+        time = std::min(time, credit * Shares::lead(choice.level, waiting));
+      }
     }
     return std::max(time, std::min(left, slices.first));
   }
@@ -42,10 +42,12 @@ constexpr Turn beginTurn(Job& job, Choice choice, bool resumed, const Shares& sh
   const Level level = choice.level;
   // A job that is ahead of its own level has borrowed that place, and may give it back any time.
   const bool brief = level == 0 || level < job.level;
-  const Nanos whole = brief ? slices.first : level == kLastLevel ? slices.full : slices.startOf(level);
+  const Nanos whole = brief                 ? slices.first
+                      : level == kLastLevel ? slices.full
+                                            : slices.startOf(level);
   Turn turn{.choice = choice,
             .service = level == job.level ? job.service : slices.startOf(level),
-            .guard = level == 0 || !resumed ? slices.first : 0,
+            .guard = resumed ? 0 : slices.first,
             .left = job.turnLeft != 0 ? std::min(job.turnLeft, whole) : whole,
             .credit = shares.credit(level, slices)};
   turn.length = turn.left;

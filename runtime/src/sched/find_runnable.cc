@@ -3,9 +3,9 @@
 #include "sched/find_runnable.h"
 
 #include "sched/idle.h"
+#include "sched/netpoll.h"
 #include "sched/queues.h"
 #include "sched/service.h"
-#include "sched/netpoll.h"
 #include "trace/observe.h"
 
 namespace gort::detail {
@@ -98,7 +98,8 @@ bool stealRing(const Sched& sched, P& p, P& victim) noexcept {
   for (Levels left = victim.ringsInUse & ~sched.pacing.paused(); left != 0; left &= left - 1) {
     const Level level = firstOf(left);
     if (victim.rings[level].empty()) continue;
-    if (p.useRing(level, victim.queuedSiblings.get()).stealHalf(victim.rings[level]) > 0) return true;
+    if (p.useRing(level, victim.queuedSiblings.get()).stealHalf(victim.rings[level]) > 0)
+      return true;
   }
   return false;
 }

@@ -77,7 +77,7 @@ struct alignas(kCacheLine) G {
   int savedErrno = 0;
   std::uint16_t meters = 0;  ///< Live UsageMeters.
   std::uint32_t threadLocks = 0;
-  bool preempted = false;  ///< Since it last ran.
+  bool preempted = false;       ///< Since it last ran.
   std::uint8_t wakeWeight = 0;  ///< How many wake-ups `wokenAt` stands for in the histogram.
   Relaxed<Label> label;
   std::uint16_t run = 0;  ///< Sched::number.
@@ -86,7 +86,7 @@ struct alignas(kCacheLine) G {
   Relaxed<Nanos> jobBegan;
   Nanos parkedAt = 0;
   Relaxed<Siblings> siblings;
-  Relaxed<Level> queuedIn;     ///< While it is runnable: a level, kTaken or kOnItsWay.
+  Relaxed<Level> queuedIn;              ///< While it is runnable: a level, kTaken or kOnItsWay.
   std::atomic<std::uint64_t> loans{0};  ///< See loan.h.
 
   ExceptionState exceptions;

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "sched/kernel_hints.h"
-#include "sched/queues.h"
 #include "sched/netpoll.h"
+#include "sched/queues.h"
 #include "sched/slice.h"
 
 namespace gort::detail {

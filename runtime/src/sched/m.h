@@ -106,9 +106,9 @@ struct alignas(kCacheLine) M {
   G* lockedG = nullptr;
   struct Meter {
     Nanos chargedUntil = 0;  ///< Its G has been charged for the time before this.
-    Nanos cpuTime = 0;  ///< Its CPU clock when it last read that,
-    Nanos awake = 0;    ///< and what it should have gained since.
-    int skipped = 0;  ///< Runs and spawns since `chargedUntil`, for which it read no clock.
+    Nanos cpuTime = 0;       ///< Its CPU clock when it last read that,
+    Nanos awake = 0;         ///< and what it should have gained since.
+    int skipped = 0;         ///< Runs and spawns since `chargedUntil`, for which it read no clock.
     int maySkip = 0;
   } meter;
   bool inRelay = false;         ///< See kernel_hints.h.
@@ -125,8 +125,8 @@ struct alignas(kCacheLine) M {
   Relaxed<clockid_t> cpuClock;
 
   // Under the scheduler's lock.
-  P* oldP = nullptr;   ///< The one that it lost.
-  P* nextP = nullptr;  ///< Handed to it with a post of `note`.
+  P* oldP = nullptr;     ///< The one that it lost.
+  P* nextP = nullptr;    ///< Handed to it with a post of `note`.
   bool brought = false;  ///< It is confined to one core until it wakes; `cores` is its own mask.
   cpu_set_t cores{};
   Note note;

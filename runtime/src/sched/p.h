@@ -40,7 +40,7 @@ class Slice {
 
 struct Counters {
   Counter spawns, exits, dispatches, steals, netpollParks, netpollWakes, switches, holds, syscalls;
-  Counter longRuns;  ///< Preempted Gs that ran on for long, unlike one stopped just before its end.
+  Counter longRuns;  ///< That computed well beyond a first slice.
 };
 
 /// Plain fields belong to the M that has the P.

@@ -10,7 +10,8 @@ struct Policy {
   explicit Policy(const Options& options) noexcept
       : preempt(options.preempt),
         handoff(options.handoff),
-        slices{std::min(options.firstSlice, options.timeSlice).count(), options.timeSlice.count()} {}
+        slices{std::min(options.firstSlice, options.timeSlice).count(), options.timeSlice.count()} {
+  }
 
   // These two may change between any two reads. Every mode serves every level, so a G that was
   // queued under one is not stranded by the next.

@@ -120,7 +120,8 @@ void queueLocal(Sched& sched, P& p, G& g) noexcept {
   }
   if (spilled.empty()) return;
   const SchedLock lock(sched);
-  sched.global.splice(level, spilled, spilled.size() == 1 ? g.siblings.get() : p.queuedSiblings.get());
+  sched.global.splice(level, spilled,
+                      spilled.size() == 1 ? g.siblings.get() : p.queuedSiblings.get());
 }
 
 void queueNext(Sched& sched, P& p, G& g) noexcept {

@@ -78,7 +78,7 @@ struct Sched {
   int lockedMs = 0;
   int spareTarget = kMinSpareMs;
   Relaxed<int> heldGs;
-  G* lastHeld = nullptr;  ///< Of those that were not waiting for a lock. It may have run since.
+  G* lastHeld = nullptr;   ///< Of those that were not waiting for a lock. It may have run since.
   Level resumedLevel = 0;  ///< Of the last one that ran for lack of a free M.
   int lostMs = 0;
   Counter handoffs;

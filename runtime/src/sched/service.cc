@@ -47,6 +47,7 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
     time = std::max<Nanos>(time - takeTimeLost(meter), 0);
   }
   g.job.charge(time, slices);
+  if (time > 2 * slices.first && policy.demand()) ++m.p->counters.longRuns;
   if (P& p = *m.p; p.starting == &g && g.siblings == p.siblings) {
     p.siblingsService = std::min(g.job.service, p.siblingsService + slices.first);
   }

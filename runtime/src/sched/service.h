@@ -2,8 +2,8 @@
 //
 // A run is timed by the monotonic clock, which the scheduler mostly has to read anyway. Where it
 // need not, and runs are too short to be worth it, one run in up to 61 is charged for them all. The
-// thread's CPU clock costs a system call, so it is read after a run that ends a level, and else only
-// every few hundred microseconds of work. What it has failed to gain is taken off that run.
+// thread's CPU clock costs a system call, so it is read after a run that ends a level, and else
+// only every few hundred microseconds of work. What it has failed to gain is taken off that run.
 #pragma once
 
 #include "sched/sched.h"
@@ -60,7 +60,8 @@ inline void inheritService(M& m, G& parent, G& child) noexcept {
   charge(m, parent);
   child.job = parent.job;
   const P& p = *m.p;
-  child.siblings = parent.siblings != 0 ? parent.siblings.get() : p.counters.dispatches * kMaxProcs + p.id;
+  child.siblings =
+      parent.siblings != 0 ? parent.siblings.get() : p.counters.dispatches * kMaxProcs + p.id;
 }
 
 /// `g` is about to run on `p`. Returns false if its siblings have put it in a later level.

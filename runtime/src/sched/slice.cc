@@ -52,9 +52,8 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
 
 void beginSlice(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
   const Slices slices = sched.policy.turns();
-  if (p.slice.start != 0 && now - p.slice.start > slices.first) {
-    if (p.slice.guard() == 0) ++p.counters.longRuns;
-    if (p.slice.guard() != 0) p.overranAt = now;
+  if (p.slice.guard() != 0 && p.slice.start != 0 && now - p.slice.start > slices.first) {
+    p.overranAt = now;
   }
   const Turn turn = beginTurn(g.job, choice, std::exchange(g.preempted, false), p.shares, slices);
   p.slice.set(turn);

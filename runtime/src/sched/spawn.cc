@@ -8,8 +8,8 @@
 #include "sched/context.h"
 #include "sched/idle.h"
 #include "sched/queues.h"
-#include "sched/service.h"
 #include "sched/section.h"
+#include "sched/service.h"
 #include "trace/observe.h"
 
 namespace gort::detail {

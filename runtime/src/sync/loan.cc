@@ -15,7 +15,8 @@ constexpr int kRunShift = 48;  // above any address of ours
 // Owners that wait for owners, and so on.
 constexpr int kLongestChain = 16;
 
-// In G::lender while a loan is being passed on through that G, which keeps it and its lock in place.
+// In G::lender while a loan is being passed on through that G, which keeps it and its lock in
+// place.
 Lender* inUse() noexcept { return reinterpret_cast<Lender*>(alignof(Lender)); }
 
 /// Calls `use` on the owner, unless that is a plain thread or belongs to an earlier run.

@@ -1,9 +1,9 @@
 // Priority inheritance: the owners of a lock run at the level of its best waiter.
 //
 // A G counts its loans by level, so that locks need not know of each other.
-// Invariant [lend-or-see]: a lender adds to that count and then looks at where the G is; a G is made
-// runnable, or registers its own wait, and then the count is read. So a loan is either seen when
-// the G is queued or waits, or the lender moves it or passes the loan on.
+// Invariant [lend-or-see]: a lender adds to that count and then looks at where the G is; a G is
+// made runnable, or registers its own wait, and then the count is read. So a loan is either seen
+// when the G is queued or waits, or the lender moves it or passes the loan on.
 #pragma once
 
 #include <gort/detail/wait_queue.h>

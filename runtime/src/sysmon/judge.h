@@ -30,9 +30,9 @@ struct PSample {
 };
 
 struct Pressure {
-  Levels waiting = 0;      ///< For this P.
+  Levels waiting = 0;         ///< For this P.
   bool onlySiblings = false;  ///< Those are all parts of the same job as its G.
-  Nanos paceStep = kNever;  ///< Under a CPU quota, no slice lasts longer.
+  Nanos paceStep = kNever;    ///< Under a CPU quota, no slice lasts longer.
   bool stopping = false;
   bool heldGs = false;
   bool convoy = false;

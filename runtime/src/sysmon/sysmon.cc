@@ -4,8 +4,8 @@
 
 #include "preempt/signal.h"
 #include "sched/idle.h"
-#include "sched/queues.h"
 #include "sched/netpoll.h"
+#include "sched/queues.h"
 #include "sysmon/judge.h"
 #include "sysmon/lock_watch.h"
 #include "sysmon/lost_watch.h"
@@ -184,7 +184,7 @@ class Monitor final : public Sysmon {
       }
       const Pressure pressure{.waiting = local | backlog.levels(),
                               .onlySiblings = onlySiblings,
- .paceStep = paceStep,
+                              .paceStep = paceStep,
                               .stopping = sched_.stopping,
                               .heldGs = sched_.heldGs > 0,
                               .convoy = now_ < sched_.convoyUntil};

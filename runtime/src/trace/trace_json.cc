@@ -104,7 +104,12 @@ class TraceFormatter {
     for (const Snapshot::Proc& p : running.procs) {
       std::optional<TraceEvent>& run = runOn(p.id);
       if (p.goroutine == 0) continue;
-      run = {.time = start, .goroutine = p.goroutine, .other = static_cast<std::uint64_t>(p.level), .thread = p.thread, .label = p.label, .kind = Kind::kRun};
+      run = {.time = start,
+             .goroutine = p.goroutine,
+             .other = static_cast<std::uint64_t>(p.level),
+             .thread = p.thread,
+             .label = p.label,
+             .kind = Kind::kRun};
     }
   }
 

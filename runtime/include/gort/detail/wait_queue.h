@@ -44,7 +44,7 @@ struct Loan {
 
   Owner* owners = nullptr;
   std::uint16_t ownerCount = 0;
-  std::uint8_t level = kNone;                 ///< What each of them has been lent.
+  std::uint8_t level = kNone;                  ///< What each of them has been lent.
   std::array<std::uint16_t, kNone> waiters{};  ///< By level.
 };
 
