@@ -26,7 +26,7 @@ if(GORT_BUILD_APPS)
   add_subdirectory(netpoll/examples)
   add_subdirectory(server/examples)
   add_subdirectory(handlers)
-  add_subdirectory(server/app)
+  add_subdirectory(handlers/app)
   add_subdirectory(loadtest)
 endif()
 

@@ -17,7 +17,3 @@ target_include_directories(http_test PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
 if(NOT GORT_SANITIZE)
   gort_test(http_allocation_test LABEL http SOURCES allocation_test.cc LIBRARIES gort_http_harness)
 endif()
-
-if(GORT_BUILD_APPS)
-  gort_test(app_test LABEL http SOURCES app/flags_test.cc app/log_test.cc LIBRARIES gort_app)
-endif()
