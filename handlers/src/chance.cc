@@ -1,14 +1,17 @@
 #include "chance.h"
 
+#include <gort/internal/split.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <random>
 
-#include "split.h"
-
 namespace gort::handlers {
 namespace {
+
+using http::detail::takeUntil;
+using http::detail::trimmed;
 
 constexpr double kHeaviest = 1e9;
 constexpr double kWholePercent = 100;

@@ -1,16 +1,17 @@
 #include "params.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 #include <string>
 
-#include "split.h"
-
 namespace gort::handlers {
 namespace {
+
+using http::detail::trimmed;
 
 constexpr auto kMaxMilliseconds = std::chrono::milliseconds(kLongestWait).count();
 constexpr double kDefaultMilliseconds = 10;

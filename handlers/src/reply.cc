@@ -1,16 +1,17 @@
 #include "reply.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <algorithm>
 
 #include "params.h"
-#include "split.h"
 
 namespace gort::handlers {
 namespace {
 
 using http::detail::equalsIgnoreCase;
+using http::detail::trimmed;
 
 bool asksToClose(const http::Param& header) noexcept {
   return equalsIgnoreCase(header.name, "Connection") && equalsIgnoreCase(header.value, "close");

@@ -1,15 +1,18 @@
 #include "shape.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <algorithm>
 
 #include "chance.h"
 #include "form.h"
-#include "split.h"
 
 namespace gort::handlers {
 namespace {
+
+using http::detail::firstItem;
+using http::detail::takeUntil;
 
 /// By the form of its first value, whatever its range. A list without weights is not ours.
 bool looksLikeShape(const Argument& argument) noexcept {

@@ -1,5 +1,6 @@
 // /ws: the opening handshake of RFC 6455, section 4.2.
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 #include <openssl/sha.h>
 
 #include <array>
@@ -7,11 +8,12 @@
 #include "encoding.h"
 #include "form.h"
 #include "handlers.h"
-#include "split.h"
 #include "websocket_echo.h"
 
 namespace gort::handlers {
 namespace {
+
+using http::detail::firstItem;
 
 constexpr std::uint64_t kLargestMessage = std::uint64_t{64} << 20;
 

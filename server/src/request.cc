@@ -1,7 +1,6 @@
 #include <gort/http.h>
 #include <gort/internal/http_text.h>
-
-#include <algorithm>
+#include <gort/internal/split.h>
 
 #include "head_rules.h"
 #include "message.h"
@@ -10,12 +9,7 @@
 namespace gort::http {
 namespace {
 
-/// Takes what precedes the first separator off `text`, and the separator too.
-std::string_view cut(std::string_view& text, char separator) noexcept {
-  const std::string_view first = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(first.size() + 1, text.size()));
-  return first;
-}
+using detail::takeUntil;
 
 std::optional<std::string> decodeQueryPart(std::string_view text) {
   std::string decoded(text.size(), '\0');
@@ -35,12 +29,12 @@ std::optional<std::string> decodeQueryPart(std::string_view text) {
 std::vector<Param> parseForm(std::string_view text) {
   std::vector<Param> params;
   while (!text.empty()) {
-    std::string_view pair = cut(text, '&');
+    std::string_view pair = takeUntil(text, '&');
     if (pair.empty()) continue;
     if (params.size() == detail::kMostParams) {
       throw Error(400, "more than " + std::to_string(detail::kMostParams) + " parameters");
     }
-    const std::string_view rawName = cut(pair, '=');
+    const std::string_view rawName = takeUntil(pair, '=');
     auto name = decodeQueryPart(rawName);
     auto value = decodeQueryPart(pair);
     if (!name || !value) rejectParam(rawName);
@@ -73,8 +67,8 @@ bool Request::offersUpgrade(std::string_view protocol) const noexcept {
 
 std::optional<std::string> Request::param(std::string_view name) const {
   for (std::string_view rest = message_.query; !rest.empty();) {
-    std::string_view pair = cut(rest, '&');
-    if (decodeQueryPart(cut(pair, '=')) != name) continue;
+    std::string_view pair = takeUntil(rest, '&');
+    if (decodeQueryPart(takeUntil(pair, '=')) != name) continue;
     if (auto value = decodeQueryPart(pair)) return value;
     rejectParam(name);
   }

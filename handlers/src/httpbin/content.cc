@@ -3,12 +3,15 @@
 #include "content.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include "../encoding.h"
 #include "../json.h"
-#include "../split.h"
 
 namespace gort::handlers::httpbin {
+
+using http::detail::firstItem;
+using http::detail::trimmed;
 
 Content::Content(const http::Request& request) : memory_(request) {
   const std::string_view body = request.body();

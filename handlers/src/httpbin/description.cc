@@ -1,17 +1,18 @@
 #include "description.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <algorithm>
 
 #include "../encoding.h"
-#include "../split.h"
 #include "content_writer.h"
 
 namespace gort::handlers::httpbin {
 namespace {
 
 using http::detail::equalsIgnoreCase;
+using http::detail::firstItem;
 
 std::string canonicalName(std::string_view name) {
   std::string canonical;

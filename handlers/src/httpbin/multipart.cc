@@ -2,14 +2,17 @@
 
 #include <gort/http.h>
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <optional>
 
 #include "../form.h"
-#include "../split.h"
 
 namespace gort::handlers::httpbin {
 namespace {
+
+using http::detail::takeUntil;
+using http::detail::trimmed;
 
 constexpr std::size_t kMostParts = 100'000;
 constexpr auto kAbsent = std::string_view::npos;

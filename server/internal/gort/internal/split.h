@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace gort::handlers {
+namespace gort::http::detail {
 
 /// Takes what precedes the first separator off `text`, and the separator too.
 constexpr std::string_view takeUntil(std::string_view& text, char separator) noexcept {
@@ -25,4 +25,4 @@ constexpr std::string_view firstItem(std::string_view list, char separator) noex
   return trimmed(takeUntil(list, separator));
 }
 
-}  // namespace gort::handlers
+}  // namespace gort::http::detail
