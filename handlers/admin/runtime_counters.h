@@ -24,7 +24,7 @@ inline constexpr RuntimeCounter kRuntimeCounters[] = {
     {"handoffs", &Stats::handoffs, "Ps given up by, or taken from, a blocked thread."},
     {"threads_started", &Stats::threadsStarted, "Ms started."},
     {"stacks_trimmed", &Stats::stacksTrimmed, "Stacks that gave back their unused pages."},
-    {"sysmon_looks", &Stats::sysmonLooks, "Times that sysmon looked at the Ps."},
+    {"sysmon_looks", &Stats::sysmonLooks, "Times that sysmon checked the Ps."},
     {"quota_pauses", &Stats::quotaPauses, "Times that long jobs were paused to spare the quota."},
 };
 

@@ -146,15 +146,15 @@ class App {
     const std::string_view first = awaitStopSignal().value_or("an error");
     const auto acceptUntil = Clock::now() + config_.drainDelay;
     server_.announceShutdown();
-    log_.writeJoined(LogLevel::kInfo, {first, ": draining; a second signal exits at once"});
+    log_.writeParts(LogLevel::kInfo, {first, ": draining; a second signal exits at once"});
     ::sd_notify(0, "STOPPING=1");
 
     auto second = awaitStopSignal(acceptUntil);
     server_.shutdown();
     if (!second) second = awaitStopSignal(acceptUntil + config_.drainTimeout);
     const std::uint64_t open = server_.stats().openConnections;
-    log_.writeJoined(LogLevel::kWarn, {second.value_or("--drain-timeout is over"),
-                                       ": exiting; connections cut: ", std::to_string(open)});
+    log_.writeParts(LogLevel::kWarn, {second.value_or("--drain-timeout is over"),
+                                      ": exiting; connections cut: ", std::to_string(open)});
     exitNow(open == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
   }
 
@@ -164,8 +164,8 @@ class App {
       log_.write(LogLevel::kWarn, "the access log's reader has not taken the last lines");
     }
     if (const std::uint64_t dropped = droppedLines().access()) {
-      log_.writeJoined(LogLevel::kWarn,
-                       {"dropped ", std::to_string(dropped), " lines of the access log"});
+      log_.writeParts(LogLevel::kWarn,
+                      {"dropped ", std::to_string(dropped), " lines of the access log"});
     }
     log_.flush();
     std::_Exit(status);

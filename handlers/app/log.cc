@@ -102,7 +102,7 @@ void Log::write(LogLevel level, std::string_view message) {
   });
 }
 
-void Log::writeJoined(LogLevel level, std::initializer_list<std::string_view> parts) try {
+void Log::writeParts(LogLevel level, std::initializer_list<std::string_view> parts) try {
   std::string message;
   for (const std::string_view part : parts) message += part;
   write(level, message);

@@ -28,7 +28,7 @@ class Log {
   /// `message` is one line. Waits.
   void write(LogLevel level, std::string_view message);
   /// The same from parts. With no memory to join them, the line is dropped.
-  void writeJoined(LogLevel level, std::initializer_list<std::string_view> parts);
+  void writeParts(LogLevel level, std::initializer_list<std::string_view> parts);
 
   /// Blocks until the lines so far are written, or for half a second; returns whether they are.
   bool flush();

@@ -9,7 +9,7 @@
 namespace gort::handlers {
 namespace {
 
-// Between calls this long, it looks whether the client has gone, and frees its thread if so.
+// Between calls this long, it checks whether the client has gone, and frees its thread if so.
 constexpr double kLongestCallMs = 1000;
 
 /// Sleeps in the kernel, to the end, and returns how often a signal interrupted it.

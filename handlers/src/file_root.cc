@@ -42,7 +42,7 @@ int openBeneath(const File& directory, const char* name) noexcept {
 }
 
 // FORCE_SYNC makes a network file system ask its server, as opening would.
-bool lookAt(const File& directory, const char* name, struct statx& info) noexcept {
+bool statAt(const File& directory, const char* name, struct statx& info) noexcept {
   return ::statx(directory.get(), name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC,
                  STATX_BASIC_STATS, &info) == 0;
 }
@@ -60,7 +60,7 @@ bool passesOnlyDirectories(const File& directory, char* name) noexcept {
   for (char* slash = name; (slash = std::strchr(slash, '/')) != nullptr; ++slash) {
     struct statx info {};
     *slash = '\0';
-    const bool found = lookAt(directory, name, info);
+    const bool found = statAt(directory, name, info);
     *slash = '/';
     if (!found || !S_ISDIR(info.stx_mode)) return false;
   }
@@ -104,7 +104,7 @@ FileRoot::Opened FileRoot::reuse(Slot& slot, char* name) const {
   if (!entry || entry->name != name) return {};
 
   struct statx now {};
-  if (passesOnlyDirectories(directory_, name) && lookAt(directory_, name, now) &&
+  if (passesOnlyDirectories(directory_, name) && statAt(directory_, name, now) &&
       identity(now) == identity(entry->info)) {
     return share(std::move(entry));
   }

@@ -21,7 +21,7 @@ struct Shape {
   bool close = false;
 };
 
-/// What becomes of a value that is not ours by the look of it, as in `/orders?status=open`.
+/// What becomes of a value that does not look like a shape, as in `/orders?status=open`.
 enum class Foreign : bool { kRefuse, kIgnore };
 
 /// Whether the query has a parameter of a shape. Does not allocate.

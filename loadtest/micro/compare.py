@@ -1,4 +1,4 @@
-"""Runs the microbenchmarks of gort, Go and Boost.Fiber in turn, and prints them side by side."""
+"""Runs the microbenchmarks of gort, Go and Boost.Fiber, and prints them side by side."""
 
 from __future__ import annotations
 

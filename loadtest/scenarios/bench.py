@@ -29,7 +29,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Course:
-    """Several cases in turn on one server. `measure` gives the figures of each, by its name."""
+    """Several cases in sequence on one server. `measure` gives the figures of each, by its name."""
 
     contender: Contender
     about: str

@@ -1,7 +1,7 @@
 """Latency against the size of a request, beside hogs that have had more CPU than it needs.
 
-One gort-load for each size connects while the server is idle, and waits for its turn. Its last
-replies may come during the next size's turn, so the load on the server never pauses.
+One gort-load for each size connects while the server is idle, and waits to begin. Its last
+replies may come once the next size has begun, so the load on the server never pauses.
 """
 
 from __future__ import annotations
@@ -78,8 +78,8 @@ def _load(bench: Bench, hogs: Hogs, ms: float, seconds: float) -> Load:
 
 
 @contextlib.contextmanager
-def _in_turn(bench: Bench, server: Server, loads: Sequence[Load],
-             pause: float) -> Iterator[list[Run]]:
+def _in_sequence(bench: Bench, server: Server, loads: Sequence[Load],
+                 pause: float) -> Iterator[list[Run]]:
     """Returns with every connection open, `pause` before the first load begins."""
     opened = time.monotonic() + gort_load.opening_seconds(loads)
     with contextlib.ExitStack() as stack:
@@ -114,7 +114,7 @@ def _measure(bench: Bench, hogs: Hogs, server: Server) -> dict[str, Figures]:
     loads = [_load(bench, hogs, ms, sized.seconds(bench, ms)) for ms in sizes]
     while_draining = _load(bench, hogs, sizes[len(sizes) // 2], drain)
     ageing = _ageing_seconds(bench, hogs)
-    with _in_turn(bench, server, [*loads, while_draining], ageing) as runs:
+    with _in_sequence(bench, server, [*loads, while_draining], ageing) as runs:
         began = time.monotonic()
         with hogs.callers(server, gives_way=bench.cores.apart) as callers:
             end = began + ageing

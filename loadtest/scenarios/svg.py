@@ -35,17 +35,17 @@ _SETTINGS: dict[str, object] = {
 }
 
 
-class _Look(NamedTuple):
+class _Style(NamedTuple):
     colour: str
     marker: str
 
 
-def _looks(servers: Iterable[str]) -> dict[str, _Look]:
+def _styles(servers: Iterable[str]) -> dict[str, _Style]:
     names = list(dict.fromkeys(servers))
     usual = {_USUAL[name] for name in names if name in _USUAL}
     spare = (number for number in itertools.count() if number not in usual)
     numbers = {name: _USUAL[name] if name in _USUAL else next(spare) for name in names}
-    return {name: _Look(COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)])
+    return {name: _Style(COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)])
             for name, number in numbers.items()}
 
 
@@ -54,26 +54,26 @@ def _duration(us: float, _position: int) -> str:
     return f"{us / scale:g} {unit}"
 
 
-def _line(axes: Axes, series: Series, look: _Look, layer: float) -> None:
+def _line(axes: Axes, series: Series, style: _Style, layer: float) -> None:
     xs, ys, lows, highs, _ = zip(*series.points)
-    axes.plot(xs, ys, label=series.server, color=look.colour, marker=look.marker, zorder=layer)
+    axes.plot(xs, ys, label=series.server, color=style.colour, marker=style.marker, zorder=layer)
     if lows != highs:
-        axes.vlines(xs, lows, highs, color=look.colour, linewidth=0.8, zorder=layer)
+        axes.vlines(xs, lows, highs, color=style.colour, linewidth=0.8, zorder=layer)
     if bounds := [(point.x, point.y) for point in series.points if point.lower_bound]:
-        axes.plot(*zip(*bounds), linestyle="", color=look.colour, marker=look.marker,
+        axes.plot(*zip(*bounds), linestyle="", color=style.colour, marker=style.marker,
                   markerfacecolor=PAPER, zorder=layer)
 
 
 def _lines(figure: Figure, plot: Lines) -> None:
     series = [each for each in plot.series if each.points]
     points = [point for each in (*series, *plot.guides) for point in each.points]
-    looks = _looks(each.server for each in series)
+    styles = _styles(each.server for each in series)
     figure.set_figheight(4)
     axes = figure.subplots()
     axes.set(xscale="log", yscale="log", xlabel=plot.x_label, ylabel=plot.y_label)
     axes.set_title(plot.conditions, loc="left", color=FAINT, fontsize=8)
     for number, each in enumerate(series):
-        _line(axes, each, looks[each.server], layer=3 - number / len(series))  # the first on top
+        _line(axes, each, styles[each.server], layer=3 - number / len(series))  # the first on top
     for guide, dashes in zip(plot.guides, itertools.cycle(("--", ":"))):
         axes.plot([point.x for point in guide.points], [point.y for point in guide.points], dashes,
                   label=guide.server, color=FAINT, linewidth=1)
@@ -94,10 +94,10 @@ def _lines(figure: Figure, plot: Lines) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
 
 
-def _bar_group(axes: Axes, plot: Bars, bars: Sequence[Bar], looks: dict[str, _Look]) -> None:
+def _bar_group(axes: Axes, plot: Bars, bars: Sequence[Bar], styles: dict[str, _Style]) -> None:
     places = range(len(bars))
     axes.barh(places, [max(bar.value, 0) for bar in bars], height=0.65,
-              color=[looks[bar.server].colour for bar in bars])
+              color=[styles[bar.server].colour for bar in bars])
     for place, bar in enumerate(bars):
         if bar.low != bar.high:
             axes.hlines(place, bar.low, bar.high, color=INK, linewidth=0.8)
@@ -118,7 +118,7 @@ def _bars(figure: Figure, plot: Bars) -> None:
     column = figure.subplots(len(groups), squeeze=False,
                              gridspec_kw={"height_ratios": list(map(len, groups))})[:, 0]
     for axes, group in zip(column, groups):
-        _bar_group(axes, plot, group, _looks(bar.server for bar in plot.bars))
+        _bar_group(axes, plot, group, _styles(bar.server for bar in plot.bars))
     column[-1].set_xlabel(plot.label)
 
 

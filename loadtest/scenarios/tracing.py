@@ -1,6 +1,6 @@
 """What /debug/trace adds to the cost of an echo, writing the JSON included.
 
-The machine's speed drifts by more than that, so one server is traced and left alone in turn.
+The machine's speed drifts by more than that, so one server is alternately traced and left alone.
 """
 
 from __future__ import annotations

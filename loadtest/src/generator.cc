@@ -130,7 +130,7 @@ class Generator {
 
   void onReady(int fd, std::uint32_t events) {
     Connection& connection = connections_.at(fd);
-    if (!connection.busy()) {  // the server closed it, or spoke out of turn
+    if (!connection.busy()) {  // the server closed it, or sent bytes unasked
       std::erase(idle_, &connection);
       connections_.erase(fd);
       return;

@@ -16,7 +16,7 @@ bool measureBaseTimes(const Options& options, std::span<Target> targets);
 
 enum class Recovery { kIdle, kStillBusy, kInterrupted };
 
-/// Waits for up to 30 s until every URL in turn is answered about as soon as its base time.
+/// Waits for up to 30 s until each URL, one by one, is answered about as soon as its base time.
 /// Fails: throws std::runtime_error if it cannot connect at the start.
 Recovery awaitRecovery(const Options& options, std::span<const Target> targets);
 

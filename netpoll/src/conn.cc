@@ -40,8 +40,8 @@ Result<std::size_t> tryReceive(const Socket& socket, std::span<char> into, int f
   const PollDesc::Use use(socket);
   if (!use) return std::errc::operation_canceled;
   if (into.empty()) return std::errc::invalid_argument;
-  const std::unique_lock turn(use->turn(kRead), std::try_to_lock);
-  if (!turn) return std::errc::operation_would_block;
+  const std::unique_lock held(use->sideLock(kRead), std::try_to_lock);
+  if (!held) return std::errc::operation_would_block;
   const long got = receive(*use, into, MayMove::kNo, flags);
   if (got < 0) return systemError(got == -EINTR ? -EAGAIN : got);
   return static_cast<std::size_t>(got);
@@ -94,35 +94,35 @@ long sendFileQuietly(int socket, int file, std::uint64_t offset, std::size_t cou
 }  // namespace
 
 Result<std::size_t> Conn::read(std::span<char> into, const Deadline& by) {
-  const Turn turn(socket_, kRead, by);
-  if (turn.error()) return turn.error();
+  const SideLock side(socket_, kRead, by);
+  if (side.error()) return side.error();
   if (into.empty()) return std::errc::invalid_argument;  // 0 would look like the end
   // After a short read the next one would almost surely fail, so wait first. If that wait ends
   // badly, bytes may be there all the same.
-  Result<> waited = turn->drained() ? turn->wait(kRead, by) : Result<>();
-  while (!turn->closed()) {
-    const long got = receive(*turn, into, MayMove::kYes);
+  Result<> waited = side->drained() ? side->wait(kRead, by) : Result<>();
+  while (!side->closed()) {
+    const long got = receive(*side, into, MayMove::kYes);
     if (got >= 0) return static_cast<std::size_t>(got);
     if (got != -EAGAIN && got != -EINTR) return systemError(got);
     if (!waited) return waited.error();
-    if (got == -EAGAIN) waited = turn->wait(kRead, by);
+    if (got == -EAGAIN) waited = side->wait(kRead, by);
   }
   return std::errc::operation_canceled;
 }
 
 Result<> Conn::waitReadable(const Deadline& by) {
-  const Turn turn(socket_, kRead, by);
-  if (turn.error()) return turn.error();
-  if (!turn->drained()) return {};
-  const Result<> waited = turn->wait(kRead, by);
+  const SideLock side(socket_, kRead, by);
+  if (side.error()) return side.error();
+  if (!side->drained()) return {};
+  const Result<> waited = side->wait(kRead, by);
   if (!waited) {
     char byte = 0;
-    if (turn->closed() ||
-        rawSyscall(SYS_recvfrom, turn->fd(), &byte, 1, MSG_PEEK, nullptr, nullptr) <= 0) {
+    if (side->closed() ||
+        rawSyscall(SYS_recvfrom, side->fd(), &byte, 1, MSG_PEEK, nullptr, nullptr) <= 0) {
       return waited;
     }
   }
-  turn->setDrained(false);
+  side->setDrained(false);
   return {};
 }
 
@@ -139,10 +139,10 @@ bool Conn::hasInput() const noexcept {
 }
 
 Result<> Conn::write(std::string_view bytes, const Deadline& by) {
-  const Turn turn(socket_, kWrite, by);
-  if (turn.error()) return turn.error();
+  const SideLock side(socket_, kWrite, by);
+  if (side.error()) return side.error();
   while (!bytes.empty()) {
-    const Result<std::size_t> sent = sendBytes(*turn, bytes, by, 0);
+    const Result<std::size_t> sent = sendBytes(*side, bytes, by, 0);
     if (!sent) return sent.error();
     bytes.remove_prefix(*sent);
   }
@@ -151,8 +151,8 @@ Result<> Conn::write(std::string_view bytes, const Deadline& by) {
 
 Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, const Deadline& by,
                                     bool more) {
-  const Turn turn(socket_, kWrite, by);
-  if (turn.error()) return turn.error();
+  const SideLock side(socket_, kWrite, by);
+  if (side.error()) return side.error();
   iovec pieces[kMaxParts];
   msghdr message{.msg_iov = pieces};
   std::size_t room = kMaxTransfer;
@@ -166,21 +166,21 @@ Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, con
   const int flags = more ? MSG_MORE : 0;
   if (message.msg_iovlen == 0) return std::size_t{0};
   if (message.msg_iovlen == 1) {
-    return sendBytes(*turn, {static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len}, by, flags);
+    return sendBytes(*side, {static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len}, by, flags);
   }
-  return sendOrWait(*turn, by, [&] {
+  return sendOrWait(*side, by, [&] {
     const Section section(MayMove::kYes);
-    return rawSyscall(SYS_sendmsg, turn->fd(), &message, flags | MSG_NOSIGNAL);
+    return rawSyscall(SYS_sendmsg, side->fd(), &message, flags | MSG_NOSIGNAL);
   });
 }
 
 Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t count,
                                    const Deadline& by) {
-  const Turn turn(socket_, kWrite, by);
-  if (turn.error()) return turn.error();
+  const SideLock side(socket_, kWrite, by);
+  if (side.error()) return side.error();
   count = std::min(count, kMaxTransfer);  // or sysmon would take the copying for a blocked call
-  return sendOrWait(*turn, by, [&] {
-    return blocking([&] { return sendFileQuietly(turn->fd(), file, offset, count); });
+  return sendOrWait(*side, by, [&] {
+    return blocking([&] { return sendFileQuietly(side->fd(), file, offset, count); });
   });
 }
 
@@ -205,8 +205,8 @@ const std::atomic<bool>& Conn::watchPeer(std::optional<char> nextByte) {
 bool Conn::unwatchPeer() noexcept { return socket_ && socket_->unwatchPeer(); }
 
 Result<> Conn::waitPeerGone(const Deadline& by) {
-  const Turn turn(socket_, kRead, by);
-  return turn.error() ? turn.error() : turn->waitPeerGone(by);
+  const SideLock side(socket_, kRead, by);
+  return side.error() ? side.error() : side->waitPeerGone(by);
 }
 
 }  // namespace gort::net

@@ -82,21 +82,21 @@ void Listener::close() noexcept {
 }
 
 Result<Conn> Listener::accept(const Deadline& by) {
-  const Turn turn(socket_, kRead, by);
-  if (turn.error()) return turn.error();
+  const SideLock side(socket_, kRead, by);
+  if (side.error()) return side.error();
   for (;;) {
     AnyAddress peer;
-    const long fd = takeConnection(*turn, peer);
+    const long fd = takeConnection(*side, peer);
     if (fd >= 0) {
       Result<Socket> socket = PollDesc::adopt(static_cast<int>(fd));
       if (!socket) return socket.error();
       (*socket)->peer = Address(peer.any);
       return Conn(*std::move(socket));
     }
-    if (turn->closed()) return std::errc::operation_canceled;
+    if (side->closed()) return std::errc::operation_canceled;
     if (isConnectionsOwnFault(fd)) continue;
     if (fd != -EAGAIN) return systemError(fd);
-    if (const Result<> waited = turn->wait(kRead, by); !waited) return waited.error();
+    if (const Result<> waited = side->wait(kRead, by); !waited) return waited.error();
   }
 }
 
@@ -153,16 +153,16 @@ Result<Conn> dial(const Address& address, const Deadline& by) {
   if (!socket) return socket.error();
   (*socket)->peer = address;
   {
-    const Turn turn(*socket, kWrite, by);
+    const SideLock side(*socket, kWrite, by);
     // Asking again tells how the attempt stands, whatever woke us.
     for (;;) {
       const long result =
-          rawSyscall(SYS_connect, turn->fd(), &address.native(), address.nativeSize());
+          rawSyscall(SYS_connect, side->fd(), &address.native(), address.nativeSize());
       if (result == 0 || result == -EISCONN) break;
       if (result != -EINPROGRESS && result != -EALREADY && result != -EINTR) {
         return systemError(result);
       }
-      if (const Result<> waited = turn->wait(kWrite, by); !waited) return waited.error();
+      if (const Result<> waited = side->wait(kWrite, by); !waited) return waited.error();
     }
   }
   return Conn(*std::move(socket));

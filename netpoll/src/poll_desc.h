@@ -64,20 +64,21 @@ class alignas(64) PollDesc {
   int fd() const noexcept { return fd_; }
   bool closed() const noexcept { return (state_.load() & kClosed) != 0; }
 
-  /// Readers take turns, and so do writers, since each direction has room for one waiter.
-  Mutex& turn(Direction direction) noexcept { return sides_[direction].turn; }
+  /// One reader at a time, and one writer, since each direction has room for one waiter.
+  Mutex& sideLock(Direction direction) noexcept { return sides_[direction].lock; }
 
-  /// With the turn, after a call has failed with EAGAIN. Returns when it is worth trying again.
+  /// With that side's lock, after a call has failed with EAGAIN. Returns when it is worth trying
+  /// again.
   Result<> wait(Direction direction, const Deadline& by) noexcept;
 
-  /// With the reader's turn: whether the last read emptied the socket, so that the next one can
+  /// With the reader's lock: whether the last read emptied the socket, so that the next one can
   /// wait first. An end or urgent data also cuts a read short, and brings no further event.
   bool drained() const noexcept {
     return drained_ && hangUps_.load(std::memory_order_relaxed) == 0;
   }
   void setDrained(bool drained) noexcept { drained_ = drained; }
 
-  /// For a listener, with the reader's turn.
+  /// For a listener, with the reader's lock.
   std::uint32_t acceptedInARow = 0;
 
   /// See Conn. These three need no Use.
@@ -99,7 +100,7 @@ class alignas(64) PollDesc {
     bool ensureTimer(Nanos at) noexcept;
     G* poke() noexcept;
 
-    Mutex turn;
+    Mutex lock;
     PollSlot<G> slot;
     std::atomic<Nanos> timerAt{0};  // 0 once it has fired
     std::atomic<int> wakeFd{-1};    // for a plain thread, which waits in ppoll
@@ -137,16 +138,16 @@ class alignas(64) PollDesc {
   PollDesc* nextFree_ = nullptr;
 };
 
-/// A call's Use of a socket and its turn in one direction.
-class [[nodiscard]] Turn {
+/// A call's Use of a socket and the lock of one direction.
+class [[nodiscard]] SideLock {
  public:
-  Turn(const Socket& socket, Direction direction, const Deadline& by) : use_(socket) {
+  SideLock(const Socket& socket, Direction direction, const Deadline& by) : use_(socket) {
     if (!use_) {
       error_ = std::make_error_code(std::errc::operation_canceled);
-    } else if (const Result<> taken = use_->turn(direction).lock(by); !taken) {
+    } else if (const Result<> taken = use_->sideLock(direction).lock(by); !taken) {
       error_ = taken.error();
     } else {
-      held_ = {use_->turn(direction), std::adopt_lock};
+      held_ = {use_->sideLock(direction), std::adopt_lock};
       if (use_->closed()) error_ = std::make_error_code(std::errc::operation_canceled);
     }
   }

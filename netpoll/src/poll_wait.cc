@@ -62,7 +62,7 @@ Result<> PollDesc::waitAsThread(Side& side, short events, const Deadline& by) no
     side.wakeFd.store(static_cast<int>(rawSyscall(SYS_eventfd2, 0, EFD_CLOEXEC | EFD_NONBLOCK)));
   }
   pollfd files[] = {{fd_, events, 0}, {side.wakeFd.load(), POLLIN, 0}};  // [poke-or-see]
-  // Out of descriptors, nothing can wake us, so look now and then.
+  // Out of descriptors, nothing can wake us, so check now and then.
   const Nanos longest = files[1].fd >= 0 ? kNever : 10 * kMilli;
   for (;;) {
     if (closed()) return std::errc::operation_canceled;

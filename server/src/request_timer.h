@@ -37,7 +37,7 @@ class RouteTimes {
 };
 
 /// Times one connection's requests. Those that came in one read for one route, and whose replies
-/// leave in one write, cost one look at the clock.
+/// leave in one write, cost one reading of the clock.
 class RequestTimer {
  public:
   RequestTimer() = default;

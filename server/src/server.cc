@@ -124,7 +124,7 @@ void Server::route(std::string_view pattern, Handler handler, RouteOptions optio
 void Server::serve(net::Listener listener) {
   if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
   // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved. It must
-  // outlive the loop, which the same stop request may end before this callback's turn has come.
+  // outlive the loop, which the same stop request may end before this callback has run.
   const std::stop_callback closer(state_->stop.get_token(), [&] { listener.close(); });
   acceptUntilShutdown(*state_, listener);
   state_->spawned.wait();

@@ -1,4 +1,4 @@
-"""Two replicas behind HAProxy, which tries no request twice, are restarted in turn."""
+"""Two replicas behind HAProxy, which tries no request twice, are restarted one by one."""
 
 import csv
 import unittest

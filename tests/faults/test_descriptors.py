@@ -26,7 +26,7 @@ def no_descriptors(server):
 
 
 class Descriptors(FaultCase):
-    def test_a_crowd_waits_its_turn_while_open_connections_go_on(self):
+    def test_a_crowd_queues_while_open_connections_go_on(self):
         server = self.serve("--max-conns", 1000, prefix=("prlimit", "--nofile=40"))
         first = self.connect(server)
         crowd = [self.connect(server).send(post(b"%d" % number)) for number in range(200)]

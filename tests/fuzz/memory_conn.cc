@@ -18,7 +18,7 @@ Result<std::size_t> Conn::tryRead(std::span<char> into) {
   if (peer.reset) return std::errc::connection_reset;
   const std::size_t size = peer.unsent.copy(into.data(), std::min(into.size(), peer.nextRead()));
   peer.unsent.remove_prefix(size);
-  // ASan cannot see into pooled blocks. This makes a look beyond the input depend on the cuts.
+  // ASan cannot see into pooled blocks. This makes a read beyond the input depend on the cuts.
   const std::span<char> beyond = into.subspan(size);
   std::fill_n(beyond.begin(), std::min<std::size_t>(beyond.size(), 16), peer.awkward ? '\n' : 'x');
   return size;

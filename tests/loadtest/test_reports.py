@@ -33,13 +33,13 @@ class Arithmetic(unittest.TestCase):
             "gort --preempt go --kernel-slice on", "gort --preempt go --kernel-slice off",
             "gort --preempt off --kernel-slice on", "gort --preempt off --kernel-slice off", "go"])
 
-    def test_hogs_in_turn_work_as_much_as_hogs_together_but_less_evenly(self):
+    def test_hogs_one_by_one_work_as_much_as_hogs_together_but_less_evenly(self):
         body = b'{"cpu_ms": 1000}'
         together = [Call(0, 10, 12, body), Call(1, 10, 12, body)]
-        in_turn = [Call(0, 10, 11, body), Call(1, 10, 12, body)]
-        self.assertEqual([hog_work.throughput(c, 1000) for c in (together, in_turn)], [1, 1])
-        self.assertEqual([hog_work.evenness(c, 1000) for c in (together, in_turn)], [1, 0.5])
-        self.assertEqual([hog_work.extremes(c, 1000) for c in (together, in_turn)],
+        one_by_one = [Call(0, 10, 11, body), Call(1, 10, 12, body)]
+        self.assertEqual([hog_work.throughput(c, 1000) for c in (together, one_by_one)], [1, 1])
+        self.assertEqual([hog_work.evenness(c, 1000) for c in (together, one_by_one)], [1, 0.5])
+        self.assertEqual([hog_work.extremes(c, 1000) for c in (together, one_by_one)],
                          [(1, 1), (1, 2)])
 
     def test_every_size_uses_a_twentieth_of_the_cpu_and_large_ones_get_longer(self):

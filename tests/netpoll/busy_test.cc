@@ -1,5 +1,5 @@
 // The levels of goroutines that use sockets.
-#include "handshake_turn.h"
+#include "handshake_slot.h"
 #include "netpoll/pair.h"
 #include "support/levels.h"
 
@@ -19,8 +19,8 @@ TEST(HandshakeQueue, LendsItsLevelToTheHandshakeThatComputes) {
   runToEnd(kByLevel, [] {
     WaitGroup group;
     {
-      const tls::detail::HandshakeTurn mine({});
-      group.go([] { const tls::detail::HandshakeTurn next({}); });
+      const tls::detail::HandshakeSlot mine({});
+      group.go([] { const tls::detail::HandshakeSlot next({}); });
       sinkTo(6);
       yield();
       EXPECT_EQ(nextLevel(), 0);

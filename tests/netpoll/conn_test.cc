@@ -185,7 +185,7 @@ TEST_P(Conns, CloseOrAStopWakesEveryWaiter) {
       Pair other;
       WaitGroup group;
       group.go([&] { read(pair.server); });
-      group.go([&] { read(pair.server); });  // waits for its turn
+      group.go([&] { read(pair.server); });  // waits for the reader's lock
       group.go([&] { blocking([&] { read(other.server); }); });
       group.go([&] {
         EXPECT_EQ(pair.server.write(flood(), stop.get_token()).error(),

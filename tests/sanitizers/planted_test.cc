@@ -54,27 +54,27 @@ TEST(UbsanDeathTest, ASignedOverflowEndsTheProgram) {
 
 [[gnu::noinline]] void bump(long& count) { ++count; }
 
-/// Two goroutines, each on a P of its own, take turns by an atomic that orders nothing.
-void bumpInTurn(bool locked) {
+/// Two goroutines, each on a P of its own, keep in step by an atomic that orders nothing.
+void bumpInStep(bool locked) {
   runToEnd({.procs = 2, .preempt = Preempt::kOff, .handoff = false}, [locked] {
     Mutex mutex;
     long count = 0;
-    std::atomic<int> turn = 0;
+    std::atomic<int> step = 0;
     WaitGroup group;
     for (int me = 0; me < 2; ++me) {
       group.go([&, me] {
-        const auto awaitTurn = [&](int wanted) {
-          while (turn.load(std::memory_order_relaxed) < wanted) {
+        const auto awaitStep = [&](int wanted) {
+          while (step.load(std::memory_order_relaxed) < wanted) {
           }
         };
-        turn.fetch_add(1, std::memory_order_relaxed);
-        awaitTurn(2 + me);
+        step.fetch_add(1, std::memory_order_relaxed);
+        awaitStep(2 + me);
         {
           const auto held = locked ? std::unique_lock(mutex) : std::unique_lock<Mutex>();
           bump(count);
         }
-        turn.fetch_add(1, std::memory_order_relaxed);
-        awaitTurn(4);
+        step.fetch_add(1, std::memory_order_relaxed);
+        awaitStep(4);
       });
     }
     group.wait();
@@ -84,8 +84,8 @@ void bumpInTurn(bool locked) {
 
 TEST(TsanDeathTest, ARaceBetweenGoroutinesIsCaughtUnlessTheyLock) {
   if (!GORT_TSAN) GTEST_SKIP() << "needs TSan";
-  bumpInTurn(/*locked=*/true);
-  EXPECT_EXIT((bumpInTurn(/*locked=*/false), std::exit(0)), testing::ExitedWithCode(66),
+  bumpInStep(/*locked=*/true);
+  EXPECT_EXIT((bumpInStep(/*locked=*/false), std::exit(0)), testing::ExitedWithCode(66),
               "data race.*bump.*Previous write.*bump");
 }
 

@@ -1,4 +1,4 @@
-// Plays a story: takes its steps in turn, and notes what each one measured.
+// Plays a story: takes its steps in order, and notes what each one measured.
 import { byId, make, setText } from './dom.js';
 import { SECOND, duration, plural } from './format.js';
 import { latencyOf, sum } from './history.js';

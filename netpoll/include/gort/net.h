@@ -52,8 +52,8 @@ class Address {
   };
 };
 
-/// A TCP connection, with Nagle's algorithm off. Any goroutine may use it: reads take turns, and so
-/// do writes. Moving or destroying it must not overlap another call.
+/// A TCP connection, with Nagle's algorithm off. Any goroutine may use it: one read runs at a time,
+/// and one write. Moving or destroying it must not overlap another call.
 class Conn {
  public:
   /// A closed connection.
@@ -104,7 +104,7 @@ class Conn {
   const std::atomic<bool>& watchPeer(std::optional<char> nextByte);
   /// Returns true if `nextByte` has been sent, so that the next write must leave it out.
   bool unwatchPeer() noexcept;
-  /// Returns when the flag of watchPeer() is set. Takes a reader's turn. Waits.
+  /// Returns when the flag of watchPeer() is set. Counts as a read. Waits.
   Result<> waitPeerGone(const Deadline& by = {});
 
  private:
@@ -151,7 +151,7 @@ Result<Listener> listen(const Address& address);
 /// for any other descriptor, which stays yours.
 Result<Listener> adoptListener(int descriptor);
 
-/// Connects to `host:port`, trying each of the host's addresses in turn. Waits.
+/// Connects to `host:port`, trying the host's addresses one after another. Waits.
 Result<Conn> dial(std::string_view address, const Deadline& by = {});
 Result<Conn> dial(const Address& address, const Deadline& by = {});
 

@@ -27,7 +27,7 @@ std::shared_ptr<SSL_CTX> newContext(const SSL_METHOD* method) {
   if (SSL_CTX_get_min_proto_version(settings) < TLS1_2_VERSION) {
     SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION);
   }
-  // It would let a peer compute on an established connection, past the HandshakeTurn.
+  // It would let a peer compute on an established connection, past the HandshakeSlot.
   SSL_CTX_set_options(settings, SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_mode(settings, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_read_ahead(settings, 1);  // one recv for a record, not two

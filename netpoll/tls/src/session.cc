@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "error.h"
-#include "handshake_turn.h"
+#include "handshake_slot.h"
 
 namespace gort::tls::detail {
 namespace {
@@ -113,7 +113,7 @@ std::error_code Session::explain(int result) noexcept {
   return verdict != X509_V_OK ? certificateError(verdict) : error;
 }
 
-// With the writer's turn. Calls `encrypt`, then sends whatever OpenSSL has written.
+// With writeLock_. Calls `encrypt`, then sends whatever OpenSSL has written.
 Result<> Session::send(const Deadline& by, const auto& encrypt) {
   if (writeError_) return writeError_;
   std::string records;
@@ -135,8 +135,8 @@ Result<> Session::handshake(SSL_CTX* context, const std::string& host,
   for (;;) {
     std::error_code error;
     {
-      const HandshakeTurn turn(by);
-      if (turn.error()) return turn.error();
+      const HandshakeSlot slot(by);
+      if (slot.error()) return slot.error();
       ERR_clear_error();
       if (const std::error_code failure = ssl_ ? error : open(context, host)) return failure;
       if (const int result = SSL_do_handshake(ssl_.get()); result != 1) {
@@ -177,8 +177,8 @@ Result<std::size_t> Session::tryRead(std::span<char> into, const Deadline& by) {
 }
 
 Result<> Session::write(std::string_view bytes, const Deadline& by) {
-  if (const Result<> taken = writeTurn_.lock(by); !taken) return taken;
-  const std::lock_guard turn(writeTurn_, std::adopt_lock);
+  if (const Result<> taken = writeLock_.lock(by); !taken) return taken;
+  const std::lock_guard writing(writeLock_, std::adopt_lock);
   do {
     const std::string_view piece = bytes.substr(0, kPiece);
     bytes.remove_prefix(piece.size());
@@ -193,8 +193,8 @@ Result<> Session::write(std::string_view bytes, const Deadline& by) {
 }
 
 Result<> Session::shutdownWrite(const Deadline& by) {
-  if (const Result<> taken = writeTurn_.lock(by); !taken) return taken;
-  const std::lock_guard turn(writeTurn_, std::adopt_lock);
+  if (const Result<> taken = writeLock_.lock(by); !taken) return taken;
+  const std::lock_guard writing(writeLock_, std::adopt_lock);
   const Result<> sent = send(by, [&] { return SSL_shutdown(ssl_.get()) >= 0; });
   if (!sent) return sent;
   writeError_ = std::make_error_code(std::errc::broken_pipe);

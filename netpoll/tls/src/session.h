@@ -53,7 +53,7 @@ class Session {
   std::error_code starvedBy_;  // why the BIO last gave no bytes
   bool heardTls_ = false;
 
-  Mutex writeTurn_;  // over the rest; taken before lock_
+  Mutex writeLock_;  // over the rest; taken before lock_
   std::error_code writeError_;
   bool firstByteSent_ = false;
 };

@@ -1,6 +1,6 @@
 // Lets one handshake compute for each P, while the others stay parked.
 //
-// A handshake takes one to ten milliseconds inside OpenSSL. Without turns, each one in a flood
+// A handshake takes one to ten milliseconds inside OpenSSL. Without slots, each one in a flood
 // would run a first slice ahead of the established connections, and then be held: with a thread of
 // its own, and perhaps with one of malloc's locks.
 #pragma once
@@ -12,10 +12,10 @@
 namespace gort::tls::detail {
 
 /// Never keep it across a wait for the peer. On a plain thread it does nothing.
-class [[nodiscard]] HandshakeTurn {
+class [[nodiscard]] HandshakeSlot {
  public:
   /// Waits.
-  explicit HandshakeTurn(const Deadline& by);
+  explicit HandshakeSlot(const Deadline& by);
 
   /// As the deadline says, if it ended the wait.
   std::error_code error() const noexcept { return error_; }
