@@ -5,6 +5,7 @@
 // echoing fragments as they come, which deadlocks with a client that writes before it reads.
 #include "websocket_echo.h"
 
+#include <gort/go.h>
 #include <wslay/wslay.h>
 
 #include <limits>
@@ -129,8 +130,13 @@ class WebSocketEcho {
   void answer(std::uint8_t opcode) noexcept {
     if (wslay_is_ctrl_frame(opcode)) {
       ::wslay_event_send(events_.get());  // now, since a later close would drop a queued pong
-      return;
+    } else {
+      echo(opcode);
     }
+    if (message_.empty()) beginJob();  // a ping between fragments does not end their job
+  }
+
+  void echo(std::uint8_t opcode) noexcept {
     std::string_view rest = message_;
     do {
       const std::string_view fragment = rest.substr(0, limits_.fragment);

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 static void echo(gort::net::Conn& conn) {
   char bytes[4096];
   for (;;) {
+    gort::beginJob();  // or a busy client would come to rank with long computations
     const auto size = conn.read(bytes, 5min);
     if (!size || *size == 0 || !conn.write({bytes, *size}, 1min)) return;
   }
@@ -26,6 +27,7 @@ int main(int argc, char** argv) {
   std::cout << "listening on " << listener->address().toString() << std::endl;
   gort::run([&] {
     for (;;) {
+      gort::beginJob();  // a new goroutine starts from its parent's CPU time
       if (auto conn = listener->accept()) {
         gort::go([conn = std::move(*conn)]() mutable { echo(conn); });
       } else {
