@@ -77,10 +77,14 @@ node_tool() {
 # The page's modules import each other, so they are checked together.
 check_page_types() { node_tool tsc --project handlers/admin/page; }
 
+# An include may name any file, so the whole tree is read.
+check_layers() { python3 tests/layers/check.py; }
+
+check layers '^(runtime|netpoll|server|handlers)/.*\.(cc|h|S)$' check_layers
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' flake8
-check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$' mypy --strict
+check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/layers/check\.py$' mypy --strict
 check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
 check tsc '^handlers/admin/page/.*\.js$' check_page_types
 check go '\.go$' check_go
