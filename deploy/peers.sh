@@ -3,7 +3,8 @@
 
 : "${root:?}" "${build:?}"
 
-# Prints the path of a Go toolchain. conda-forge's is current; Debian's is years older.
+# Prints the path of a Go toolchain, which it installs if there is none. conda-forge's comes first,
+# since Debian's is years older and would make a slower peer.
 find_go() {
   local conda=$build/peers/go
   if ! have go && [[ ! -x $conda/bin/go ]] && have micromamba; then
@@ -19,12 +20,13 @@ find_go() {
   fi
 }
 
-prepare_go_peer() {
+# go_in MODULE ARGUMENT...: runs Go in that folder of the project.
+go_in() {
   local go
-  go=$(find_go) || return 1
-  CGO_ENABLED=0 GOTOOLCHAIN=local env -C "$root/loadtest/peers/go" \
-    "$go" build -buildvcs=false -o "$build/bin/go-peer" . >&2
+  go=$(find_go) && CGO_ENABLED=0 GOTOOLCHAIN=local env -C "$root/$1" "$go" "${@:2}" >&2
 }
+
+prepare_go_peer() { go_in loadtest/peers/go build -buildvcs=false -o "$build/bin/go-peer" .; }
 
 # find_packaged PACKAGE PROGRAM: prints the path of the installed program, or else of one from
 # Debian's package. Installing that would start a server, so it is only unpacked.

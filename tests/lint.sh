@@ -3,6 +3,8 @@
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
+# shellcheck source=deploy/peers.sh
+source "$root/deploy/peers.sh"
 
 require build lint
 for file; do [[ -f $file ]] || die "no such file: $file"; done
@@ -58,15 +60,11 @@ tidy() {
 }
 
 check_go() {
-  local unformatted
-  if ! have go; then
-    say "go: skipped, as there is no Go on the PATH"
-    return 0
-  fi
-  unformatted=$("$(go env GOROOT)/bin/gofmt" -d "$@")
-  [[ -z $unformatted ]] || echo "$unformatted"
-  CGO_ENABLED=0 env -C loadtest/peers/go go vet . &&
-    CGO_ENABLED=0 env -C loadtest/micro/go go vet . && [[ -z $unformatted ]]
+  local go module unformatted status=0
+  go=$(find_go) && unformatted=$("$("$go" env GOROOT)/bin/gofmt" -d "$@") || status=1
+  [[ -z ${unformatted:-} ]] || { echo "$unformatted" && status=1; }
+  for module in loadtest/{peers,micro}/go; do go_in "$module" vet . || status=1; done
+  return "$status"
 }
 
 node_tool() {
@@ -87,8 +85,8 @@ check flake8 '\.py$' flake8
 check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/layers/check\.py$' mypy --strict
 check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
 check tsc '^handlers/admin/page/.*\.js$' check_page_types
-check go '\.go$' check_go
 check clang-tidy '\.cc$' tidy
+check go '\.go$' check_go
 
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
 say "lint passed"

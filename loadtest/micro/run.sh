@@ -20,7 +20,6 @@ configure "$build" -DGORT_BUILD_MICRO=ON --log-level=WARNING
 compile "$build" micro-gort micro-fiber
 if go=$(find_go); then
   say "using $("$go" version)"
-  CGO_ENABLED=0 GOTOOLCHAIN=local env -C "$root/loadtest/micro/go" \
-    "$go" build -buildvcs=false -o "$build/bin/micro-go" . >&2
+  go_in loadtest/micro/go build -buildvcs=false -o "$build/bin/micro-go" .
 fi
 exec "${compare[@]}"
