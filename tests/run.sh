@@ -9,7 +9,7 @@ source "$root/deploy/peers.sh"
 # shellcheck source=deploy/sysroot.sh
 source "$root/deploy/sysroot.sh"
 
-usual=(main asan tsan gcc-o3 clang-o3)
+usual=(main asan tsan gcc-o3 clang-o3 no-unity)
 known=("${usual[@]}" aarch64)
 builds=()
 (($# > 0)) || builds=("${usual[@]}")
@@ -30,65 +30,122 @@ prepare_peers() {
   done
 }
 
+# The labels of the tests that a build runs. All but main compile only LABEL_test for each.
+labels_of() {
+  local sanitized="runtime netpoll stress sanitizer http handlers soak"
+  case $1 in
+    asan) echo "$sanitized fuzz" ;;
+    tsan) echo "$sanitized" ;;
+    gcc-o3 | clang-o3) echo stress ;;
+    aarch64) echo runtime netpoll stress ;;
+  esac
+}
+
 # Everything, built as users build it.
+make_main() { configure "$build" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON && compile "$build"; }
+
+# make_variant NAME COMPILER CMAKE_FLAG...
+make_variant() {
+  local targets
+  read -ra targets < <(labels_of "$1")
+  CXX=$2 configure "$build/$1" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON -DGORT_BUILD_APPS=OFF \
+    -DGORT_BUILD_MICRO=OFF "${@:3}" && compile "$build/$1" "${targets[@]/%/_test}"
+}
+
+# make_sanitized NAME SANITIZERS. Optimising the handlers would take longer than their tests.
+make_sanitized() {
+  make_variant "$1" clang++ "-DGORT_SANITIZE=$2" "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1" \
+    -DGORT_BUILD_APPS=ON -DGORT_TEST_UNOPTIMISED=gort_handlers
+}
+
+make_aarch64() {
+  local sysroot=$build/aarch64-sysroot
+  require cross
+  unpack_sysroot "$sysroot" && make_variant aarch64 aarch64-linux-gnu-g++ -DGORT_LTO=OFF \
+    --toolchain "$root/deploy/cmake/aarch64.cmake" "-DGORT_SYSROOT=$sysroot"
+}
+
+# Each source alone, as far as Clang's front end. There are no objects, so `true` links them.
+# Three quarters of the time would go into the same few standard headers, so the short form
+# precompiles those, and cannot tell when a file leaves one out.
+make_no_unity() {
+  local folder=$build/no-unity flags=-fsyntax-only tests=ON nothing
+  if [[ -z ${LONG_CHECKS:-} ]]; then
+    mkdir -p "$folder"
+    printf '#include <%s>\n' algorithm chrono functional memory mutex stop_token string vector |
+      clang++ -std=c++20 -fpch-instantiate-templates -x c++-header - -o "$folder/std.pch" || return
+    flags+=" -include-pch '$folder/std.pch'"
+    tests=OFF
+  fi
+  nothing=$(type -P true)
+  CXX=clang++ configure "$folder" -DGORT_UNITY=OFF -DGORT_WERROR=ON "-DGORT_BUILD_TESTS=$tests" \
+    -DGORT_BUILD_MICRO=ON -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$flags" \
+    "-DCMAKE_"{AR,RANLIB,CXX_LINKER_LAUNCHER}"=$nothing" && compile "$folder"
+}
+
+make_build() {
+  local o3=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG" -DGORT_LTO=ON)
+  case $1 in
+    main) make_main ;;
+    asan) make_sanitized asan address,undefined ;;
+    tsan) make_sanitized tsan thread ;;
+    gcc-o3) make_variant gcc-o3 g++ "${o3[@]}" ;;
+    clang-o3) make_variant clang-o3 clang++ "${o3[@]}" ;;
+    no-unity) make_no_unity ;;
+    aarch64) make_aarch64 ;;
+  esac
+}
+
 test_main() {
   local status=0
-  configure "$build" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON && compile "$build" || return
   prepare_peers || status=1
   require_node_modules
   ctest --test-dir "$build" "${ctest_flags[@]}" && return "$status"
 }
 
-# test_variant NAME COMPILER LABELS CMAKE_FLAG...: builds only what the tests with these labels need.
 test_variant() {
-  local folder=$build/$1 compiler=$2 labels=${3// /|} targets launcher=()
-  read -ra targets <<<"$3"
-  shift 3
-  CXX=$compiler configure "$folder" -DGORT_BUILD_TESTS=ON -DGORT_WERROR=ON -DGORT_BUILD_APPS=OFF \
-    -DGORT_BUILD_MICRO=OFF "$@" || return
-  compile "$folder" "${targets[@]/%/_test}" || return
+  local labels launcher=() left_out=()
+  labels=$(labels_of "$1")
   # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
-  if [[ $* == *GORT_SANITIZE* ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
-  "${launcher[@]}" ctest --test-dir "$folder" -L "^($labels)\$" "${ctest_flags[@]}"
-}
-
-# test_sanitized NAME SANITIZERS [LABEL]. Optimising the handlers would take longer than their tests.
-test_sanitized() {
-  local ctest_flags=("${ctest_flags[@]}")
-  [[ $2 != thread ]] || ctest_flags=(-E '^RequestParser\.' "${ctest_flags[@]}") # it has one thread
-  test_variant "$1" clang++ "runtime netpoll stress sanitizer http handlers soak${3:+ $3}" \
-    "-DGORT_SANITIZE=$2" "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O1 -g1" -DGORT_BUILD_APPS=ON \
-    -DGORT_TEST_UNOPTIMISED=gort_handlers
-}
-
-# Under qemu-user, which has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's
-# system calls in /proc. The tests that need one of those are left out.
-test_aarch64() {
-  local sysroot=$build/aarch64-sysroot
-  local ctest_flags=("${ctest_flags[@]}" -E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.')
-  require cross
-  unpack_sysroot "$sysroot" || return
-  test_variant aarch64 aarch64-linux-gnu-g++ "runtime netpoll stress" -DGORT_LTO=OFF \
-    --toolchain "$root/deploy/cmake/aarch64.cmake" "-DGORT_SYSROOT=$sysroot"
+  if [[ $1 == ?san ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+  case $1 in
+    tsan) left_out=(-E '^RequestParser\.') ;; # it has one thread
+    # qemu-user has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's system
+    # calls in /proc.
+    aarch64) left_out=(-E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.') ;;
+  esac
+  "${launcher[@]}" ctest --test-dir "$build/$1" -L "^(${labels// /|})\$" "${left_out[@]}" \
+    "${ctest_flags[@]}"
 }
 
 test_build() {
-  local o3=(-DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG" -DGORT_LTO=ON)
   case $1 in
     main) test_main ;;
-    asan) test_sanitized asan address,undefined fuzz ;;
-    tsan) test_sanitized tsan thread ;;
-    gcc-o3) test_variant gcc-o3 g++ stress "${o3[@]}" ;;
-    aarch64) test_aarch64 ;;
-    clang-o3) test_variant clang-o3 clang++ stress "${o3[@]}" ;;
+    no-unity) ;;
+    *) test_variant "$1" ;;
   esac
 }
 
+# Prints each build's exit status as it ends. Tests sleep much, so the builds after the first are
+# made meanwhile, at a priority that takes no time from them.
+make_builds() {
+  local name
+  make_build "$1" >&2 && echo 0 || echo 1
+  chrt --idle --pid 0 "$BASHPID" || say "building at the usual priority"
+  for name in "${@:2}"; do
+    (make_build "$name") &>"$build/$name.log" && echo 0 || echo 1
+  done
+}
+
 require build load test
+((${#builds[@]} > 0)) || builds=(main)
+mkdir -p "$build"
+exec {statuses}< <(make_builds "${builds[@]}")
 failed=()
-for name in "${builds[@]:-main}"; do
-  started=$SECONDS
-  test_build "$name" || failed+=("$name")
-  say "$name took $((SECONDS - started)) s"
+for name in "${builds[@]}"; do
+  read -ru "$statuses" made || die "the builds stopped before $name"
+  [[ $name == "${builds[0]}" ]] || cat "$build/$name.log" >&2
+  if ((made != 0)) || ! test_build "$name" {statuses}<&-; then failed+=("$name"); fi
+  say "$name was done after $SECONDS s"
 done
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
