@@ -60,7 +60,11 @@ def goroutines() -> Iterator[Any]:
 
 
 def id_of(g: Any) -> int:
-    return int(plain(g["id"]))
+    return int(plain(g["origin"]["id"]))
+
+
+def is_held(g: Any) -> bool:
+    return bool(g["binding"]["held_"])
 
 
 def name_of(enumerator: Any) -> str:
@@ -72,24 +76,24 @@ def state_of(g: Any) -> str:
     if state == "Running":
         return "blocking" if plain(g["m"]["syscallStart"]) else "running"
     if state == "Runnable":
-        return "held" if g["held"] else "runnable"
+        return "held" if is_held(g) else "runnable"
     return f"waiting: {name_of(g['reason'])}"
 
 
 def thread_of(g: Any) -> Any:
     """None if the G is off its stack."""
-    if name_of(g["state"]) != "Running" and not g["held"]:
+    if name_of(g["state"]) != "Running" and not is_held(g):
         return None
-    tid = int(plain(g["m"]["tid"]))
+    tid = int(plain(g["m"]["thread"]["tid_"]))
     return next(each for each in gdb.selected_inferior().threads() if each.ptid[1] == tid)
 
 
 def saved_registers(g: Any) -> dict[str, int]:
-    base = int(g["context"])
+    base = int(g["stack"]["context"])
     words = [word_at(base + WORD * i) for i in range(MAX_CONTEXT_WORDS)]
-    # G::frame is the saved rbp. Other registers may hold the same, but none is followed by code.
+    # Stack::frame is the saved rbp. Other registers may hold the same, but none is followed by code.
     for at in range(SAVED_REGISTERS.index("rbp"), len(words) - 1):
-        if words[at] == int(g["frame"]) and gdb.find_pc_line(words[at + 1]).symtab:
+        if words[at] == int(g["stack"]["frame"]) and gdb.find_pc_line(words[at + 1]).symtab:
             end = at + 2
             registers = dict(zip(SAVED_REGISTERS, words[end - len(SAVED_REGISTERS):end]))
             return {**registers, "rsp": base + WORD * end}
@@ -161,7 +165,7 @@ def selected(g: Any) -> Iterator[None]:
 
 
 def has_started(g: Any) -> bool:
-    return bool(g["frame"]) or thread_of(g) is not None
+    return bool(g["stack"]["frame"]) or thread_of(g) is not None
 
 
 def place_of(g: Any) -> str:
@@ -225,7 +229,7 @@ Usage: goroutine ID|all [COMMAND]"""
         for g in sorted(chosen, key=id_of):
             print(f"goroutine {id_of(g)} [{state_of(g)}]:")
             if not has_started(g):
-                print(f"not started; will call {g['entry']}")
+                print(f"not started; will call {g['origin']['entry']}")
                 continue
             try:
                 with selected(g):

@@ -104,7 +104,7 @@ void PollDesc::close() noexcept {
     const Section section(MayMove::kNo);
     GList woken;
     for (Side& side : sides_) {
-      if (G* g = side.poke()) woken.pushBack(*g);
+      if (G* g = side.poke()) append(woken, *g);
     }
     gort::detail::ready(woken);
   }
@@ -144,7 +144,7 @@ void PollDesc::onEvent(std::uint64_t key, std::uint32_t events, GList& woken) no
   }
   const auto notify = [&](Direction direction, std::uint32_t mask) {
     if ((events & (mask | EPOLLERR | EPOLLHUP)) == 0) return;
-    if (G* g = desc.sides_[direction].slot.notify(PollSlot<G>::kEvent)) woken.pushBack(*g);
+    if (G* g = desc.sides_[direction].slot.notify(PollSlot<G>::kEvent)) append(woken, *g);
   };
   notify(kRead, EPOLLIN | EPOLLRDHUP | EPOLLPRI);
   notify(kWrite, EPOLLOUT);

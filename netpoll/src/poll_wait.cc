@@ -24,7 +24,7 @@ G* PollDesc::Side::poke() noexcept {
 Nanos PollDesc::Side::onTimer(Timer& self, Nanos, GList& woken) noexcept {
   auto& side = static_cast<Side&>(self);
   side.timerAt.store(0, std::memory_order_relaxed);  // covered by [slot-notify]
-  if (G* g = side.poke()) woken.pushBack(*g);
+  if (G* g = side.poke()) append(woken, *g);
   return kNever;
 }
 

@@ -1,7 +1,7 @@
 // [alarm-or-see] sysmon does not doze while a G computes and another waits for its P. It stops once
 // it has seen that, so a missed alarm leaves it asleep for ever. Time is left out: the alarm is
 // either set or not.
-// Mirrors: sysmon/alarm.cc and Sysmon::look. The ownership word is the shipped one.
+// Mirrors: core/alarm.cc and Sysmon::check. The ownership word is the shipped one.
 #include "model/ownership.h"
 
 namespace gort::model {
@@ -9,7 +9,7 @@ namespace {
 
 class Alarm {
  public:
-  void attend() {
+  void noteChange() {
     if (!dozing_.get()) return;
     const Locked held(lock_);  // set()
     dozing_.set(false);
@@ -28,7 +28,7 @@ class Alarm {
   void beginLook() {
     {
       const Locked held(lock_);
-      if (does("dozing before the look")) dozing_.set(true);
+      if (does("dozing before the check")) dozing_.set(true);
       armed_ = false;
     }
     fullFence();
@@ -37,7 +37,7 @@ class Alarm {
   void endLook(bool ticking) {
     const Locked held(lock_);
     if (ticking) dozing_.set(false);
-    if (!does("dozing before the look")) dozing_.set(!ticking);
+    if (!does("dozing before the check")) dozing_.set(!ticking);
     if (ticking || (armed_ && does("keeping an alarm set meanwhile"))) return arm();
     timer_.tryWait();  // setting a timerfd clears its expiry
   }
@@ -72,7 +72,7 @@ class Watched : public Model {
     for (;; alarm_.sleep()) {
       alarm_.beginLook();
       const bool busy = busy_.get();
-      const Mode mode = ownership_.look().mode();
+      const Mode mode = ownership_.sample().mode();
       if (busy && mode == Mode::kUser && work_.get()) return;
       const bool ticking = busy && mode == Mode::kRuntime && does("ticking beside the runtime");
       alarm_.endLook(ticking);
@@ -94,7 +94,7 @@ class Spawn : public Computing {
   void change() override {
     crossIn(ownership_);
     work_.set(true);
-    alarm_.attend();
+    alarm_.noteChange();
     ownership_.leaveRuntime(Mode::kUser);
   }
 };
@@ -116,7 +116,7 @@ class IdleP : public Watched {
   void change() override {
     const bool inOrder = does("owning the P before its slice");
     if (inOrder) acquireIdleP();
-    alarm_.attend();  // beginSlice
+    alarm_.noteChange();  // beginSlice
     if (!inOrder) acquireIdleP();
     ownership_.leaveRuntime(Mode::kUser);
   }
@@ -129,12 +129,12 @@ class IdleP : public Watched {
 
 const Register<Spawn> kSpawn("alarm/spawn", {.threads = 2, .preemptions = 4, .samples = 10'000},
                              {relax("beginLook", Op::kFence), relax("crossIn", Op::kFence),
-                              omit("dozing before the look"), omit("ticking beside the runtime"),
+                              omit("dozing before the check"), omit("ticking beside the runtime"),
                               omit("keeping an alarm set meanwhile")});
 
 const Register<Outside> kOutside("alarm/outside",
                                  {.threads = 2, .preemptions = 4, .samples = 10'000},
-                                 {omit("dozing before the look"),
+                                 {omit("dozing before the check"),
                                   omit("keeping an alarm set meanwhile")});
 
 const Register<IdleP> kIdleP("alarm/idle_p", {.threads = 2, .preemptions = 4, .samples = 10'000},

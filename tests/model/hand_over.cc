@@ -1,6 +1,6 @@
 // One P passes between two Ms, by retake, by hold and on the return from blocking(). Only its owner
 // touches it, each owner sees what the last one wrote, and both Gs finish.
-// Mirrors: sysmon/retake.h, sched/syscall.cc, preempt/hold.cc and sched/idle.cc. The ownership word
+// Mirrors: sched/syscall.cc, sched/step_aside.cc and sched/idle.cc. The ownership word
 // is the shipped one.
 #include <array>
 #include <utility>
@@ -27,8 +27,8 @@ class Scheduler : public Model {
   virtual bool firstG(int m) = 0;
   virtual bool secondG(int m) { return enterRuntime(m, MayMove::kYes); }
   virtual void sysmon() {
-    look();
-    look();
+    check();
+    check();
   }
 
   bool enterRuntime(int m, MayMove mayMove) {
@@ -54,10 +54,10 @@ class Scheduler : public Model {
   }
 
   // Sysmon::sample and retake, at their most eager.
-  void look() {
+  void check() {
     const int m = owner_.get();
     if (m == kNobody) return;
-    const Ownership::Seen seen = ms_[m].ownership.look();
+    const Ownership::Seen seen = ms_[m].ownership.sample();
     if (!ms_[m].hasP.get() || (seen.mode() != Mode::kUser && seen.mode() != Mode::kSyscall)) return;
     const bool locked = does("taking under the lock");
     if (!locked && !ms_[m].ownership.take(seen)) return;
@@ -108,7 +108,7 @@ class Scheduler : public Model {
     return std::exchange(queue_[0], std::exchange(queue_[1], kNobody));
   }
 
-  // The last G ends the run, as Steward::dismissMs does.
+  // The last G ends the run, as Housekeeper::dismissMs does.
   void retireG() {
     if (--liveGs_ > 0) return;
     const Locked held(lock_);
@@ -128,7 +128,7 @@ class Scheduler : public Model {
     if (mayMove == MayMove::kNo) return awaitP(m);
     const Locked held(lock_);  // queueWithoutP
     enqueue(kMovedG);
-    if (does("looking again for an idle P")) acquireIdleP(m);
+    if (does("trying again for an idle P")) acquireIdleP(m);
     return false;
   }
 
@@ -244,8 +244,8 @@ class ThreadCap : public Hold {
 
   void sysmon() override {
     blocked_.wait();
-    look();
-    look();
+    check();
+    check();
   }
 
   Note blocked_;
@@ -256,7 +256,7 @@ const Register<Syscall> kSyscall("hand_over/syscall",
                                  {.threads = 3, .preemptions = 2, .samples = 20'000},
                                  {split("take"), split("enterRuntime"),
                                   relax("leaveRuntime", Op::kStore), omit("taking under the lock"),
-                                  omit("looking again for an idle P")});
+                                  omit("trying again for an idle P")});
 
 const Register<Hold> kHold("hand_over/hold", {.threads = 3, .preemptions = 2, .samples = 20'000},
                            {split("take"), split("enterRuntime"), omit("starting an M in hold")});

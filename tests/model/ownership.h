@@ -1,8 +1,8 @@
 // The shipped ownership word, on the model's atomics.
 #pragma once
 
+#include "core/ownership.h"
 #include "model/shared.h"
-#include "sched/m.h"
 
 namespace gort::model {
 

@@ -1,6 +1,6 @@
 // The M that waits in the poller never sleeps past a timer [timer-or-see], nor through an interrupt
 // [interrupt-or-see]. Time stands still here, so either fault leaves it asleep for ever.
-// Mirrors: sched/idle.cc and netpoll/src/epoll_poller.cc.
+// Mirrors: sched/idle.cc, core/netpoll.h and netpoll/src/epoll_poller.cc.
 #include "model/shared.h"
 
 namespace gort::model {
@@ -61,7 +61,7 @@ class Timer : public Model {
       }
     } else {
       firstTimer_.set(kDue);  // Timers::add
-      wakeForTimer(kDue);
+      wakeBy(kDue);
     }
   }
 
@@ -77,7 +77,7 @@ class Timer : public Model {
     return until == kDue;
   }
 
-  void wakeForTimer(int when) {
+  void wakeBy(int when) {
     fullFence();
     if (when < pollUntil_.load(std::memory_order_relaxed)) poller_.interrupt();
   }
@@ -96,7 +96,7 @@ const Register<Interrupt> kInterrupt("poller_wait/interrupt",
 
 const Register<Timer> kTimer("poller_wait/timer",
                              {.threads = 2, .preemptions = 5, .samples = 10'000},
-                             {relax("waitInPoller", Op::kFence), relax("wakeForTimer", Op::kFence),
+                             {relax("waitInPoller", Op::kFence), relax("wakeBy", Op::kFence),
                               omit("claiming with kNever")});
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The shipped RunQueue: each item is taken once, and whoever takes it sees what its pusher wrote.
-#include "sched/run_queue.h"
+#include "core/run_queue.h"
 
 #include <array>
 #include <type_traits>
@@ -168,7 +168,7 @@ class Scramble : public Queues<4> {
 
 const Register<Overflow> kOverflow("run_queue/overflow",
                                    {.threads = 2, .preemptions = 3, .samples = 20'000},
-                                   {relax("push", Op::kStore), relax("push", Op::kLoad),
+                                   {relax("tryPush", Op::kStore), relax("tryPush", Op::kLoad, 1),
                                     relax("stealHalf", Op::kLoad, 2), relax("claim", Op::kUpdate),
                                     split("claim")});
 

@@ -1,11 +1,11 @@
 // [signal-or-see] No signal of sysmon's reaches a thread inside blocking().
-// Mirrors: preempt/signal.cc and enterSyscall. The ownership word is the shipped one.
+// Mirrors: core/stop_request.h and enterSyscall. The ownership word is the shipped one.
 #include "model/ownership.h"
 
 namespace gort::model {
 namespace {
 
-using detail::Signal;
+enum class Signal { kNone, kSending, kSent };
 
 /// A goroutine calls blocking() twice, and sysmon tries twice to preempt it.
 class Blocking : public Model {
@@ -17,15 +17,15 @@ class Blocking : public Model {
     for (int round = 0; round < 2; ++round) {
       if (index == 0) {
         blocking();
-      } else if (const Ownership::Seen seen = ownership_.look(); seen.mode() == Mode::kUser) {
-        signalM(seen);
+      } else if (const Ownership::Seen seen = ownership_.sample(); seen.mode() == Mode::kUser) {
+        signal(seen);
       }
     }
   }
 
   void blocking() {
     crossIn(ownership_);
-    if (signal_.load() != Signal::kNone) flushPreemptSignalSlow();
+    if (signal_.load() != Signal::kNone) flushSignal();
     ownership_.leaveRuntime(Mode::kSyscall);
     step();
     require(!pending_, "a signal interrupted blocking()");
@@ -33,7 +33,7 @@ class Blocking : public Model {
     ownership_.leaveRuntime(Mode::kUser);
   }
 
-  void flushPreemptSignalSlow() {
+  void flushSignal() {
     for (;; backOff()) {
       Signal seen = Signal::kSent;
       if (signal_.compare_exchange_strong(seen, Signal::kNone)) break;
@@ -43,10 +43,10 @@ class Blocking : public Model {
     if (does("the empty system call")) pending_ = false;
   }
 
-  void signalM(Ownership::Seen seen) {
+  void signal(Ownership::Seen seen) {
     const Signal before = signal_.exchange(Signal::kSending);
     fullFence();
-    if (does("the second look") && ownership_.look() != seen) {
+    if (does("the second sample") && ownership_.sample() != seen) {
       return signal_.store(does("remembering an earlier signal") ? before : Signal::kNone);
     }
     step();
@@ -61,8 +61,8 @@ class Blocking : public Model {
 
 const Register<Blocking> kBlocking("signal/blocking",
                                    {.threads = 2, .preemptions = 4, .samples = 10'000},
-                                   {relax("signalM", Op::kFence), relax("crossIn", Op::kFence),
-                                    omit("the second look"), omit("waiting for the sender"),
+                                   {relax("signal", Op::kFence), relax("crossIn", Op::kFence),
+                                    omit("the second sample"), omit("waiting for the sender"),
                                     omit("the empty system call"),
                                     omit("remembering an earlier signal")});
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/run_queue.h"
 #include "model/shared.h"
-#include "sched/run_queue.h"
 
 namespace gort::model {
 namespace {
@@ -165,7 +165,7 @@ class Scheduler : public Model {
     const bool wasSpinning = std::exchange(ms_[m].spinning, false);
     if (wasSpinning) spinners_.fetch_sub(1);
     fullFence();
-    if (does("the last look") && (wasSpinning || spinners_.load() == 0) && anyWork()) {
+    if (does("the last check") && (wasSpinning || spinners_.load() == 0) && anyWork()) {
       const Locked held(lock_);
       if (acquireIdleP(m)) return startSpinning(m);
     }
@@ -175,7 +175,7 @@ class Scheduler : public Model {
 
   void waitInPoller(int m) {
     fullFence();
-    if (!(does("the poller's look at shortOfM") && shortOfM_.get())) poller_.wait();
+    if (!(does("the poller's check for a shortage") && shortOfM_.get())) poller_.wait();
     polling_.store(0);
     const Locked held(lock_);
     shortOfM_.set(false);
@@ -228,12 +228,12 @@ class HandOff : public Scheduler<2> {
 const Register<HandOff> kHandOff("wake_up/handoff",
                                  {.threads = 2, .preemptions = 3, .samples = 10'000},
                                  {omit("interrupting the poller"),
-                                  omit("the poller's look at shortOfM")});
+                                  omit("the poller's check for a shortage")});
 
 const Register<Retiring> kRetiring("wake_up/retiring",
                                    {.threads = 2, .preemptions = 4, .samples = 10'000},
                                    {relax("wakeP", Op::kFence), relax("idleUntilWork", Op::kFence),
-                                    omit("the last look")});
+                                    omit("the last check")});
 
 const Register<Burst> kBurst("wake_up/burst", {.threads = 3, .preemptions = 1, .samples = 30'000},
                              {omit("a spinner's successor")});
@@ -241,7 +241,7 @@ const Register<Burst> kBurst("wake_up/burst", {.threads = 3, .preemptions = 1, .
 const Register<Outside> kOutside("wake_up/outside",
                                  {.threads = 2, .preemptions = 4, .samples = 10'000},
                                  {relax("queueFromOutside", Op::kFence),
-                                  omit("the poller's look at shortOfM"),
+                                  omit("the poller's check for a shortage"),
                                   relax("startM", Op::kFence), relax("waitInPoller", Op::kFence)});
 
 }  // namespace

@@ -17,7 +17,8 @@ Job jobWith(Nanos service) {
 }
 
 Turn turnOf(Job job, bool resumed = true) {
-  return beginTurn(job, {job.level, job.level}, resumed, {}, kSlices);
+  job.preempted = resumed;
+  return planTurn(job, {job.level, job.level}, {}, kSlices);
 }
 
 TEST(Rule, ALevelEndsWhereTheNextBegins) {
@@ -59,18 +60,19 @@ TEST(Rule, AJobRunsUntilItIsNoLongerAheadOrOwesTooMuch) {
 
 TEST(Rule, AnInterruptedJobKeepsItsPlaceAndTheRestOfItsTurn) {
   Job hog = jobWith(kSecond);
-  EXPECT_TRUE(endTurn(hog, turnOf(hog), 4 * kMilli, kLastLevel, kSlices));
+  EXPECT_TRUE(keepRestOfTurn(hog, turnOf(hog), 4 * kMilli, kLastLevel, kSlices));
   const Turn rest = turnOf(hog);
   EXPECT_EQ(rest.allowed(kHogs, kSlices), 6 * kMilli);
-  EXPECT_FALSE(endTurn(hog, rest, 6 * kMilli, kLastLevel, kSlices));
+  EXPECT_FALSE(keepRestOfTurn(hog, rest, 6 * kMilli, kLastLevel, kSlices));
 
   Job sinking = jobWith(1500 * kMicro);
-  EXPECT_FALSE(endTurn(sinking, turnOf(sinking), 200 * kMicro, sinking.level + 1, kSlices));
+  EXPECT_FALSE(keepRestOfTurn(sinking, turnOf(sinking), 200 * kMicro, sinking.level + 1, kSlices));
 }
 
 TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
   Job hog = jobWith(kSecond);
-  EXPECT_EQ(beginTurn(hog, {6, 6}, true, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
+  hog.preempted = true;
+  EXPECT_EQ(planTurn(hog, {6, 6}, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
 }
 
 TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
@@ -119,12 +121,33 @@ TEST(Rule, AWaitingJobStopsOnePAndThatWhoseJobHasHadMost) {
   EXPECT_EQ(backlog.levels(), kHogs);
 }
 
+TEST(Rule, AShortTimeSliceShortensTheTurnsOfEveryLevel) {
+  constexpr Slices kShort{200 * kMicro, 200 * kMicro};
+  for (Level level = 0; level < kLevels; ++level) {
+    Job job{.service = kShort.startOf(level), .level = level, .preempted = true};
+    EXPECT_LE(planTurn(job, {level, level}, {}, kShort).allowed(bit(level), kShort),
+              16 * kShort.full);
+  }
+}
+
 TEST(Rule, TheFirstLevelIsNeverPausedAndAQuietPeriodEndsAPause) {
   Pacer pacer({50 * kMilli, 100 * kMilli}, 0, 0);
   const Pacer::Pause pause = pacer.decide(100 * kMilli, 100 * kMilli, kSlices);
   EXPECT_EQ(pause.levels, after(0));
   EXPECT_GT(pause.until, 100 * kMilli);
   EXPECT_EQ(pacer.decide(200 * kMilli, 100 * kMilli, kSlices).levels, 0U);
+}
+
+TEST(Rule, NoPauseOutlastsAPeriodWhateverElseUsesTheQuota) {
+  for (const int percent : {92, 100}) {
+    Pacer pacer({50 * kMilli, 100 * kMilli}, 0, 0);
+    Nanos lastFree = 0;
+    for (Nanos now = kMilli; now < 2 * kSecond; now += kMilli) {
+      const Levels paused = pacer.decide(now, now * percent / 200, kSlices).levels;
+      if ((paused & bit(kLastLevel)) == 0) lastFree = now;
+      ASSERT_LE(now - lastFree, 101 * kMilli) << percent;
+    }
+  }
 }
 
 }  // namespace

@@ -18,7 +18,6 @@ struct Request {
   Nanos left = 0;
   Nanos born = 0;
   Job job;
-  bool preempted = false;
 };
 
 struct Proc {
@@ -91,8 +90,7 @@ class Simulator {
 
   void begin(Proc& p, Choice choice) {
     Request& request = *p.request;
-    p.turn =
-        beginTurn(request.job, choice, std::exchange(request.preempted, false), p.shares, slices_);
+    p.turn = planTurn(request.job, choice, p.shares, slices_);
   }
 
   void pick(Proc& p) {
@@ -107,8 +105,7 @@ class Simulator {
     Request& request = *p.request;
     if (!scenario_.likeThreads) request.job.charge(p.ran, slices_);
     const Level level = request.job.level;
-    const bool front = endTurn(request.job, p.turn, p.ran, level, slices_);
-    request.preempted = true;
+    const bool front = keepRestOfTurn(request.job, p.turn, p.ran, level, slices_);
     p.overhead += scenario_.likeThreads ? kSwitchCost / 5 : kSwitchCost;
     const Choice choice = choose(p, bit(level));
     if (choice.level == level && (front || queues_[level].empty())) return begin(p, choice);

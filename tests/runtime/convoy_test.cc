@@ -79,7 +79,7 @@ bool hogsBecomeBatch(bool hints) {
   return batch;
 }
 
-TEST(Relay, ThreadsOfHeldGoroutinesAreBatchExceptInsideBlocking) {
+TEST(KernelHints, ThreadsOfHeldGoroutinesAreBatchExceptInsideBlocking) {
   if (::sched_getscheduler(0) != SCHED_OTHER) GTEST_SKIP() << "the policy is not the default";
   EXPECT_TRUE(hogsBecomeBatch(true));
   EXPECT_FALSE(hogsBecomeBatch(false));

@@ -1,4 +1,4 @@
-#include "life/cpu_limit.h"
+#include "os/cpu_limit.h"
 
 #include <gort/internal/cgroup.h>
 #include <gort/run.h>
@@ -21,7 +21,7 @@ class Cgroups : public testing::Test {
   void write(const fs::path& file, const std::string& text) const {
     fs::create_directories((root / file).parent_path());
     std::ofstream(root / "draft") << text << '\n';
-    fs::rename(root / "draft", root / file);  // the steward may be reading it
+    fs::rename(root / "draft", root / file);  // the housekeeper may be reading it
   }
 
   std::optional<double> cpus() const {
@@ -109,7 +109,7 @@ TEST_F(Cgroups, TheProcsFollowAChangeUntilTheUserChooses) {
     while (procs() != 1) test::burn(1ms);  // work that never waits counts too
 
     setProcs(3);
-    sleep(1200ms), yield(), sleep(50ms);  // past the next look at the quota
+    sleep(1200ms), yield(), sleep(50ms);  // past the next reading of the quota
     EXPECT_EQ(setProcs(0), 3);
     EXPECT_EQ(procs(), 1);
   });
@@ -145,6 +145,18 @@ TEST_F(Paced, HogsKeepWithinTheQuotaWhileATimerIsWaitedOn) {
     });
     EXPECT_GT(stats.quotaPauses, 0U);
   }
+}
+
+TEST_F(Paced, HogsEndWhileAPlainThreadUsesUpTheQuota) {
+  const std::jthread burner([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+    }
+  });
+  const Stats stats = test::runToEnd({.procs = 1}, [] {
+    const gort::Timer waitedOn(std::chrono::hours(24));
+    compute(2);
+  });
+  EXPECT_GT(stats.quotaPauses, 0U);
 }
 
 TEST_F(Paced, AProgramThatOnlyComputesIsNeverPaused) {

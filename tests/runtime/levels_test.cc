@@ -102,6 +102,47 @@ TEST(Service, AddsUpAmongSiblings) {
   });
 }
 
+TEST(Service, AddsUpAmongSiblingsThatYieldFirst) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    int deepest = 0;
+    WaitGroup group;
+    for (int i = 0; i < 20; ++i) {
+      group.go([&] { deepest = std::max(deepest, nextLevel()), burn(2ms); });
+    }
+    group.wait();
+    EXPECT_GE(deepest, 3);
+  });
+}
+
+TEST(Service, ComesBackToAParentThatWaitsForItsChild) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    beginJob();
+    for (int i = 0; i < 10; ++i) async([] { burn(2ms); }).get();
+    EXPECT_EQ(nextLevel(), 3);
+  });
+}
+
+TEST(Service, OfAChildThatHasBegunItsOwnJobStaysWithIt) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    beginJob();
+    async([] { beginJob(), burn(20ms); }).get();
+    EXPECT_EQ(nextLevel(), 0);
+  });
+}
+
+TEST(Service, CannotBeDodgedByAJobThatBeginsInTheFuture) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    yield();
+    beginJob(Clock::now() + 1h);
+    burn(20ms);
+    EXPECT_EQ(nextLevel(), 3);
+  });
+}
+
 // With no timer or socket, so that most of their runs are not timed.
 TEST(Service, GrowsInGoroutinesThatOnlyWaitForEachOther) {
   for (const auto& each : {std::pair{2, 0us}, {5, 0us}, {2, 100us}}) {
@@ -117,7 +158,8 @@ TEST(Service, GrowsInGoroutinesThatOnlyWaitForEachOther) {
           ring[(i + 1) % count].close();
         });
       }
-      while (detail::currentG()->job.level < 8) compute(), ring[1].send(0), (void)ring[0].recv();
+      while (detail::currentG()->account.job.level < 8)
+        compute(), ring[1].send(0), (void)ring[0].recv();
       ring[1].close();
       group.wait();
     });
@@ -155,7 +197,8 @@ TEST(LevelOrder, SnapshotsAndTracesShowIt) {
     }
     EXPECT_EQ(now.levels[4].from, 8h);
     group.wait();
-    EXPECT_EQ(std::ranges::count(trace.take(), 4, &TraceEvent::level), 1);
+    // The child, and then the parent that has waited for it.
+    EXPECT_EQ(std::ranges::count(trace.take(), 4, &TraceEvent::level), 2);
   });
 }
 
@@ -166,7 +209,7 @@ class OldHogs {
     for (int me = 0; me < 16; ++me) {
       group_.go([this, me] {
         beginJob();
-        while (detail::currentG()->job.level < kLevels - 1 && !stop_) burn(1ms), yield();
+        while (detail::currentG()->account.job.level < kLevels - 1 && !stop_) burn(1ms), yield();
         for (++old_; !stop_;) {
           if (last_.exchange(me) != me) ++turns_;
         }

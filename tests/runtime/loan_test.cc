@@ -168,7 +168,7 @@ TEST_P(LoanRaces, LeaveNoLoanBehind) {
         contend(i);
         contending.done();
         contending.wait();
-        EXPECT_EQ(detail::currentG()->loans.load(), 0U);
+        EXPECT_EQ(detail::currentG()->loans.best(), detail::kLastLevel);
       });
     }
     group.wait();

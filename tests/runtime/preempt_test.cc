@@ -182,6 +182,7 @@ int turnsAheadOfASleeper(Preempt mode) {
         wake.release();
         atWake = turns.load();
       });
+      beginJob();  // starting a thread can take as long as the hogs have had
       wake.acquire();
       const int atRun = turns;
       blocking([&] { waker.join(); });

@@ -187,8 +187,8 @@ TEST(ThreadCap, AGoroutineFromAPlainThreadRunsBesideAPureHog) {
     const std::jthread outside([&] {
       spinUntil(computing);
       // Until sysmon has gone to sleep.
-      for (auto looks = ~0UL; looks != stats().sysmonLooks; ::usleep(150'000)) {
-        looks = stats().sysmonLooks;
+      for (auto checks = ~0UL; checks != stats().sysmonLooks; ::usleep(150'000)) {
+        checks = stats().sysmonLooks;
       }
       go([&] { ran = true; });
     });

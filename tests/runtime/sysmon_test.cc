@@ -3,21 +3,19 @@
 
 #include <gtest/gtest.h>
 
-#include "life/world.h"
-#include "sysmon/judge.h"
-#include "sysmon/pace.h"
+#include "sched/world.h"
 
 namespace gort::detail {
 namespace {
 
-const Policy kOnDemand{Options{}};
+const Modes kOnDemand = Settings(Options{}).modes();
 
 constexpr Levels kFresh = bit(0);
 constexpr Levels kHogs = bit(kLastLevel);
 
 PSample running(Job job, bool resumed, Nanos ran) {
-  return {.turn = beginTurn(job, {job.level, job.level}, resumed, {}, kOnDemand.slices),
-          .ran = ran};
+  job.preempted = resumed;
+  return {.turn = planTurn(job, {job.level, job.level}, {}, kOnDemand.slices), .ran = ran};
 }
 
 PSample hogAfter(Nanos ran) {
@@ -42,11 +40,12 @@ TEST(Judge, AHogStopsAtOnceForAFreshJobAndAtTheEndOfItsTurnForOthers) {
 
 TEST(Judge, OnlyAConvoyWithNoFreshJobSparesLibcAndNotForLong) {
   const PSample due = hogAfter(10 * kMilli);
-  EXPECT_TRUE(judge(due, {.waiting = kHogs, .convoy = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(due, {.waiting = kHogs}, kOnDemand).gently);
-  EXPECT_FALSE(judge(due, {.waiting = kFresh, .convoy = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(due, {.stopping = true, .convoy = true}, kOnDemand).gently);
-  EXPECT_FALSE(judge(hogAfter(11 * kMilli), {.waiting = kHogs, .convoy = true}, kOnDemand).gently);
+  EXPECT_TRUE(judge(due, {.waiting = kHogs, .convoy = true}, kOnDemand).outsideLibc);
+  EXPECT_FALSE(judge(due, {.waiting = kHogs}, kOnDemand).outsideLibc);
+  EXPECT_FALSE(judge(due, {.waiting = kFresh, .convoy = true}, kOnDemand).outsideLibc);
+  EXPECT_FALSE(judge(due, {.stopping = true, .convoy = true}, kOnDemand).outsideLibc);
+  EXPECT_FALSE(
+      judge(hogAfter(11 * kMilli), {.waiting = kHogs, .convoy = true}, kOnDemand).outsideLibc);
 }
 
 TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
@@ -54,16 +53,16 @@ TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
   EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
   EXPECT_FALSE(judge(syscallAfter(kIdleSyscallGrace - 1), {}, kOnDemand).retake);
   EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
-  const Policy noHandoff{Options{.handoff = false}};
+  const Modes noHandoff{.handoff = false, .slices = kOnDemand.slices};
   EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.waiting = kHogs}, noHandoff).retake);
 }
 
-/// Whether a P that makes progress can put off the look that is about to come.
-bool putsOffALook(Sched& sched) {
-  Sysmon::make(sched)->look(false);
-  sched.alarm.attend();
+/// Whether a P that makes progress can put off the check that is about to come.
+bool putsOffACheck(Sched& sched) {
+  std::make_unique<Sysmon>(sched)->check(false);
+  sched.alarm.noteChange();
   const Nanos due = sched.alarm.due();
-  sched.alarm.shortSliceBegins(due);
+  sched.alarm.keepWithin(due, sched.alarm.delay(), /*mayPostpone=*/true);
   return sched.alarm.due() > due;
 }
 
@@ -71,31 +70,31 @@ TEST(SoleP, IsSoleAgainOnceTheOthersAreGivenUp) {
   Sched sched({});
   for (const int procs : {1, 4, 1}) {
     resize(sched, procs);
-    EXPECT_EQ(putsOffALook(sched), procs == 1);
+    EXPECT_EQ(putsOffACheck(sched), procs == 1);
   }
 }
 
-TEST(SysmonPace, RelaxesOnlyUnderHeavyTrafficWithoutTrouble) {
-  Pace pace;
-  pace.update(100 * kMilli, false, 100, 0);
-  EXPECT_FALSE(pace.isRelaxed());
-  pace.update(200 * kMilli, false, 10'000, 0);
-  EXPECT_TRUE(pace.isRelaxed());
-  pace.update(201 * kMilli, false, 10'100, 1);
-  EXPECT_FALSE(pace.isRelaxed());
-  pace.update(300 * kMilli, false, 20'000, 1);
-  EXPECT_TRUE(pace.isRelaxed());
-  pace.update(pace.relaxedUntil(), false, 20'000, 1);
-  EXPECT_FALSE(pace.isRelaxed());
-  EXPECT_EQ(pace.relaxedUntil(), kNever);
+TEST(Traffic, RelaxesOnlyUnderHeavyTrafficWithoutTrouble) {
+  Traffic traffic;
+  traffic.update(100 * kMilli, false, 100, 0);
+  EXPECT_FALSE(traffic.isRelaxed());
+  traffic.update(200 * kMilli, false, 10'000, 0);
+  EXPECT_TRUE(traffic.isRelaxed());
+  traffic.update(201 * kMilli, false, 10'100, 1);
+  EXPECT_FALSE(traffic.isRelaxed());
+  traffic.update(300 * kMilli, false, 20'000, 1);
+  EXPECT_TRUE(traffic.isRelaxed());
+  traffic.update(traffic.relaxedUntil(), false, 20'000, 1);
+  EXPECT_FALSE(traffic.isRelaxed());
+  EXPECT_EQ(traffic.relaxedUntil(), kNever);
 }
 
-TEST(SysmonPace, RelaxesUnderUnbrokenWorkUntilAPIsSeenIdle) {
-  Pace pace;
-  for (int look = 1; look <= 100; ++look) pace.update(look * kMilli, true, look, 0);
-  EXPECT_TRUE(pace.isRelaxed());
-  pace.update(101 * kMilli, false, 101, 0);
-  EXPECT_FALSE(pace.isRelaxed());
+TEST(Traffic, RelaxesUnderUnbrokenWorkUntilAPIsSeenIdle) {
+  Traffic traffic;
+  for (int check = 1; check <= 100; ++check) traffic.update(check * kMilli, true, check, 0);
+  EXPECT_TRUE(traffic.isRelaxed());
+  traffic.update(101 * kMilli, false, 101, 0);
+  EXPECT_FALSE(traffic.isRelaxed());
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <set>
 #include <thread>
 
+#include "core/event_ring.h"
 #include "support/runtime_test.h"
-#include "trace/ring.h"
 
 namespace gort::test {
 namespace {

@@ -1,7 +1,7 @@
 // Reading and setting the level of the calling goroutine.
 #pragma once
 
-#include "sched/g.h"
+#include "core/g.h"
 #include "support/runtime_test.h"
 
 namespace gort::test {
@@ -13,7 +13,7 @@ inline constexpr Options kByLevel{.procs = 1, .handoff = false, .timeSlice = 2h,
 /// Under kByLevel: as if the goroutine had computed its way there.
 inline void sinkTo(int level) {
   constexpr detail::Slices kSlices{.first = std::chrono::nanoseconds(kByLevel.firstSlice).count()};
-  detail::currentG()->job.setService(kSlices.startOf(level) + kSlices.first / 2, kSlices);
+  detail::currentG()->account.job.setService(kSlices.startOf(level) + kSlices.first / 2, kSlices);
 }
 
 /// The level in which it is next queued and run. The run must have one P.

@@ -31,7 +31,8 @@ struct Options {
   std::size_t stackSize = std::size_t{256} << 10;
   /// Cap on Ms. At the cap, handoffs and holds wait for a free thread.
   int maxThreads = 10'000;
-  /// How long goroutines that keep computing run in turn.
+  /// How long goroutines that keep computing run in turn. Under kDemand that is in the last level;
+  /// in an earlier one a job runs until it sinks to the next, for 16 of these at most.
   std::chrono::nanoseconds timeSlice = std::chrono::milliseconds(10);
   /// Under kDemand, the CPU time that a job may have in the first level.
   std::chrono::nanoseconds firstSlice = std::chrono::microseconds(200);

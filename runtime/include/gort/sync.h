@@ -8,7 +8,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 
 namespace gort {
@@ -30,7 +29,7 @@ class Mutex {
     std::uint64_t seen = state_.load(std::memory_order_relaxed);
     while ((seen & kLocked) == 0) {
       const std::uint64_t mine = seen | kLocked | detail::callingOwner();
-      if (state_.compare_exchange_weak(seen, mine, std::memory_order_acquire)) return true;
+      if (state_.compare_exchange_weak(seen, mine, std::memory_order_acq_rel)) return true;
     }
     return false;
   }
@@ -47,7 +46,8 @@ class Mutex {
   void unlockSlow() noexcept;
   void lendTo(detail::Owner owner) noexcept;
 
-  // The owner comes with the flags, in one step: it could be preempted before a second.
+  // The owner comes with the flags, in one step: it could be preempted before a second. That step
+  // is also a release, since a waiter that reads the owner goes on to its G.
   std::atomic<std::uint64_t> state_{0};
   detail::WaitQueue waiters_;
   detail::Loan loan_;
@@ -60,6 +60,9 @@ class Mutex {
 class RwMutex {
  public:
   constexpr RwMutex() noexcept = default;
+  ~RwMutex() {
+    if (moreOwners_ != nullptr) giveUpRoom();
+  }
 
   /// Waits.
   void lock() { (void)lock({}); }
@@ -83,12 +86,14 @@ class RwMutex {
   void admitAndUnlock() noexcept;
   void count(int users) noexcept;
   void makeRoom(std::size_t owners) noexcept;
+  void giveUpRoom() noexcept;
+  detail::Owner* moveOwners(detail::Owner* more, std::size_t room) noexcept;
 
   detail::WaitQueue waiters_;  // its lock guards the rest
   std::int64_t holders_ = 0;
   detail::Loan loan_;
   std::array<detail::Owner, 2> fewOwners_{};
-  std::unique_ptr<detail::Owner[]> moreOwners_;
+  detail::Owner* moreOwners_ = nullptr;
   // These two are also read without it, to make room beforehand.
   std::atomic<std::size_t> room_{2};
   std::atomic<std::size_t> users_{0};  // holders and waiters

@@ -10,7 +10,7 @@ namespace gort::detail {
 
 inline constexpr std::size_t kCacheLine = 64;
 
-/// One thread at a time writes it, and any may look. It orders nothing.
+/// One thread at a time writes it, and any may read it. It orders nothing.
 template <class T>
 class Relaxed {
  public:
@@ -32,7 +32,7 @@ class Relaxed {
   std::atomic<T> value_;
 };
 
-/// The same for a pointer that those who look may follow: they see its target constructed.
+/// The same for a pointer that readers may follow: they see its target constructed.
 template <class T>
 class Published {
  public:

@@ -31,7 +31,4 @@ class RawText {
   std::size_t size_ = 0;
 };
 
-/// Bypasses stdio, whose lock a held goroutine may own.
-void writeToStderr(std::string_view text) noexcept;
-
 }  // namespace gort::detail

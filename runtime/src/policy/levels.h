@@ -41,10 +41,26 @@ struct Slices {
   constexpr Nanos startOf(Level level) const noexcept {
     return level == 0 ? 0 : first << (level - 1);
   }
+
+  /// How long a job of a later level runs while its equals wait: all that the level spans, unless a
+  /// short time slice has been asked for. The last level has no end, so there they take turns.
+  constexpr Nanos turnIn(Level level) const noexcept {
+    return level == kLastLevel ? full : std::min(startOf(level), 16 * full);
+  }
   /// How long the parts of one job run in turn.
   constexpr Nanos amongSiblings() const noexcept { return std::min(full, 50 * first); }
   /// A run any shorter is not worth the preemption that ends it.
   constexpr Nanos shortest() const noexcept { return first / 2; }
+  /// A G that has just been woken is expected to wait again within this time,
+  constexpr Nanos quickRun() const noexcept { return first; }
+  /// and has clearly failed to by this.
+  constexpr Nanos longRun() const noexcept { return 2 * first; }
+  /// A P that has work polls no more often.
+  constexpr Nanos pollPeriod() const noexcept { return first / 4; }
+  /// How soon sysmon checks a P on which something has changed.
+  constexpr Nanos checkDelay(bool relaxed) const noexcept { return relaxed ? 5 * first : first; }
+  /// How often it checks for a G that waits for the lock of a held one.
+  constexpr Nanos convoyPeriod() const noexcept { return 10 * first; }
 };
 
 /// What is known of the work that a goroutine is doing.
@@ -52,6 +68,7 @@ struct Job {
   Nanos service = 0;   ///< CPU time, less what waiting has forgiven.
   Nanos turnLeft = 0;  ///< Of a turn that was interrupted; else 0.
   Level level = 0;
+  bool preempted = false;  ///< It was computing when it last left a P.
 
   /// Service stops growing in the last level, so that a bounded wait forgives all of it.
   constexpr void charge(Nanos cpu, const Slices& slices) noexcept {

@@ -43,6 +43,12 @@ Pacer::Pause Pacer::decide(Nanos now, Nanos used, const Slices& slices) noexcept
   const Level spread = std::max(slices.levelOf(quota_.time / 2), 1);
   Level first = 1;
   while (first < kLevels && lately < limitOf(first) && (first < spread || lead_ <= 0)) ++first;
+  pausedSince_ = first == kLevels || used < freeUntil_ ? kNever : std::min(pausedSince_, now);
+  if (pausedSince_ != kNever && now - pausedSince_ >= quota_.period) {
+    const bool inVain = lately >= quota_.time - stepOfAll() / 2;
+    freeUntil_ = used + (inVain ? quota_.time / 2 : stepOfAll());
+  }
+  if (used < freeUntil_) return {};
   // Until a whole step has been earned: each pause costs a preemption and two wake-ups.
   const Nanos even = scale(lead_ + stepOfAll() / 2, quota_.period, limitOf(kLastLevel));
   return {after(first - 1), now + std::max(first < spread ? 0 : even, slotLength())};

@@ -5,6 +5,7 @@
 // the phase of the kernel's periods. The earlier a level, the more of the reserve it may use, and
 // the first never pauses. Jobs too long to fit in one period are also spread evenly, or they would
 // use each period's share in one burst and leave the middle levels nothing for the rest of it.
+// No pause outlasts a period: plain threads, or a tiny quota, may leave nothing however long it is.
 #pragma once
 
 #include <array>
@@ -56,6 +57,8 @@ class Pacer {
   double reserve_ = kLeastReserve;  // the part of the quota that the last level leaves
   Nanos now_ = 0;
   Nanos used_ = 0;
+  Nanos pausedSince_ = kNever;
+  Nanos freeUntil_ = 0;                // of use
   Nanos lead_ = 0;                     // how far use is ahead of an even pace
   std::array<Nanos, kSlots> slots_{};  // use in the last period, by time
 };

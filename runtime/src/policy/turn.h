@@ -35,19 +35,17 @@ struct Turn {
   }
 };
 
-/// `resumed`: the job was computing when it last left a P. Any other job will likely wait again
-/// soon, which is cheaper than stopping it, so it gets a first slice whatever its level.
-constexpr Turn beginTurn(Job& job, Choice choice, bool resumed, const Shares& shares,
-                         const Slices& slices) noexcept {
+/// A job that was not preempted will likely wait again soon, which is cheaper than stopping it. So
+/// it gets a first slice whatever its level.
+constexpr Turn planTurn(Job& job, Choice choice, const Shares& shares,
+                        const Slices& slices) noexcept {
   const Level level = choice.level;
   // A job that is ahead of its own level has borrowed that place, and may give it back any time.
   const bool brief = level == 0 || level < job.level;
-  const Nanos whole = brief                 ? slices.first
-                      : level == kLastLevel ? slices.full
-                                            : slices.startOf(level);
+  const Nanos whole = brief ? slices.first : slices.turnIn(level);
   Turn turn{.choice = choice,
             .service = level == job.level ? job.service : slices.startOf(level),
-            .guard = resumed ? 0 : slices.first,
+            .guard = job.preempted ? 0 : slices.first,
             .left = job.turnLeft != 0 ? std::min(job.turnLeft, whole) : whole,
             .credit = shares.credit(level, slices)};
   turn.length = turn.left;
@@ -56,15 +54,17 @@ constexpr Turn beginTurn(Job& job, Choice choice, bool resumed, const Shares& sh
   }
   if (choice.isOwed()) turn.length = std::min(turn.length, Shares::payment(choice.rank, slices));
   job.turnLeft = 0;
+  job.preempted = false;
   return turn;
 }
 
 /// The job has been stopped after `ran`, and charged, and is to wait in `level`. Returns true if it
 /// keeps the front, with the rest of its turn.
-constexpr bool endTurn(Job& job, const Turn& turn, Nanos ran, Level level,
-                       const Slices& slices) noexcept {
+constexpr bool keepRestOfTurn(Job& job, const Turn& turn, Nanos ran, Level level,
+                              const Slices& slices) noexcept {
   const Nanos left = turn.left - ran;
   job.turnLeft = level == turn.choice.level && left >= slices.shortest() ? left : 0;
+  job.preempted = true;
   return job.turnLeft != 0;
 }
 

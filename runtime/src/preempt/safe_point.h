@@ -2,7 +2,7 @@
 // Go counterpart: isAsyncSafePoint.
 #pragma once
 
-#include "sched/m.h"
+#include "core/m.h"
 
 namespace gort::detail {
 

@@ -3,100 +3,83 @@
 #include <utility>
 
 #include "sched/kernel_hints.h"
-#include "sched/netpoll.h"
 #include "sched/queues.h"
-#include "sched/slice.h"
+#include "sched/turn.h"
 
 namespace gort::detail {
 namespace {
 
-P* takeIdleP(SchedLock& lock, P* preferred = nullptr) noexcept {
-  if (lock->stopping || lock->idleP == nullptr) return nullptr;
-  P** link = &lock->idleP;
-  if (preferred != nullptr && preferred->m == nullptr && preferred->id < lock->procs) {
-    while (*link != preferred) link = &(*link)->link;
-  }
-  P* p = *link;
-  *link = p->link;
-  --lock->idlePs;
-  return p;
-}
-
-void giveP(SchedLock& lock, P& p, M& m) noexcept {
-  if (m.activity == Activity::kHeld) --lock->heldGs;
+void giveP(SchedLock& lock, P& p, M& m) noexcept GORT_REQUIRES(schedLock) {
+  if (m.activity == Activity::kHeld) --lock->detached.held;
   m.activity = Activity::kWorking;
   p.m = &m;
-  m.nextP = &p;
-  lock.post(m.note);
+  m.mailbox.p = &p;
+  lock.post(m.mailbox.note);
 }
 
 bool takeHandedP(M& m) noexcept {
-  restoreCores(m);
-  m.p = std::exchange(m.nextP, nullptr);
+  m.thread.restoreCores();
+  m.p = std::exchange(m.mailbox.p, nullptr);
   return m.p != nullptr;
 }
 
+// Returns false if it was not spinning.
+bool dropSpinning(M& m) noexcept {
+  if (!m.spinning) return false;
+  m.spinning = false;
+  m.sched.spinners.fetch_sub(1);
+  return true;
+}
+
 // The last resort when no thread is free. The held G may own the lock that pthread_create needs,
-// so the levels take turns, and every held G gets one.
-void resumeHeldG(SchedLock& lock) noexcept {
-  for (int tried = 0; tried < kLevels && lock->heldGs > 0; ++tried) {
-    const Level level = lock->resumedLevel = (lock->resumedLevel + 1) % kLevels;
-    G* g = lock->global.extract(level);
+// so the levels go round, and every held G gets a turn.
+void resumeHeldG(SchedLock& lock) noexcept GORT_REQUIRES(schedLock) {
+  Detached& detached = lock->detached;
+  for (int tried = 0; tried < kLevels && detached.held > 0; ++tried) {
+    const Level level = detached.lastResumedLevel = (detached.lastResumedLevel + 1) % kLevels;
+    G* g = lock->global.take(level, [](const G& each) { return each.binding.isHeld(); });
     if (g == nullptr) continue;
-    P& p = *takeIdleP(lock);
-    p.m = g->boundM;  // before the alarm is set, or sysmon might find nothing to watch
-    beginSlice(lock.sched(), p, *g, {level, level}, nanotime());
-    giveP(lock, p, *g->boundM);
-    return;
+    P& p = *lock->procs.takeIdle(nullptr);
+    p.m = g->m;  // before the alarm is set, or sysmon might find nothing to watch
+    beginTurn(lock.sched(), p, *g, {level, level}, nanotime());
+    return giveP(lock, p, *g->m);
   }
 }
 
 void waitInPoller(M& m) noexcept {
   Sched& sched = m.sched;
-  leaveRelay(m);
-  // [timer-or-see] pollUntil is kNever now, so a timer that this scan misses interrupts us.
-  fullFence();
+  m.thread.setBatch(false);
+  fullFence();  // [timer-or-see] A timer that the scan below misses interrupts us.
   // The interrupt that ends the run may have gone to the M that waited here before us.
-  // [short-or-see] And startM() may have looked for us just before we set pollUntil.
-  const Nanos until = sched.over || sched.shortOfM ? 1 : sched.firstTimer();
-  sched.pollUntil.store(until);
+  // [short-or-see] And startM() may have checked for us just before we entered.
+  const Nanos until = sched.world.isOver() || sched.threads.areShort() ? 1 : sched.firstTimer();
   m.activity = Activity::kPolling;
   const Nanos began = nanotime();
-  GList woken;
-  if (sched.poller.load() != nullptr) {
-    woken = poll(sched, until);
-  } else {
-    sched.standInPoller.wait(until);
-  }
+  GList woken = wakeAll(sched, sched.netpoll.waitAndLeave(until), Cause::kNetpoll, nullptr);
   m.activity = Activity::kWorking;
-  sched.pollUntil.store(0);
   const Nanos now = nanotime();
-  sched.lastPoll = now;
-  m.idledLong = now - began >= sched.policy.slices.shortest();
+  sched.netpoll.notePoll(now);
+  m.idledLong = now - began >= sched.settings.slices.shortest();
 
   bool hasP = false;
   bool sentFor = false;
   {
     SchedLock lock(sched);
-    sentFor = sched.shortOfM;
-    sched.shortOfM = false;
+    sentFor = sched.threads.setShort(false);
     hasP = acquireIdleP(lock, m, m.oldP);
     if (!hasP) queueGlobal(lock, woken);
   }
-  if (!hasP) {
-    sched.alarm.notify();  // the poller and the timers are sysmon's to watch now
-    return;
-  }
+  if (!hasP) return sched.alarm.noteOutsideWork();  // sysmon must watch the poller and the timers
   if (now >= until) {
-    for (const auto& p : sched.allPs()) {
-      GList due = wakeAll(sched, p->timers.fire(now), TraceEvent::Cause::kTimer, m.p);
+    for (const auto& p : sched.procs.all()) {
+      GList due = wakeAll(sched, p->timers.fire(now), Cause::kTimer, m.p);
       woken.splice(due);
     }
   }
   // We may have been interrupted in place of an M for other work, which is a spinner's job.
   if (woken.empty() || sentFor) startSpinning(m);
   queueWoken(sched, *m.p, woken);
-  m.p->untilPoll = m.p->rings[0].size();
+  m.p->history.untilPoll = m.p->queue.ring(0).size();
 }
 
 }  // namespace
@@ -107,16 +90,15 @@ void releaseP(SchedLock& lock, M& m) noexcept {
   m.p = nullptr;
   m.oldP = &p;
   p.m = nullptr;
-  p.inherited = kMaxInherited;  // its next M must begin a slice, which sets the alarm
-  p.link = std::exchange(lock->idleP, &p);
-  ++lock->idlePs;
-  if (lock->idlePs < lock->procs) return;
-  if (lock->stopping) lock.post(lock->worldStopped);
-  if (lock->draining) lock.post(lock->steward);
+  p.turn.close();
+  lock->procs.putIdle(p);
+  if (lock->procs.busy() > 0) return;
+  if (lock->world.isStopping()) lock.post(lock->world.stopped);
+  if (lock->world.isDraining()) lock.post(lock->housekeeper.note);
 }
 
 bool acquireIdleP(SchedLock& lock, M& m, P* preferred) noexcept {
-  P* p = takeIdleP(lock, preferred);
+  P* p = lock->world.isStopping() ? nullptr : lock->procs.takeIdle(preferred);
   if (p == nullptr) return false;
   p->m = &m;
   m.p = p;
@@ -127,7 +109,7 @@ void handoffP(SchedLock& lock, M& m) noexcept {
   const Nanos timer = m.p->timers.next();
   releaseP(lock, m);
   fullFence();  // [wake-or-see]
-  const Nanos pollUntil = lock->pollUntil.load();
+  const Nanos pollUntil = lock->netpoll.waitingUntil();
   if (lock->anyWork() || pollUntil == 0 || timer < pollUntil) startM(lock);
 }
 
@@ -139,46 +121,40 @@ void passP(SchedLock& lock, M& from, M& to) noexcept {
 }
 
 bool awaitP(M& m) noexcept {
-  m.note.wait();
+  m.mailbox.note.wait();
   return takeHandedP(m);
 }
 
 bool hasFreeM(SchedLock& lock) noexcept {
-  return !lock->idleMs.empty() || lock->pollUntil.load() != 0;
+  return lock->threads.firstIdle() != nullptr || lock->netpoll.waitingUntil() != 0;
 }
 
-bool needsThread(SchedLock& lock) noexcept {
-  const auto spares = static_cast<int>(lock->idleMs.size()) + lock->startingMs;
-  return !lock->over && spares < lock->spareTarget &&
-         lock->threads - lock->lockedMs < lock->options.maxThreads;
+void askForSpareMs(SchedLock& lock) noexcept {
+  if (lock->threads.areTooFew()) lock.post(lock->housekeeper.note);
 }
 
-void noteShortage(SchedLock& lock) noexcept {
-  lock->spareTarget = std::min(2 * lock->spareTarget, kMaxSpareMs);
-  if (needsThread(lock)) lock.post(lock->steward);
+void askForMoreMs(SchedLock& lock) noexcept {
+  lock->threads.wantMoreSpare();
+  askForSpareMs(lock);
 }
 
 void startM(SchedLock& lock) noexcept {
-  if (lock->stopping || lock->idleP == nullptr) return;
-  if (!lock->idleMs.empty()) {
-    M& m = lock->idleMs.front();
-    lock->idleMs.pop_front();
-    lock->shortOfM = false;
-    startSpinning(m);
-    giveP(lock, *takeIdleP(lock), m);
-    if (needsThread(lock)) lock.post(lock->steward);
-    return;
+  if (lock->world.isStopping() || lock->procs.idle() == 0) return;
+  M* m = lock->threads.takeIdle();
+  lock->threads.setShort(m == nullptr);
+  if (m != nullptr) {
+    startSpinning(*m);
+    giveP(lock, *lock->procs.takeIdle(nullptr), *m);
+    return askForSpareMs(lock);
   }
-  lock->shortOfM = true;
-  noteShortage(lock);
-  fullFence();  // [short-or-see] An M on its way into the poller sets pollUntil, then looks.
-  // That M clears pollUntil before it takes the lock, so it will find the P.
-  if (lock->pollUntil.load() != 0) {
-    lock.interruptPoller();
-    return;
-  }
+  askForMoreMs(lock);
+  fullFence();  // [short-or-see] An M on its way into the poller enters, and then checks.
+  // That M leaves the poller before it takes the lock, so it will find the P.
+  if (lock->netpoll.waitingUntil() != 0) return lock.interruptPoller();
   // At the thread cap this may last, and the Ms that run may never be out of work and steal.
-  for (P* p = lock->idleP; p != nullptr; p = p->link) moveWorkToGlobal(lock, *p);
+  for (const auto& p : lock->procs.all()) {
+    if (p->m == nullptr) moveWorkToGlobal(lock, *p);
+  }
   resumeHeldG(lock);
 }
 
@@ -193,88 +169,60 @@ void startSpinning(M& m) noexcept {
 }
 
 void stopSpinning(M& m) noexcept {
-  m.spinning = false;
-  m.sched.spinners.fetch_sub(1);
+  dropSpinning(m);
   wakeOtherP(m.sched);
 }
 
 void idleUntilWork(M& m) noexcept {
   Sched& sched = m.sched;
-  m.p->sharesUntil = 0;
-  m.p->slice.start = 0;
-  if (m.idledLong) sched.alarm.rest();
+  endTurnForIdle(m);
   {
     SchedLock lock(sched);
-    if (m.p->levels() != 0) moveWorkToGlobal(lock, *m.p);  // it is paused
-    if (sched.stopping || (sched.global.levels() & ~sched.pacing.paused()) != 0) return;
+    if (m.p->queue.levels() != 0) moveWorkToGlobal(lock, *m.p);  // it is paused
+    if (sched.world.isStopping() || (sched.global.levels() & ~sched.pacing.paused()) != 0) return;
     releaseP(lock, m);
   }
-  const bool wasSpinning = m.spinning;
-  if (wasSpinning) {
-    m.spinning = false;
-    sched.spinners.fetch_sub(1);
-  }
+  const bool wasSpinning = dropSpinning(m);
   fullFence();  // [wake-or-see] [timer-or-see]
   if ((wasSpinning || sched.spinners.load() == 0) && sched.anyWork()) {
     SchedLock lock(sched);
-    if (acquireIdleP(lock, m, m.oldP)) {
-      startSpinning(m);
-      return;
-    }
+    if (acquireIdleP(lock, m, m.oldP)) return startSpinning(m);
   }
-
-  Nanos pollUntil = 0;
-  if (sched.pollUntil.compare_exchange_strong(pollUntil, kNever)) {
-    waitInPoller(m);
-  } else if (sched.firstTimer() < pollUntil) {
-    interruptPoller(sched);
-  }
+  const Nanos otherWaitsUntil = sched.netpoll.tryEnter();
+  if (otherWaitsUntil == 0) return waitInPoller(m);
+  if (sched.firstTimer() < otherWaitsUntil) sched.netpoll.interrupt();
 }
 
 void stopForWorld(M& m) noexcept {
   SchedLock lock(m.sched);
-  if (!lock->stopping) return;
-  if (m.spinning) {  // restarting the world starts a spinner anew
-    m.spinning = false;
-    lock->spinners.fetch_sub(1);
-  }
+  if (!lock->world.isStopping()) return;
+  dropSpinning(m);  // restarting the world starts a spinner anew
   releaseP(lock, m);
 }
 
 bool stopM(M& m) noexcept {
   Sched& sched = m.sched;
-  joinRelay(m);
+  batchAmongHeldGs(m);
   {
     SchedLock lock(sched);
-    if (m.activity == Activity::kStarting) --sched.startingMs;
+    if (m.activity == Activity::kStarting) sched.threads.started();
     m.activity = Activity::kWorking;
-    if (sched.over) return false;
-    if (sched.shortOfM) {
-      sched.shortOfM = false;
-      if (acquireIdleP(lock, m)) {
-        startSpinning(m);
-        if (needsThread(lock)) lock.post(sched.steward);
-        return true;
-      }
+    if (sched.world.isOver()) return false;
+    if (sched.threads.setShort(false) && acquireIdleP(lock, m)) {
+      startSpinning(m);
+      askForSpareMs(lock);
+      return true;
     }
     m.activity = Activity::kIdle;
-    sched.idleMs.push_front(m);  // the warmest goes first, and the coldest time out
+    sched.threads.putIdle(m);
   }
-  if (m.note.wait(nanotime() + sched.options.idleGrace.count())) return takeHandedP(m);
+  const Nanos giveUpAt = nanotime() + sched.settings.options.idleGrace.count();
+  if (m.mailbox.note.wait(giveUpAt)) return takeHandedP(m);
   {
-    SchedLock lock(sched);
-    if (m.hook.is_linked() && sched.idleMs.size() > kMinSpareMs) {
-      sched.idleMs.erase(sched.idleMs.iterator_to(m));
-      sched.spareTarget = kMinSpareMs;
-      return false;
-    }
+    const SchedLock lock(sched);
+    if (sched.threads.retireIdle(m)) return false;
   }
   return awaitP(m);
-}
-
-void wakeForTimer(Sched& sched, Nanos when) noexcept {
-  fullFence();  // [timer-or-see] We add and then read pollUntil; the poller's M does the reverse.
-  if (when < sched.pollUntil.load(std::memory_order_relaxed)) interruptPoller(sched);
 }
 
 }  // namespace gort::detail

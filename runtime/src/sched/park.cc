@@ -1,10 +1,10 @@
+// Go counterpart: gopark, goready, Gosched.
 #include <gort/go.h>
+#include <gort/internal/park.h>
 
 #include "sched/context.h"
-#include "sched/idle.h"
 #include "sched/queues.h"
 #include "sched/service.h"
-#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 bool wakeBy(const G& waker, G& g) noexcept {
   if (g.sched != waker.sched) return false;
   g.wake();
-  forgiveWait(waker.sched->policy, g, waker);
+  forgiveWait(g, waker);
   observeReady(g, Cause::kGoroutine, *waker.m->p, waker);
   return true;
 }
@@ -22,8 +22,8 @@ bool wakeBy(const G& waker, G& g) noexcept {
 
 void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept {
   self.reason = reason;
-  self.m->handback.commit = commit;
-  self.m->handback.argument = argument;
+  self.m->g0.handback.commit = commit;
+  self.m->g0.handback.argument = argument;
   handBack(self, Handback::Why::kPark);
   if (isSocketWait(reason)) ++self.m->p->counters.netpollWakes;
 }
@@ -36,22 +36,18 @@ void ready(G& g) noexcept {
     return ready(one);
   }
   if (!wakeBy(*self, g)) return;
-  Sched& sched = *self->sched;
-  queueNext(sched, *self->m->p, g);
-  wakeOtherP(sched);
-  sched.alarm.attend();
+  queueNext(*self->sched, *self->m->p, g);
+  announceWork(*self->sched);
 }
 
 void ready(GList list) noexcept {
   if (list.empty()) return;
   if (const G* self = currentG()) {
     if (list.size() == 1) return ready(*list.front());
-    Sched& sched = *self->sched;
     while (G* g = list.popFront()) {
-      if (wakeBy(*self, *g)) queueLocal(sched, *self->m->p, *g);
+      if (wakeBy(*self, *g)) queueLocal(*self->sched, *self->m->p, *g);
     }
-    wakeOtherP(sched);
-    return sched.alarm.attend();
+    return announceWork(*self->sched);
   }
   const Visit visit;
   if (Sched* sched = visit.sched()) {
@@ -59,13 +55,14 @@ void ready(GList list) noexcept {
   }
 }
 
+void usePoller(G& self, Poller& poller) noexcept {
+  if (self.sched->netpoll.use(poller)) self.sched->alarm.ringNow();
+}
+
 }  // namespace gort::detail
 
 void gort::yield() {
   const detail::Section section(detail::MayMove::kYes);
-  if (detail::G* g = section.g()) {
-    detail::handBack(*g, detail::Handback::Why::kYield);
-  } else {
-    ::sched_yield();
-  }
+  if (section.g() == nullptr) return detail::yieldThread();
+  detail::handBack(*section.g(), detail::Handback::Why::kYield);
 }

@@ -5,13 +5,9 @@
 #include <utility>
 
 #include "sched/context.h"
-#include "sched/find_runnable.h"
-#include "sched/idle.h"
 #include "sched/queues.h"
 #include "sched/service.h"
-#include "sched/spawn.h"
 #include "sched/syscall.h"
-#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -22,11 +18,12 @@ using enum GState;
 bool afterPark(M& m, G& g) noexcept {
   const bool onSocket = isSocketWait(g.reason);
   observe(Step::kPark, g, *m.p);
-  g.parkedAt = m.meter.chargedUntil;
+  g.account.parkedAt = m.stopwatch.last();
+  g.account.siblings = 0;
   g.become<kRunning, kWaiting>();
-  if (m.handback.commit(g, m.handback.argument) == Park::kResume) {
+  if (m.g0.handback.commit(g, m.g0.handback.argument) == Park::kResume) {
     g.wake();
-    if (onSocket) m.p->counters.netpollWakes = m.p->counters.netpollWakes - 1;  // park() counts one
+    if (onSocket) --m.p->counters.netpollWakes;  // park() counts one
     return false;
   }
   if (onSocket) ++m.p->counters.netpollParks;
@@ -53,39 +50,30 @@ void afterPreempt(M& m, G& g) noexcept {
 // Returns the time, 0 if the run was not timed, or kNever if the clock must be read anew.
 Nanos execute(M& m, G& g) noexcept {
   using enum Handback::Why;
+  const Handback::Why& why = m.g0.handback.why;
   g.m = &m;
   m.g = &g;
   ++m.p->counters.dispatches;
   Nanos now = kNever;
   do {
     g.become<kRunnable, kRunning>();
-    g.idlePasses = 0;
+    g.stack.idlePasses = 0;
     observeRun(g, *m.p);
-    switchToG(m, g);
-    now = kNever;
-    if (m.handback.why < kPreempt) {
-      now = charge(m, g);
-      g.siblings = 0;
-    }
+    switchToG(m.g0, g);
+    now = why < kPreempt ? charge(m, g) : kNever;
     g.queuedIn = kOnItsWay;
-  } while (m.handback.why == kPark && !afterPark(m, g));
+  } while (why == kPark && !afterPark(m, g));
   if (m.lockedG == nullptr) m.g = nullptr;
 
-  switch (m.handback.why) {
-    case kPark:
-      break;
-    case kYield:
-      afterYield(m, g);
-      break;
-    case kPreempt:
-      afterPreempt(m, g);
-      break;
-    case kExit:
-      retireG(m, g);
-      break;
-    case kNoP:
-      queueWithoutP(m, g);
-      break;
+  if (why == kYield) {
+    afterYield(m, g);
+  } else if (why == kExit) {
+    if (now != 0) passServiceBack(m.sched, *m.p, g);
+    retireG(m, g);
+  } else if (why == kPreempt) {
+    afterPreempt(m, g);
+  } else if (why == kNoP) {
+    queueWithoutP(m, g);
   }
   return now;
 }
@@ -96,16 +84,16 @@ G* awaitLockedG(M& m) noexcept {
     SchedLock lock(m.sched);
     if (m.p != nullptr) handoffP(lock, m);
     // A G that ends while locked may have changed its thread, so the thread ends with it.
-    if (lock->over || m.g == nullptr) {
-      m.p = std::exchange(m.nextP, nullptr);  // it may have been handed one just before the end
+    if (lock->world.isOver() || m.g == nullptr) {
+      m.p = std::exchange(m.mailbox.p, nullptr);  // it may have been handed one just before the end
       if (m.p != nullptr) releaseP(lock, m);
-      --lock->lockedMs;
+      lock->threads.countLocked(-1);
       return nullptr;
     }
-    if (m.nextP == nullptr) m.activity = Activity::kLocked;
+    if (m.mailbox.p == nullptr) m.activity = Activity::kLocked;
   }
   if (!awaitP(m)) return nullptr;
-  restartMeter(m);
+  m.stopwatch.restart();
   return m.lockedG;
 }
 
@@ -114,11 +102,11 @@ G* awaitLockedG(M& m) noexcept {
 void schedule(M& m) noexcept {
   Nanos now = kNever;
   while (G* g = m.lockedG != nullptr ? awaitLockedG(m) : findRunnable(m, now)) {
-    if (g->boundM == nullptr || g->boundM == &m) {
+    if (M* bound = g->binding.m(); bound == nullptr || bound == &m) {
       now = execute(m, *g);
     } else {
       SchedLock lock(m.sched);
-      passP(lock, m, *g->boundM);
+      passP(lock, m, *bound);
     }
   }
 }

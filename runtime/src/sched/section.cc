@@ -2,8 +2,6 @@
 
 #include <gort/detail/errno.h>
 
-#include "sched/p.h"
-
 namespace gort::detail {
 
 Section::Section(MayMove mayMove) noexcept : g_(currentG()), mayMove_(mayMove) {
@@ -23,6 +21,15 @@ Section::~Section() {
     --g_->sections;
   }
 }
+
+void lockContended(std::atomic<bool>& flag) noexcept {
+  Backoff backoff;
+  while (flag.load(std::memory_order_relaxed) || flag.exchange(true, std::memory_order_acquire)) {
+    backoff.pause();
+  }
+}
+
+bool inGoroutine() noexcept { return currentG() != nullptr; }
 
 int procHint() noexcept {
   const G* g = currentG();

@@ -1,11 +1,10 @@
 // Crossing between a goroutine's own code and the runtime.
 //
 // Invariant: the count in G::sections goes up before the M's ownership word says kRuntime, and down
-// after it says kUser. So the signal handler, which looks at the count, never acts in between.
+// after it says kUser. So the signal handler, which reads the count, never acts in between.
 #pragma once
 
-#include "preempt/preempt.h"
-#include "sched/m.h"
+#include "sched/step_aside.h"
 #include "sched/syscall.h"
 
 namespace gort::detail {
@@ -23,8 +22,8 @@ namespace gort::detail {
   m.ownership.leaveRuntime(mode);
   signalFence();
   g.sections = 0;
-  signalFence();  // a signal that came before this was ignored, so look at the flag after it
-  return m.preempt;
+  signalFence();  // a signal that came before this was ignored, so read the flag after it
+  return m.stop.isAsked();
 }
 
 inline void enterRuntime(G& g, MayMove mayMove) noexcept {
@@ -35,7 +34,7 @@ inline void enterRuntime(G& g, MayMove mayMove) noexcept {
 
 inline void leaveRuntime(G& g, MayMove mayMove) noexcept {
   if (crossOut(g, Mode::kUser)) [[unlikely]] {
-    servePreempt(g, mayMove);
+    stepAside(g, mayMove);
   }
 }
 

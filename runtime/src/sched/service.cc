@@ -2,76 +2,52 @@
 
 #include <gort/go.h>
 
-#include <utility>
-
-#include "sched/context.h"
-
 namespace gort::detail {
-namespace {
-
-// Reading the clock would be half the cost of a run this short.
-constexpr Nanos kQuickRun = kMicro;
-
-// One in a prime number is timed, so that it does not fall in step with a pattern in the work.
-constexpr int kMostSkipped = 60;
-
-// The time since its last reading in which the thread was taken to compute, and did not.
-Nanos takeTimeLost(M::Meter& meter) noexcept {
-  const Nanos before = std::exchange(meter.cpuTime, threadCpuTime());
-  return std::max<Nanos>(std::exchange(meter.awake, 0) - (meter.cpuTime - before), 0);
-}
-
-// Returns the part of the time since the last charge that belongs to the G's present job.
-Nanos advance(M::Meter& meter, const G& g) noexcept {
-  const Nanos last = std::exchange(meter.chargedUntil, nanotime());
-  meter.awake += meter.chargedUntil - last;
-  meter.skipped = 0;
-  return std::max<Nanos>(meter.chargedUntil - std::max<Nanos>(last, g.jobBegan), 0);
-}
-
-}  // namespace
 
 Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
-  const Policy& policy = m.sched.policy;
-  const Slices& slices = policy.slices;
-  M::Meter& meter = m.meter;
-  const Nanos last = meter.chargedUntil;
-  const int skipped = meter.skipped;
-  Nanos time = advance(meter, g);
-  const bool quick = meter.chargedUntil - last < (skipped + 1) * kQuickRun;
-  meter.maySkip = quick ? std::min(2 * meter.maySkip + 1, kMostSkipped) : 0;
-
-  if (skipped > 0) time = std::min(time, std::max(known, slices.shortest()));  // others had part
-  if (g.job.level != kLastLevel && policy.demand() &&
-      (meter.awake > 2 * slices.first || g.job.service + time >= slices.startOf(g.job.level + 1))) {
-    time = std::max<Nanos>(time - takeTimeLost(meter), 0);
+  const Settings& settings = m.sched.settings;
+  const Slices& slices = settings.slices;
+  Job& job = g.account.job;
+  const Stopwatch::Lap lap = m.stopwatch.lap();
+  Nanos time = partOfJob(g, lap.began, m.stopwatch.last());
+  if (lap.shared) time = std::min(time, std::max(known, slices.shortest()));
+  if (settings.demand()) {
+    const bool sinks =
+        job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
+    if (sinks || m.stopwatch.awake() > slices.longRun()) {
+      time = std::max<Nanos>(time - m.stopwatch.takeTimeLost(), 0);
+    }
+    if (time > slices.longRun()) ++m.p->counters.longRuns;
   }
-  g.job.charge(time, slices);
-  if (time > 2 * slices.first && policy.demand()) ++m.p->counters.longRuns;
-  if (P& p = *m.p; p.starting == &g && g.siblings == p.siblings) {
-    p.siblingsService = std::min(g.job.service, p.siblingsService + slices.first);
+  job.charge(time, slices);
+  if (History& history = m.p->history;
+      history.starting == &g && g.account.siblings == history.siblings) {
+    history.siblingsService = std::min(job.service, history.siblingsService + slices.quickRun());
   }
-  return meter.chargedUntil;
+  return m.stopwatch.last();
 }
 
 void chargeLost(M& m, G& g) noexcept {
-  const Nanos time = advance(m.meter, g);
-  const Nanos blocked = std::min(takeTimeLost(m.meter), time);
-  g.job.forgive(blocked, 0, m.sched.policy.slices);
-  g.job.charge(time - blocked, m.sched.policy.slices);
-  g.siblings = 0;
+  const Nanos began = m.stopwatch.lap().began;
+  const Nanos time = partOfJob(g, began, m.stopwatch.last());
+  const Nanos blocked = std::min(m.stopwatch.takeTimeLost(), time);
+  g.account.job.forgive(blocked, 0, m.sched.settings.slices);
+  g.account.job.charge(time - blocked, m.sched.settings.slices);
+  g.account.siblings = 0;
+}
+
+void passServiceBack(Sched& sched, P& p, const G& child) noexcept {
+  G* parent = p.queue.next();
+  if (parent == nullptr || parent != child.account.parent || p.queue.popNext() == nullptr) return;
+  Job& job = parent->account.job;
+  if (!isLockWait(parent->reason)) {
+    job.setService(std::max(job.service, child.account.job.service), sched.settings.slices);
+  }
+  p.queue.pushNext(levelOf(sched.settings, *parent), *parent);
 }
 
 }  // namespace gort::detail
 
-// It needs no Section: a preemption between these stores charges only the time since the first.
 void gort::beginJob(Clock::time_point now) noexcept {
-  detail::G* g = detail::currentG();
-  if (g == nullptr) return;
-  g->jobBegan = detail::toNanos(now);
-  detail::signalFence();
-  g->siblings = 0;
-  g->job.service = 0;
-  detail::signalFence();
-  g->job.level = 0;
+  if (detail::G* g = detail::currentG()) g->account.reset(detail::toNanos(now));
 }

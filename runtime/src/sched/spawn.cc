@@ -1,16 +1,13 @@
 // A goroutine's beginning and end. Each P keeps a few dead Gs, with their stacks, for the next
 // ones. Go counterpart: newproc, goexit0, gfget, gfput.
-#include "sched/spawn.h"
-
 #include <cstring>
 #include <optional>
 
 #include "sched/context.h"
-#include "sched/idle.h"
 #include "sched/queues.h"
+#include "sched/schedule.h"
 #include "sched/section.h"
 #include "sched/service.h"
-#include "trace/observe.h"
 
 namespace gort::detail {
 namespace {
@@ -24,21 +21,21 @@ constexpr std::uint64_t kIdBatch = 64;
   arrive(g, from);
   arch::markOutermostFrame();
   leaveRuntime(g, MayMove::kYes);
-  g.entry(g.callable);
+  g.origin.entry(g.origin.callable);
   enterRuntime(g, MayMove::kYes);
   handBack(g, Handback::Why::kExit);
   fatal("a dead goroutine was resumed");
 }
 
 // In a Section. Null if there is no stack to be had.
-G* takeG(Sched& sched, P* p, std::size_t callableSize, StackError& error) noexcept {
+G* takeG(Sched& sched, P* p, std::size_t callableSize, MemoryError& error) noexcept {
   GList single;
-  GList& from = p != nullptr ? p->freeGs : single;
+  GList& from = p != nullptr ? p->cache.dead : single;
   if (from.empty()) error = sched.stacks.take(from, p != nullptr ? kFreeBatch : 1);
   G* g = from.popFront();
   if (g == nullptr) return nullptr;
-  g->callable =
-      g->stackHigh - (callableSize + kMaxInlineAlign - 1) / kMaxInlineAlign * kMaxInlineAlign;
+  g->origin.callable =
+      g->stack.high - (callableSize + kMaxInlineAlign - 1) / kMaxInlineAlign * kMaxInlineAlign;
   return g;
 }
 
@@ -47,46 +44,42 @@ void putG(Sched& sched, P* p, G& g) noexcept {
   if (p == nullptr) {
     surplus.pushBack(g);
   } else {
-    if (p->freeGs.size() >= 2 * kFreeBatch) {
-      while (surplus.size() < kFreeBatch) surplus.pushBack(*p->freeGs.popFront());
+    if (p->cache.dead.size() >= 2 * kFreeBatch) {
+      while (surplus.size() < kFreeBatch) surplus.pushBack(*p->cache.dead.popFront());
     }
-    p->freeGs.pushFront(g);
+    p->cache.dead.pushFront(g);
   }
   if (!surplus.empty()) sched.stacks.put(surplus);
 }
 
 void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
-  g.entry = entry;
-  g.run = sched.number;
+  g.origin.entry = entry;
+  g.origin.bornAt = coarseTime();
   g.sections = 1;
-  g.savedErrno = 0;
-  g.preemptions = 0;
-  g.job = {};
-  g.siblings = 0;
   g.queuedIn = kOnItsWay;
-  g.frame = nullptr;
   g.label = Label();
-  g.lastDelay = 0;
-  g.bornAt = coarseTime();
+  g.carried.errorNumber = 0;
+  g.usage.preemptions = 0;
+  g.usage.lastDelay = 0;
+  g.account.reset();
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();
   if (p == nullptr) {
-    g.id = sched.nextGId.fetch_add(1) + 1;
-    sched.outsideSpawns.fetch_add(1);
+    g.origin.id = sched.totals.ids.fetch_add(1) + 1;
+    sched.totals.outsideSpawns.fetch_add(1);
     observeWake(g, Cause::kSpawn, nullptr, nanotime());
     GList one;
     one.pushBack(g);
     return queueFromOutside(sched, one);
   }
-  if (p->counters.spawns % kIdBatch == 0) p->nextGId = sched.nextGId.fetch_add(kIdBatch);
-  g.id = ++p->nextGId;
+  if (p->counters.spawns % kIdBatch == 0) p->cache.lastId = sched.totals.ids.fetch_add(kIdBatch);
+  g.origin.id = ++p->cache.lastId;
   ++p->counters.spawns;
   G& parent = *currentG();
   inheritService(*parent.m, parent, g);
   observeReady(g, Cause::kSpawn, *p, parent);
   queueNext(sched, *p, g);
-  wakeOtherP(sched);
-  sched.alarm.attend();
+  announceWork(sched);
 }
 
 // Calls `step` in a Section, with the caller's P, or with null from a plain thread.
@@ -102,14 +95,14 @@ void withP(Step step) noexcept {
 }  // namespace
 
 void spawnCopy(Entry entry, const void* callable, std::size_t size) {
-  StackError error;
+  MemoryError error{};
   withP([&](Sched& sched, P* p) {
     if (G* g = takeG(sched, p, size, error)) {
-      std::memcpy(g->callable, callable, size);
+      std::memcpy(g->origin.callable, callable, size);
       launch(sched, p, *g, entry);
     }
   });
-  if (error) error.raise();
+  if (error != MemoryError::kNone) throwStackError(error);
 }
 
 void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* source,
@@ -118,12 +111,12 @@ void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* sou
   // scheduler from being freed meanwhile.
   std::optional<Visit> visit;
   if (currentG() == nullptr) visit.emplace();
-  StackError error;
+  MemoryError error{};
   G* g = nullptr;
   withP([&](Sched& sched, P* p) { g = takeG(sched, p, size, error); });
-  if (g == nullptr) error.raise();
+  if (g == nullptr) throwStackError(error);
   try {
-    construct(g->callable, source);
+    construct(g->origin.callable, source);
   } catch (...) {
     withP([g](Sched& sched, P* p) { putG(sched, p, *g); });
     throw;
@@ -135,9 +128,8 @@ void retireG(M& m, G& g) noexcept {
   observe(Step::kExit, g, *m.p);
   g.become<GState::kRunning, GState::kDead>();
   m.g = nullptr;
-  g.boundM = nullptr;
-  g.threadLocks = 0;
-  destroyContext(g);
+  g.binding = {};
+  destroyContext(g.stack);
   ++m.p->counters.exits;
   putG(m.sched, m.p, g);
 }

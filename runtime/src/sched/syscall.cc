@@ -8,17 +8,11 @@
 
 #include <gort/detail/regions.h>
 
-#include "preempt/hold.h"
-#include "preempt/signal.h"
 #include "sched/context.h"
-#include "sched/idle.h"
-#include "sched/kernel_hints.h"
 #include "sched/queues.h"
 #include "sched/section.h"
 #include "sched/service.h"
-#include "sched/slice.h"
-#include "sysmon/judge.h"
-#include "trace/observe.h"
+#include "sched/turn.h"
 
 namespace gort::detail {
 namespace {
@@ -27,12 +21,27 @@ constexpr Nanos kSlowCall = 400 * kMicro;
 constexpr std::uint8_t kSlowCallsToPredict = 2;
 constexpr std::uint8_t kQuickCallsToTrust = 255;
 
-void queue(SchedLock& lock, G& g) noexcept {
+// Many threads share a site, so it is written only when it changes.
+void countInARow(std::atomic<std::uint8_t>& count, bool again, std::uint8_t most) noexcept {
+  const std::uint8_t before = count.load(std::memory_order_relaxed);
+  const auto after = static_cast<std::uint8_t>(again ? std::min<int>(before + 1, most) : 0);
+  if (after != before) count.store(after, std::memory_order_relaxed);
+}
+
+// The caller is that M, or has won its ownership word.
+void loseP(SchedLock& lock, M& m) noexcept GORT_REQUIRES(schedLock) {
+  ++lock->totals.handoffs;
+  ++lock->detached.lost;
+  observe(Step::kHandoff, *m.g, *m.p);
+  handoffP(lock, m);
+}
+
+void queueLost(SchedLock& lock, G& g) noexcept GORT_REQUIRES(schedLock) {
   g.queuedIn = kOnItsWay;
   g.become<GState::kRunning, GState::kRunnable>();
-  --lock->lostMs;
+  --lock->detached.lost;
   observeWake(g, Cause::kUnblocked, nullptr, nanotime());
-  if (g.preempted) g.wakeWeight = 0;
+  if (g.account.job.preempted) g.usage.wakeWeight = 0;
   queueGlobal(lock, g);
 }
 
@@ -40,91 +49,74 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   GORT_CHECK(g.sections == 0, "blocking() was called inside the runtime");
   enterRuntime(g, MayMove::kYes);
   M& m = *g.m;
-  Sched& sched = m.sched;
   setCurrentG(nullptr);
-  flushPreemptSignal(m);
-  leaveRelay(m);  // a child process or a thread would inherit the policy
-  const Nanos now = nanotime();
-  m.syscallStart = now;
+  m.stop.flushSignal();
+  m.thread.setBatch(false);  // a child process or a thread would inherit the policy
+  m.syscallStart = nanotime();
   ++m.p->counters.syscalls;
-  g.frame = frame;
+  g.stack.frame = frame;
   observe(Step::kBlock, g, *m.p);
 
-  Mode mode = Mode::kSyscall;
-  if (site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict &&
-      sched.policy.handoff) {
-    SchedLock lock(sched);
+  const bool slow = site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict;
+  const bool handsOff = slow && m.sched.settings.handoff;
+  if (handsOff) {
+    SchedLock lock(m.sched);
     loseP(lock, m);
-    mode = Mode::kLost;
   } else {
-    const Slice& slice = m.p->slice;
-    const bool young = now - slice.start < std::min(slice.guard(), sched.policy.slices.first);
-    const bool trusted = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
-    const Nanos grace = std::max(kSyscallGrace, trusted ? sched.alarm.horizon() : 0);
-    sched.alarm.keepWithin(now, grace, /*mayPostpone=*/young);
+    setAlarmForSyscall(m, site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust);
   }
-  m.ownership.leaveRuntime(mode);
+  m.ownership.leaveRuntime(handsOff ? Mode::kLost : Mode::kSyscall);
 }
 
 void exitSyscall(G& g, BlockingSite& site) noexcept {
   M& m = *g.m;
   const bool keptP = m.ownership.enterRuntime();
   setCurrentG(&g);
-
-  const std::uint8_t before = site.slowCalls.load(std::memory_order_relaxed);
-  const bool slow = !keptP && nanotime() - m.syscallStart >= kSlowCall;
-  const auto after =
-      static_cast<std::uint8_t>(slow ? std::min<int>(before + 1, kSlowCallsToPredict) : 0);
-  if (after != before) site.slowCalls.store(after, std::memory_order_relaxed);
-  const std::uint8_t quick = site.quickCalls.load(std::memory_order_relaxed);
-  if (!keptP || quick < kQuickCallsToTrust) {
-    site.quickCalls.store(static_cast<std::uint8_t>(keptP ? quick + 1 : 0),
-                          std::memory_order_relaxed);
-  }
+  countInARow(site.slowCalls, !keptP && nanotime() - m.syscallStart >= kSlowCall,
+              kSlowCallsToPredict);
+  countInARow(site.quickCalls, keptP, kQuickCallsToTrust);
   m.syscallStart = 0;
-
-  if (!keptP) {
-    regainPOrStop(g, MayMove::kYes);
-  } else {
+  if (keptP) {
     observe(Step::kUnblock, g, *m.p);
-    m.sched.alarm.attend();
+    m.sched.alarm.noteChange();
+  } else {
+    regainPOrStop(g, MayMove::kYes);
   }
   leaveRuntime(g, MayMove::kYes);
 }
 
 }  // namespace
 
-void loseP(SchedLock& lock, M& m) noexcept {
-  ++lock->handoffs;
-  ++lock->lostMs;
-  observe(Step::kHandoff, *m.g, *m.p);
-  handoffP(lock, m);
+bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept {
+  if (!m.ownership.take(seen)) return false;
+  loseP(lock, m);
+  return true;
 }
 
 bool regainP(G& g, MayMove mayMove, bool preempted) noexcept {
   M& m = *g.m;
   Sched& sched = m.sched;
   chargeLost(m, g);
-  g.preempted = preempted;
+  g.account.job.preempted = preempted;
   {
     SchedLock lock(sched);
-    if (sched.over) return false;
+    if (sched.world.isOver()) return false;
     if (acquireIdleP(lock, m, m.oldP)) {
-      --sched.lostMs;
+      --sched.detached.lost;
     } else if (mayMove == MayMove::kNo) {
-      queue(lock, g);
+      queueLost(lock, g);
       markHeld(lock, g);
     }
   }
   if (P* p = m.p) {
-    const Level level = levelOf(sched.policy, g);
-    p->sharesUntil = 0;
-    beginSlice(sched, *p, g, {level, level}, nanotime());
+    const Level level = levelOf(sched.settings, g);
+    p->history.sharesUntil = 0;
+    beginTurn(sched, *p, g, {level, level}, nanotime());
     observeRun(g, *p);
     return true;
   }
   if (mayMove == MayMove::kNo) {
-    sched.alarm.notify();
+    sched.alarm.noteOutsideWork();
     return sleepHeld(g);
   }
   handBack(g, Handback::Why::kNoP);
@@ -139,15 +131,15 @@ void regainPOrStop(G& g, MayMove mayMove) noexcept {
 void queueWithoutP(M& m, G& g) noexcept {
   {
     SchedLock lock(m.sched);
-    queue(lock, g);
-    // A P may have fallen idle since regainP() looked.
+    queueLost(lock, g);
+    // A P may have fallen idle since regainP() tried.
     if (m.lockedG != nullptr) {
       startM(lock);
     } else if (acquireIdleP(lock, m)) {
       return;
     }
   }
-  m.sched.alarm.notify();
+  m.sched.alarm.noteOutsideWork();
 }
 
 [[gnu::noinline]] BlockingRegion::BlockingRegion(BlockingSite& site) noexcept

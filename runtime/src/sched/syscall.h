@@ -1,14 +1,16 @@
-// What a G does when it finds that its M has lost its P, in blocking() or in its own code.
+// How a blocked M loses its P, in blocking() or in a goroutine's own code, and gets one back.
+// Go counterpart: retake, exitsyscall.
 #pragma once
 
-#include "sched/m.h"
+#include <gort/internal/section.h>
+
+#include "core/sched.h"
 
 namespace gort::detail {
 
-class SchedLock;
-
-/// Hands off the P of an M whose G blocks. The caller is that M, or has won its ownership word.
-void loseP(SchedLock& lock, M& m) noexcept;
+/// Hands off the P of an M that was `seen` in kUser or kSyscall. Returns false, having done
+/// nothing, if the M has been in the runtime since.
+bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept GORT_REQUIRES(schedLock);
 
 /// In the runtime. Takes its old P, or any idle P, or else queues the G and waits to be picked.
 /// `preempted`: it was stopped while it computed.

@@ -24,7 +24,7 @@ std::errc transfer(Channel* channel, void* item, const Deadline* by) noexcept {
   }
 
   WaitNode node{.waiter = &waiter, .slot = item};
-  pushBack(channel->waiters(kSends), node);
+  channel->waiters(kSends).pushBack(node);
   const std::errc error =
       waiter.wait(kSends ? WaitReason::kChanSend : WaitReason::kChanRecv, &channel->lock);
   if (error == std::errc()) return node.granted ? error : std::errc::broken_pipe;

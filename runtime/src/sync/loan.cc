@@ -15,9 +15,8 @@ constexpr int kRunShift = 48;  // above any address of ours
 // Owners that wait for owners, and so on.
 constexpr int kLongestChain = 16;
 
-// In G::lender while a loan is being passed on through that G, which keeps it and its lock in
-// place.
-Lender* inUse() noexcept { return reinterpret_cast<Lender*>(alignof(Lender)); }
+// In Loans::lender while a loan is passed on through that G, which keeps it and its lock in place.
+void* inUse() noexcept { return reinterpret_cast<void*>(alignof(Lender)); }
 
 /// Calls `use` on the owner, unless that is a plain thread or belongs to an earlier run.
 void withOwner(Owner owner, auto use) noexcept {
@@ -25,18 +24,14 @@ void withOwner(Owner owner, auto use) noexcept {
   std::optional<Visit> visit;
   const G* self = currentG();
   const Sched* sched = self != nullptr ? self->sched : visit.emplace().sched();
-  if (sched == nullptr || sched->number != owner >> kRunShift) return;
+  if (sched == nullptr || sched->settings.run != owner >> kRunShift) return;
   use(*reinterpret_cast<G*>(owner & ((Owner{1} << kRunShift) - 1)));
-}
-
-std::uint64_t oneLoan(Level level) noexcept {
-  return level == Loan::kNone ? 0 : std::uint64_t{1} << (level * kBitsForLoans);
 }
 
 void changeLoan(Owner owner, Level from, Level to) noexcept {
   if (from == to) return;
   withOwner(owner, [&](G& g) {
-    g.loans.fetch_add(oneLoan(to) - oneLoan(from));  // [lend-or-see]
+    g.loans.change(from, to);  // [lend-or-see]
     if (to < from) requeueBorrower(*g.sched, g);
   });
 }
@@ -56,7 +51,7 @@ void settle(Loan& loan) noexcept {
 
 Owner callingOwner() noexcept {
   const G* g = currentG();
-  return g != nullptr ? reinterpret_cast<Owner>(g) | Owner{g->run} << kRunShift : 0;
+  return g != nullptr ? reinterpret_cast<Owner>(g) | Owner{g->sched->settings.run} << kRunShift : 0;
 }
 
 void addOwner(Loan& loan, Owner owner) noexcept {
@@ -76,21 +71,21 @@ bool removeOwner(Loan& loan, Owner owner) noexcept {
 
 Lender::Lender(WaitQueue& queue, Loan& loan) noexcept : queue_(queue), loan_(loan), g_(currentG()) {
   if (g_ == nullptr) return;
-  own_ = g_->job.level;
-  g_->lender.store(this);  // [lend-or-see]
+  own_ = g_->account.job.level;
+  g_->loans.lender.store(this);  // [lend-or-see]
 }
 
 Lender::~Lender() {
   if (g_ == nullptr) return;
   Backoff backoff;
-  for (Lender* self = this; !g_->lender.compare_exchange_strong(self, nullptr); self = this) {
+  for (void* self = this; !g_->loans.lender.compare_exchange_strong(self, nullptr); self = this) {
     backoff.pause();
   }
 }
 
 // Returns true if the caller's level has improved.
 bool Lender::recount() noexcept {
-  const Level level = g_ != nullptr ? std::min(own_, borrowedLevel(*g_)) : 0;
+  const Level level = g_ != nullptr ? std::min(own_, g_->loans.best()) : 0;
   if (level >= counted_) return false;
   if (counted_ < Loan::kNone) --loan_.waiters[counted_];
   if (level < Loan::kNone) ++loan_.waiters[level];
@@ -111,18 +106,19 @@ void Lender::passOnAndUnlock(int depth) noexcept {
     const Owner owner = loan_.owners[i];
     spinUnlock(queue_.lock);
     withOwner(owner, [depth](G& g) {
-      for (Level passed = kLevels; borrowedLevel(g) < passed;) {
-        Lender* next = g.lender.load();  // [lend-or-see]
-        if (next == nullptr || next == inUse()) return;
-        if (!g.lender.compare_exchange_strong(next, inUse())) continue;
-        passed = borrowedLevel(g);
+      for (Level passed = kLevels; g.loans.best() < passed;) {
+        void* seen = g.loans.lender.load();  // [lend-or-see]
+        if (seen == nullptr || seen == inUse()) return;
+        if (!g.loans.lender.compare_exchange_strong(seen, inUse())) continue;
+        auto* next = static_cast<Lender*>(seen);
+        passed = g.loans.best();
         spinLock(next->queue_.lock);
         if (next->counted_ != kLevels && next->recount()) {
           next->passOnAndUnlock(depth + 1);
         } else {
           spinUnlock(next->queue_.lock);
         }
-        g.lender.store(next);
+        g.loans.lender.store(next);
       }
     });
     spinLock(queue_.lock);
@@ -135,7 +131,8 @@ bool Lender::lend() noexcept {
   if (std::exchange(passedOn_, false) || loan_.level == Loan::kNone) return true;
   bool anyWaits = false;
   for (const Owner owner : std::span(loan_.owners, loan_.ownerCount)) {
-    withOwner(owner, [&](const G& g) { anyWaits |= g.lender.load() != nullptr; });  // [lend-or-see]
+    withOwner(owner,
+              [&](const G& g) { anyWaits |= g.loans.lender.load() != nullptr; });  // [lend-or-see]
   }
   if (!anyWaits) return true;
   passedOn_ = true;

@@ -1,14 +1,15 @@
 // Priority inheritance: the owners of a lock run at the level of its best waiter.
 //
 // A G counts its loans by level, so that locks need not know of each other.
-// Invariant [lend-or-see]: a lender adds to that count and then looks at where the G is; a G is
+// Invariant [lend-or-see]: a lender adds to that count and then checks where the G is; a G is
 // made runnable, or registers its own wait, and then the count is read. So a loan is either seen
-// when the G is queued or waits, or the lender moves it or passes the loan on.
+// when the G is queued or waits, or the lender moves it or passes the loan on. A yield saves
+// the fence, so a loan made in the same instant counts only from the G's next turn.
 #pragma once
 
 #include <gort/detail/wait_queue.h>
 
-#include "sched/g.h"
+#include "core/g.h"
 
 namespace gort::detail {
 

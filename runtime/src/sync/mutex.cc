@@ -31,11 +31,11 @@ Result<> Mutex::lockSlow(const Deadline& by) {
     Lender lender(waiters_, loan_);
     do {
       spinLock(waiters_.lock);
-      const std::uint64_t others = waiters_.list.head != nullptr ? kQueued : 0;
+      const std::uint64_t others = waiters_.list.empty() ? 0 : kQueued;
       std::uint64_t seen = state_.load(std::memory_order_relaxed);
       while (!state_.compare_exchange_weak(
           seen, (seen & kLocked) != 0 ? seen | kQueued : self | kLocked | others,
-          std::memory_order_acquire)) {
+          std::memory_order_acq_rel)) {
       }
       if ((seen & kLocked) == 0) {
         lender.withdraw();
@@ -49,7 +49,7 @@ Result<> Mutex::lockSlow(const Deadline& by) {
     const bool first = since == 0;
     if (first) since = nanotime();
     WaitNode node{.waiter = &waiter, .slot = &self, .since = since};
-    if (!first) pushFront(waiters_.list, node);
+    if (!first) waiters_.list.pushFront(node);
     const std::error_code error = waitIn(waiters_, node, WaitReason::kMutex);
     spinLock(waiters_.lock);
     lender.withdraw();
@@ -65,7 +65,7 @@ void Mutex::unlockSlow() noexcept {
     GORT_CHECK(state_.load(std::memory_order_relaxed) & kLocked, "unlock of an unlocked Mutex");
     if (WaitNode* node = claimFront(waiters_.list)) {
       const Owner next = *static_cast<const Owner*>(node->slot);
-      const std::uint64_t others = waiters_.list.head != nullptr ? kQueued : 0;
+      const std::uint64_t others = waiters_.list.empty() ? 0 : kQueued;
       node->granted = nanotime() - node->since >= kMilli;
       lendTo(others != 0 ? next : 0);
       state_.store((node->granted ? next | kLocked : 0) | others, std::memory_order_release);

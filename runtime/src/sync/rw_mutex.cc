@@ -39,19 +39,19 @@ bool RwMutex::mayEnter(bool writer) const noexcept {
 
 void RwMutex::admit(bool writer, Owner owner) noexcept {
   holders_ = writer ? kWriter : holders_ + 1;
-  loan_.owners = moreOwners_ ? moreOwners_.get() : fewOwners_.data();
+  loan_.owners = moreOwners_ != nullptr ? moreOwners_ : fewOwners_.data();
   if (loan_.ownerCount < room_) addOwner(loan_, owner);
 }
 
 void RwMutex::admitAndUnlock() noexcept {
   WaitList claimed;
-  while (WaitNode* node = waiters_.list.head) {
+  while (WaitNode* node = waiters_.list.front()) {
     const Request request = *static_cast<const Request*>(node->slot);
     if (!mayEnter(request.writer)) break;
-    unlink(waiters_.list, *node);
+    waiters_.list.remove(*node);
     if (!node->waiter->claim(*node)) continue;
     admit(request.writer, request.owner);
-    pushBack(claimed, *node);
+    claimed.pushBack(*node);
   }
   spinUnlock(waiters_.lock);
   wakeClaimed(claimed);
@@ -59,16 +59,36 @@ void RwMutex::admitAndUnlock() noexcept {
 
 // Outside any Section, since it allocates. Readers for whom there is no room only borrow nothing.
 void RwMutex::makeRoom(std::size_t owners) noexcept {
-  std::unique_ptr<Owner[]> larger(new (std::nothrow) Owner[owners]);
-  const Section section(MayMove::kNo);
-  spinLock(waiters_.lock);
-  if (larger && owners > room_) {
-    std::copy_n(loan_.owners, loan_.ownerCount, larger.get());
-    moreOwners_.swap(larger);
-    loan_.owners = moreOwners_.get();
-    room_ = owners;
+  Owner* spare = new (std::nothrow) Owner[owners];
+  {
+    const Section section(MayMove::kNo);
+    spinLock(waiters_.lock);
+    if (spare != nullptr && owners > room_) spare = moveOwners(spare, owners);
+    spinUnlock(waiters_.lock);
   }
-  spinUnlock(waiters_.lock);
+  delete[] spare;
+}
+
+// A static one may still be used afterwards, by a thread that outlives main().
+void RwMutex::giveUpRoom() noexcept {
+  Owner* spare = nullptr;
+  {
+    const Section section(MayMove::kNo);
+    spinLock(waiters_.lock);
+    spare = moveOwners(nullptr, fewOwners_.size());
+    spinUnlock(waiters_.lock);
+  }
+  delete[] spare;
+}
+
+// Returns the array that they have left, if it was on the heap.
+Owner* RwMutex::moveOwners(Owner* more, std::size_t room) noexcept {
+  while (loan_.ownerCount > room) removeOwner(loan_, loan_.owners[loan_.ownerCount - 1]);
+  Owner* to = more != nullptr ? more : fewOwners_.data();
+  std::copy_n(loan_.owners, loan_.ownerCount, to);
+  loan_.owners = to;
+  room_ = room;
+  return std::exchange(moreOwners_, more);
 }
 
 Result<> RwMutex::enter(bool writer, const Deadline* by) noexcept {
@@ -83,7 +103,7 @@ Result<> RwMutex::enter(bool writer, const Deadline* by) noexcept {
   std::optional<Lender> lender;
   for (;;) {
     spinLock(waiters_.lock);
-    const bool enters = waiters_.list.head == nullptr && mayEnter(writer);
+    const bool enters = waiters_.list.empty() && mayEnter(writer);
     if (enters || by == nullptr) {
       if (lender) lender->withdraw();
       if (enters) admit(writer, request.owner), count(1);

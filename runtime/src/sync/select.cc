@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sched/m.h"
+#include "core/m.h"
 #include "sync/channel.h"
 
 namespace gort::detail {
@@ -69,7 +69,7 @@ std::size_t selectCase(std::span<SelectCase> cases, const Deadline* by) noexcept
   }
   for (SelectCase& entry : cases) {
     entry.node.waiter = &waiter;
-    if (entry.channel != nullptr) pushBack(entry.channel->waiters(entry.sends), entry.node);
+    if (entry.channel != nullptr) entry.channel->waiters(entry.sends).pushBack(entry.node);
   }
   locks.unlock();
 

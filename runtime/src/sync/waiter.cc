@@ -1,35 +1,11 @@
 #include "sync/waiter.h"
 
-#include "sched/sched.h"
+#include "core/sched.h"
 
 namespace gort::detail {
 
-void pushBack(WaitList& list, WaitNode& node) noexcept {
-  node.queued = true;
-  node.next = nullptr;
-  node.previous = list.tail;
-  (list.tail != nullptr ? list.tail->next : list.head) = &node;
-  list.tail = &node;
-}
-
-void pushFront(WaitList& list, WaitNode& node) noexcept {
-  node.queued = true;
-  node.previous = nullptr;
-  node.next = list.head;
-  (list.head != nullptr ? list.head->previous : list.tail) = &node;
-  list.head = &node;
-}
-
-void unlink(WaitList& list, WaitNode& node) noexcept {
-  if (!node.queued) return;
-  node.queued = false;
-  (node.previous != nullptr ? node.previous->next : list.head) = node.next;
-  (node.next != nullptr ? node.next->previous : list.tail) = node.previous;
-}
-
 WaitNode* claimFront(WaitList& list) noexcept {
-  while (WaitNode* node = list.head) {
-    unlink(list, *node);
+  while (WaitNode* node = list.popFront()) {
     if (node->waiter->claim(*node)) return node;
   }
   return nullptr;
@@ -45,17 +21,15 @@ WaitList claimUpTo(WaitList& list, std::int64_t& most) noexcept {
   for (; most > 0; --most) {
     WaitNode* node = claimFront(list);
     if (node == nullptr) break;
-    pushBack(claimed, *node);
+    claimed.pushBack(*node);
   }
   return claimed;
 }
 
 void wakeClaimed(WaitList claimed) noexcept {
   GList parked;
-  for (WaitNode* node = claimed.head; node != nullptr;) {
-    Waiter& waiter = *node->waiter;
-    node = node->next;
-    if (G* g = waiter.release()) parked.pushBack(*g);
+  while (WaitNode* node = claimed.popFront()) {
+    if (G* g = node->waiter->release()) parked.pushBack(*g);
   }
   ready(parked);
 }
@@ -91,8 +65,8 @@ bool Waiter::claimAs(Claim claim) noexcept {
 }
 
 bool Waiter::claim(WaitNode& through) noexcept {
-  if (g_ != nullptr && g_->sched->over)
-    return false;  // abandoned: it must not take a lock or value
+  // One that has been abandoned must not take a lock or a value.
+  if (g_ != nullptr && g_->sched->world.isOver()) return false;
   if (contested_ && !claimAs(kWaker)) return false;
   through_ = &through;
   return true;
@@ -158,7 +132,7 @@ std::errc Waiter::wait(WaitReason reason, std::atomic<bool>* lock) noexcept {
 }
 
 std::error_code waitIn(WaitQueue& queue, WaitNode& node, WaitReason reason) noexcept {
-  if (!node.queued) pushBack(queue.list, node);
+  if (!queue.list.contains(node)) queue.list.pushBack(node);
   const std::errc error = node.waiter->wait(reason, &queue.lock);
   if (error == std::errc()) return {};
   spinLock(queue.lock);

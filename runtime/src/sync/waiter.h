@@ -13,14 +13,14 @@
 
 #include <optional>
 
-#include "base/futex.h"
+#include "os/futex.h"
 
 namespace gort::detail {
 
-void pushBack(WaitList& list, WaitNode& node) noexcept;
-void pushFront(WaitList& list, WaitNode& node) noexcept;
-/// Does nothing if the node is not queued.
-void unlink(WaitList& list, WaitNode& node) noexcept;
+/// For a waiter that has given up. A waker may have taken the node off, and failed to claim it.
+inline void unlink(WaitList& list, WaitNode& node) noexcept {
+  if (list.contains(node)) list.remove(node);
+}
 
 /// Takes off the first node whose waiter can still be claimed, and claims it. The caller must wake
 /// it, best after unlocking. Null if there is none.

@@ -1,14 +1,9 @@
-// Decides whether a sleeping thread is one that convoy.h would hold.
+// Decides whether a sleeping thread is one that sched/convoy.h would hold.
 #pragma once
 
-#include "sched/sched.h"
+#include "core/sched.h"
 
 namespace gort::detail {
-
-struct LockWait {
-  int count = 0;             ///< In a row. 0: leave the thread asleep.
-  const G* owner = nullptr;  ///< If it is known.
-};
 
 LockWait noteLockWait(Sched& sched, M& sleeper, Nanos now) noexcept;
 

@@ -6,30 +6,30 @@
 // signal cannot be withheld from a thread that has gone back to sleep.
 #pragma once
 
-#include "sched/sched.h"
-#include "sysmon/probe.h"
+#include "core/sched.h"
+#include "os/procfs.h"
 
 namespace gort::detail {
 
 class LostWatch {
  public:
-  bool empty() const noexcept { return count_ == 0; }
-  void add(M& m) noexcept;
+  LostWatch(Sched& sched, ThreadProbe& probe) noexcept : sched_(sched), probe_(probe) {}
 
-  /// Looks at the next few. Returns true if one of them was computing.
-  bool check(Sched& sched, ThreadProbe& probe) noexcept;
+  void add(M& m, Nanos now) noexcept;
 
-  /// Asks each to stop, and returns true once none can take a step. A sleeper that a signal would
-  /// wake with EINTR is left alone.
-  bool stopAll(Sched& sched, ThreadProbe& probe, Nanos now) noexcept;
+  /// Does what is due, and returns when to call it again. `busy`: some P is in use.
+  Nanos check(Nanos now, bool busy) noexcept;
 
  private:
-  void pushBack(M& m) noexcept;
-  M& popFront() noexcept;
+  bool stopThoseThatCompute() noexcept;
+  bool stopAll(Nanos now) noexcept;
+  void askToStop(M& m) noexcept;
 
-  M* head_ = nullptr;
-  M* tail_ = nullptr;
-  std::size_t count_ = 0;
+  Sched& sched_;
+  ThreadProbe& probe_;
+  List<Watch> lost_;
+  Nanos lastNews_ = 0;
+  Nanos checkAt_ = 0;
 };
 
 }  // namespace gort::detail

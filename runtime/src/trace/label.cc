@@ -1,3 +1,4 @@
+#include <gort/internal/section.h>
 #include <gort/trace.h>
 
 #include <array>
@@ -6,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "trace/observe.h"
+#include "core/events.h"
 
 namespace gort {
 namespace {

@@ -24,7 +24,7 @@ struct Quoted {
   std::string_view text;
 };
 
-/// Looks for room once for each call, and copies literals with a size known at compile time.
+/// Makes room once for each call, and copies literals with a size known at compile time.
 class JsonText {
  public:
   template <class... Parts>

@@ -1,23 +1,25 @@
+#include <gort/internal/clock.h>
 #include <gort/internal/delay.h>
+#include <gort/internal/section.h>
 #include <gort/stats.h>
 
 #include <utility>
 
-#include "sched/context.h"
+#include "core/g.h"
 
 namespace gort::detail {
 namespace {
 
 // In a Section.
 std::chrono::nanoseconds cpuTimeSoFar(const G* g) noexcept {
-  return std::chrono::nanoseconds((g != nullptr ? g->cpuTime : 0) + threadCpuTime());
+  return std::chrono::nanoseconds((g != nullptr ? g->usage.cpuTime : 0) + threadCpuTime());
 }
 
 // In a Section. A plain thread always counts as running.
 UsageMeter::Times timesSoFar(G* g) noexcept {
   const Nanos now = nanotime();
   if (g == nullptr) return {.running = std::chrono::nanoseconds(now)};
-  Phases& phases = g->phases;
+  Phases& phases = g->usage.phases;
   phases.enter(Phase::kRunning, now);
   return {.queued = phases.spent(Phase::kQueued),
           .running = phases.spent(Phase::kRunning),
@@ -36,11 +38,11 @@ using namespace detail;
 UsageMeter::UsageMeter() {
   const Section section(MayMove::kNo);
   if (G* g = section.g()) {
-    if (g->meters++ == 0) {
-      g->cpuTime = -threadCpuTime();
-      g->phases.begin(nanotime());
+    if (g->usage.meters++ == 0) {
+      g->usage.cpuTime = -threadCpuTime();
+      g->usage.phases.begin(nanotime());
     }
-    preemptionsAtStart_ = g->preemptions;
+    preemptionsAtStart_ = g->usage.preemptions;
   }
   cpuAtStart_ = cpuTimeSoFar(section.g());
   timesAtStart_ = timesSoFar(section.g());
@@ -48,7 +50,7 @@ UsageMeter::UsageMeter() {
 
 UsageMeter::~UsageMeter() {
   const Section section(MayMove::kNo);
-  if (G* g = section.g()) --g->meters;
+  if (G* g = section.g()) --g->usage.meters;
 }
 
 std::chrono::nanoseconds UsageMeter::cpuTime() const {
@@ -58,7 +60,7 @@ std::chrono::nanoseconds UsageMeter::cpuTime() const {
 
 std::uint64_t UsageMeter::preemptions() const {
   const Section section(MayMove::kNo);
-  return section.g() != nullptr ? section.g()->preemptions - preemptionsAtStart_ : 0;
+  return section.g() != nullptr ? section.g()->usage.preemptions - preemptionsAtStart_ : 0;
 }
 
 UsageMeter::Times UsageMeter::times() const {
@@ -73,7 +75,7 @@ UsageMeter::Times UsageMeter::times() const {
 
 std::chrono::nanoseconds detail::takeSchedulingDelay() noexcept {
   G* g = currentG();
-  return std::chrono::nanoseconds(g != nullptr ? std::exchange(g->lastDelay, 0) : 0);
+  return std::chrono::nanoseconds(g != nullptr ? std::exchange(g->usage.lastDelay, 0) : 0);
 }
 
 }  // namespace gort

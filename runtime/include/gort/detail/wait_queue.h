@@ -1,6 +1,7 @@
 // The storage that a lock or a channel needs for its waiters. Not part of the API.
 #pragma once
 
+#include <gort/detail/list.h>
 #include <gort/run.h>
 
 #include <array>
@@ -14,9 +15,7 @@ class Waiter;
 /// A waiter's place in one queue. It lives on the waiter's stack.
 struct WaitNode {
   Waiter* waiter = nullptr;
-  WaitNode* next = nullptr;
-  WaitNode* previous = nullptr;
-  bool queued = false;
+  Links<WaitNode> links;
 
   // What the queue's owner and the waiter tell each other.
   void* slot = nullptr;
@@ -24,10 +23,7 @@ struct WaitNode {
   bool granted = false;
 };
 
-struct WaitList {
-  WaitNode* head = nullptr;
-  WaitNode* tail = nullptr;
-};
+using WaitList = List<WaitNode>;
 
 struct WaitQueue {
   std::atomic<bool> lock{false};

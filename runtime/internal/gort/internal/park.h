@@ -3,33 +3,11 @@
 #pragma once
 
 #include <gort/internal/g_list.h>
+#include <gort/internal/poller.h>
 #include <gort/internal/section.h>
-
-#include <cstdint>
+#include <gort/internal/wait_reason.h>
 
 namespace gort::detail {
-
-enum class WaitReason : std::uint8_t {
-  kSleep,
-  kSocketRead,
-  kSocketWrite,
-  kMutex,
-  kRwMutex,
-  kCond,
-  kSemaphore,
-  kWaitGroup,
-  kChanSend,
-  kChanRecv,
-  kSelect,
-};
-
-constexpr bool isSocketWait(WaitReason reason) noexcept {
-  return reason == WaitReason::kSocketRead || reason == WaitReason::kSocketWrite;
-}
-
-enum class Park : bool { kResume, kSleep };
-
-using Commit = Park (*)(G& self, void* argument) noexcept;
 
 /// Leaves the goroutine's stack, then calls `commit` on the scheduler's, so that no waker can
 /// resume a half-saved G. Once `commit` has published `self` it must not touch the G's frames
@@ -41,5 +19,9 @@ void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept;
 void ready(G& g) noexcept;
 /// The same for each, in order.
 void ready(GList list) noexcept;
+
+/// Makes the calling goroutine's scheduler poll `poller`, which must outlive it. Call it in a
+/// Section, before the goroutine relies on an event.
+void usePoller(G& self, Poller& poller) noexcept;
 
 }  // namespace gort::detail

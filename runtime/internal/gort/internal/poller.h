@@ -1,9 +1,8 @@
 // What the scheduler asks of a netpoller. It knows nothing of epoll or sockets.
 #pragma once
 
+#include <gort/internal/clock.h>
 #include <gort/internal/g_list.h>
-#include <gort/internal/nanos.h>
-#include <gort/internal/section.h>
 
 namespace gort::detail {
 
@@ -22,9 +21,5 @@ class Poller {
  protected:
   ~Poller() = default;
 };
-
-/// Makes the calling goroutine's scheduler poll `poller`, which must outlive it. Call it in a
-/// Section, before the goroutine relies on an event.
-void usePoller(G& self, Poller& poller) noexcept;
 
 }  // namespace gort::detail

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <gort/internal/clock.h>
 #include <gort/internal/g_list.h>
-#include <gort/internal/nanos.h>
 
 #include <atomic>
 #include <boost/intrusive/set_hook.hpp>

@@ -1,0 +1,82 @@
+// The turn that is running on a P, for sysmon to judge. Gs that follow through `runnext` share one.
+// Go counterpart: schedtick, inheritTime.
+#pragma once
+
+#include "core/g.h"
+#include "policy/turn.h"
+
+namespace gort::detail {
+
+/// A G that sysmon has found waiting for a lock: see sched/convoy.h.
+struct LockWait {
+  int count = 0;             ///< In a row. 0: it was not.
+  const G* owner = nullptr;  ///< If it is known.
+};
+
+class RunningTurn {
+ public:
+  /// Ends a chain of Gs that wake each other, with no help from a clock or from preemption.
+  static constexpr std::uint32_t kMostInherited = 64;
+
+  // From any thread, which may get parts of two turns. The G checks again before it steps aside.
+
+  std::uint64_t tick() const noexcept { return tick_; }
+  /// 0 if the clock was not read; sysmon then times it from outside.
+  Nanos start() const noexcept { return start_; }
+  Turn terms() const noexcept { return {choice_, service_, guard_, left_, length_, credit_}; }
+  Choice choice() const noexcept { return choice_; }
+  bool isResumed() const noexcept { return guard_ == 0; }
+  /// Dispatches from `runnext` in a row.
+  std::uint32_t inherited() const noexcept { return inherited_; }
+
+  // From sysmon.
+
+  void askToEnd(std::uint64_t tick, Nanos ran, LockWait wait) noexcept {
+    ranWhenAsked_ = ran;
+    lockWaits_ = wait.count;
+    lockOwner_ = wait.owner;
+    askedTick_ = tick;
+  }
+
+  // From the M that has the P.
+
+  void begin(const Turn& turn, Nanos now) noexcept {
+    choice_ = turn.choice;
+    service_ = turn.service;
+    guard_ = turn.guard;
+    left_ = turn.left;
+    length_ = turn.length;
+    credit_ = turn.credit;
+    repeat(now);
+  }
+  /// Another on the same terms.
+  void repeat(Nanos now) noexcept {
+    ++tick_;
+    start_ = now;
+    inherited_ = 0;
+  }
+  /// Counts one more G from `runnext`, and returns whether it may have the rest of this turn.
+  bool inherit(Nanos now) noexcept {
+    ++inherited_;
+    return inherited_ < kMostInherited && !mustEnd() && (start_ == 0 || now - start_ < length_);
+  }
+  /// The P's next M must begin a turn, which sets the alarm.
+  void close() noexcept { inherited_ = kMostInherited; }
+  /// The P has nothing more to do, so the time from here on is no part of it.
+  void stopTiming() noexcept { start_ = 0; }
+
+  bool mustEnd() const noexcept { return askedTick_ == tick_; }
+  Nanos ranWhenAsked() const noexcept { return ranWhenAsked_; }
+  LockWait lockWait() const noexcept { return {lockWaits_, lockOwner_}; }
+
+ private:
+  Relaxed<std::uint64_t> tick_, askedTick_;
+  Relaxed<Nanos> start_;
+  Relaxed<Choice> choice_{Choice{0, 0}};
+  Relaxed<std::uint32_t> inherited_;
+  Relaxed<int> lockWaits_;
+  Relaxed<Nanos> guard_, length_, service_, left_, credit_, ranWhenAsked_;
+  Relaxed<const G*> lockOwner_;
+};
+
+}  // namespace gort::detail

@@ -1,0 +1,16 @@
+// The lock over what the Ps share.
+//
+// Lock order: a wait queue, or Pacing and then a P's timers; then this; then the alarm's. Nothing
+// under them takes a libc lock, since a held goroutine may own any of those.
+// Go counterpart: sched.lock.
+#pragma once
+
+#include "base/atomics.h"
+#include "os/futex.h"
+
+namespace gort::detail {
+
+/// Not part of a Sched, so that the compiler can tell what it guards.
+alignas(kCacheLine) inline constinit Lock schedLock;
+
+}  // namespace gort::detail

@@ -1,0 +1,53 @@
+// What /proc tells of this process's threads: above all whether one is asleep, since a signal would
+// break its sleep with EINTR.
+//
+// Not chosen: the thread's CPU clock, which stands just as still while the thread waits for a core.
+// It serves only where /proc cannot be read.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "os/thread.h"
+
+namespace gort::detail {
+
+class ThreadProbe {
+ public:
+  ThreadProbe() = default;
+  ~ThreadProbe() { closeAll(); }
+  ThreadProbe(const ThreadProbe&) = delete;
+  ThreadProbe& operator=(const ThreadProbe&) = delete;
+
+  /// The caller keeps `cpuTime` for the thread, from one call to the next.
+  bool isAsleep(const Thread& thread, Nanos& cpuTime) noexcept;
+  /// Whether it sleeps in a call that a signal could end. Page faults and locks are not such.
+  bool isInterruptible(const Thread& thread) noexcept;
+  void closeAll() noexcept;
+  /// Whether isAsleep() has been called since the last time.
+  bool takeUsed() noexcept { return std::exchange(used_, false); }
+
+ private:
+  // Opening costs twice as much as reading, and the same few threads are asked about again.
+  struct File {
+    int tid = 0;
+    long fd = -1;
+  };
+  char readState(const Thread& thread) noexcept;
+
+  std::array<File, 32> files_;
+  bool used_ = false;
+};
+
+/// Nothing unless the thread sleeps on a glibc lock, where a signal leaves no trace. Else the
+/// owner's thread id, or 0 if the lock names none, as malloc's do not.
+std::optional<int> ownerOfAwaitedLock(const Thread& thread) noexcept;
+
+/// How often the thread has gone to sleep; 0 if that cannot be read.
+long sleepsOf(const Thread& thread) noexcept;
+
+/// 0 if that cannot be read.
+int countThreads() noexcept;
+
+}  // namespace gort::detail
