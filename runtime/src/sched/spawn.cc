@@ -61,10 +61,10 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.carried.errorNumber = 0;
   g.usage.preemptions = 0;
   g.usage.lastDelay = 0;
-  g.account.reset();
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();
   if (p == nullptr) {
+    g.account.reset();
     g.origin.id = sched.totals.ids.fetch_add(1) + 1;
     sched.totals.outsideSpawns.fetch_add(1);
     observeWake(g, Cause::kSpawn, nullptr, nanotime());
