@@ -138,6 +138,18 @@ TEST(Rule, TheFirstLevelIsNeverPausedAndAQuietPeriodEndsAPause) {
   EXPECT_EQ(pacer.decide(200 * kMilli, 100 * kMilli, kSlices).levels, 0U);
 }
 
+TEST(Rule, APauseThatHasLastedAPeriodIsLiftedForOneStep) {
+  Pacer pacer({50 * kMilli, 100 * kMilli}, 0, 0);
+  Nanos now = 0;
+  const auto lastLevelRuns = [&](Nanos more) {
+    return (pacer.decide(now, now * 46 / 100 + more, kSlices).levels & bit(kLastLevel)) == 0;
+  };
+  while (lastLevelRuns(0)) now += kMilli;
+  while (!lastLevelRuns(0)) now += kMilli;
+  now += pacer.step(1);
+  EXPECT_FALSE(lastLevelRuns(pacer.step(1)));
+}
+
 TEST(Rule, NoPauseOutlastsAPeriodWhateverElseUsesTheQuota) {
   for (const int percent : {92, 100}) {
     Pacer pacer({50 * kMilli, 100 * kMilli}, 0, 0);

@@ -79,13 +79,13 @@ struct Account {
   Relaxed<Siblings> siblings;
   Relaxed<Nanos> began;
   Nanos parkedAt = 0;
-  Relaxed<const G*> parent;  ///< Until it begins a job of its own. It may have ended.
+  Relaxed<std::uint64_t> parent;  ///< Its id, until this G begins a job of its own.
 
   /// In an order that a preemption may interrupt anywhere.
   void reset(Nanos now = 0) noexcept {
     began = now;
     signalFence();
-    parent = nullptr;
+    parent = 0;
     siblings = 0;
     job.service = 0;
     signalFence();

@@ -24,6 +24,7 @@ class LocalQueue {
     }
     return found;
   }
+  /// The same test, quicker, for when there is no `runnext`.
   bool hasAny(Levels wanted) const noexcept {
     return (inUse_ & wanted) != 0 && (levels() & wanted) != 0;
   }

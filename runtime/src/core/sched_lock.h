@@ -1,8 +1,8 @@
 // The lock over what the Ps share.
 //
-// Lock order: a wait queue, or Pacing and then a P's timers; then this; then the alarm's. Nothing
-// under them takes a libc lock, since a held goroutine may own any of those.
-// Go counterpart: sched.lock.
+// Lock order: sysmon's or Pacing's; a P's timers; a wait queue or a channel; this; the alarm's or
+// the stack pool's. Nothing under them takes a libc lock, since a held goroutine may own any of
+// those. Go counterpart: sched.lock.
 #pragma once
 
 #include "base/atomics.h"

@@ -1,5 +1,5 @@
-// The goroutines that one run starts, and those that they start, are siblings until each first
-// parks. They are parts of one job, in two ways:
+// The goroutines that a goroutine starts between two waits, and those that they start, are siblings
+// until each first parks. They are parts of one job, in two ways:
 //
 // - Each starts from what the ones before it took to begin, as well as from its parent's service.
 //   Or a job could put any amount of work in the first level, by starting a thousand at once.

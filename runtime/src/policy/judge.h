@@ -1,4 +1,5 @@
-// What sysmon does about one busy P: the one place that decides to end a turn or to take a P.
+// What sysmon does about one busy P: the one place that decides to stop a G that would go on, or to
+// take the P from one that blocks.
 // Go counterpart: the decisions in retake.
 #pragma once
 

@@ -47,6 +47,7 @@ Pacer::Pause Pacer::decide(Nanos now, Nanos used, const Slices& slices) noexcept
   if (pausedSince_ != kNever && now - pausedSince_ >= quota_.period) {
     const bool inVain = lately >= quota_.time - stepOfAll() / 2;
     freeUntil_ = used + (inVain ? quota_.time / 2 : stepOfAll());
+    pausedSince_ = kNever;
   }
   if (used < freeUntil_) return {};
   // Until a whole step has been earned: each pause costs a preemption and two wake-ups.

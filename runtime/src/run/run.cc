@@ -69,8 +69,8 @@ class Run {
     keepFinalStats(last);
     Visit::close();
     for (const auto& p : sched_->procs.all()) p->timers.clear();
-    Visit::close();  // for those that were stopping a timer
-    if (statsOf(*sched_).goroutines > 0) abandon();
+    Visit::close();                                  // for those that were stopping a timer
+    if (statsOf(*sched_).goroutines > 0) abandon();  // a visitor may have started one since
   }
 
   void start() {

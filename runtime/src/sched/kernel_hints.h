@@ -1,5 +1,5 @@
 // When the runtime asks things of the kernel's scheduler, so that sysmon gets a busy core when it
-// wakes. It is off with Options::shortKernelSlice, or if the program has a policy of its own.
+// wakes. It needs Options::shortKernelSlice, and that the program has no policy of its own.
 #pragma once
 
 #include "core/sched.h"

@@ -67,7 +67,7 @@ void queueNext(Sched& sched, P& p, G& g) noexcept {
 void queueYielded(Sched& sched, P& p, G& g) noexcept {
   const Levels level = bit(levelOf(sched.settings, g));
   // Alone in its ring, it would go before those of its level in the global queue.
-  if ((sched.global.levels() & level) != 0 && !p.queue.hasAny(level)) {
+  if ((sched.global.levels() & level) != 0 && (p.queue.levels() & level) == 0) {
     SchedLock lock(sched);
     return queueGlobal(lock, g);
   }

@@ -1,8 +1,8 @@
 // Where a runnable G waits, and which goes next on a P.
 //
-// The policy chooses a level. Within the first, this is Go's order: the global queue on every 61st
-// turn, runnext, the local ring, the global queue. A later level has a ring too, so that busy Gs
-// wake each other without a lock. There, a G from the global queue shares one turn with all that it
+// The policy chooses a level. Within the first, the order is runnext, the global queue on every
+// 61st turn, the local ring, the global queue. A later level has a ring too, so that busy Gs wake
+// each other without a lock. There, a G from the global queue shares one turn with all that it
 // makes ready, after which those queue behind the others of the level.
 // Go counterpart: runqput, runqget, globrunqput, globrunqget, injectglist.
 #pragma once

@@ -38,7 +38,8 @@ void chargeLost(M& m, G& g) noexcept {
 
 void passServiceBack(Sched& sched, P& p, const G& child) noexcept {
   G* parent = p.queue.next();
-  if (parent == nullptr || parent != child.account.parent || p.queue.popNext() == nullptr) return;
+  if (parent == nullptr || parent->origin.id != child.account.parent) return;
+  if (p.queue.popNext() == nullptr) return;  // a thief has it
   Job& job = parent->account.job;
   if (!isLockWait(parent->reason)) {
     job.setService(std::max(job.service, child.account.job.service), sched.settings.slices);

@@ -60,7 +60,7 @@ inline void inheritService(M& m, G& parent, G& child) noexcept {
   charge(m, parent);
   const Siblings set = parent.account.siblings;
   child.account.job = parent.account.job;
-  child.account.parent = &parent;
+  child.account.parent = parent.origin.id.get();
   child.account.siblings = set != 0 ? set : m.p->counters.dispatches * kMaxProcs + m.p->id;
 }
 

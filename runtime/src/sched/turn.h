@@ -1,5 +1,6 @@
-// A G's turn on a P. This is the one place that begins and ends one, and that sets sysmon's alarm
-// for it. policy/turn.h says how long it may last, and policy/judge.h when it must end.
+// A G's turn on a P. This is the one place that begins one, sets sysmon's alarm for it, and cuts it
+// short. policy/turn.h says how long it may last, and policy/judge.h when it must end. A G that
+// parks or yields needs nothing here: the next turn replaces its own.
 #pragma once
 
 #include "core/sched.h"
