@@ -12,9 +12,9 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 # With the tests, dozens of programs link the libraries, and each would optimise them anew. So GCC's
-# archives then hold machine code beside the bytecode.
+# archives then hold machine code beside the bytecode. Without the apps, too few do for that to pay.
 set(keeps_machine_code OFF)
-if(GORT_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+if(GORT_BUILD_TESTS AND GORT_BUILD_APPS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(keeps_machine_code ON)
 endif()
 

@@ -13,7 +13,7 @@ from harness import FOREVER
 from resting import is_sanitized
 from traffic import get, post
 
-SECONDS = float(os.environ.get("SOAK_SECONDS", 6))
+SECONDS = float(os.environ.get("SOAK_SECONDS", 600 if os.environ.get("LONG_CHECKS") else 3))
 SEED = int(os.environ.get("SOAK_SEED", random.randrange(1 << 32)))
 STAGE_SECONDS = 60  # the servers come to rest after each stage
 CLIENTS = 8  # for each server

@@ -7,6 +7,7 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <cstdlib>
 #include <random>
 #include <sstream>
 
@@ -16,12 +17,16 @@ namespace gort::test {
 namespace {
 
 constexpr int kWorkers = 12;
-// Workers that share a lock mostly sleep on it, and an emulator's signals are slow.
+
+/// Workers that share a lock mostly sleep on it, and an emulator's signals are slow.
+std::uint64_t preemptionsWanted() {
 #ifdef GORT_EMULATED
-constexpr int kPreemptions = 100;
+  return 100;
 #else
-constexpr int kPreemptions = scaled(1000);
+  const char* longChecks = std::getenv("LONG_CHECKS");
+  return scaled(longChecks != nullptr && *longChecks != '\0' ? 3000 : 300);
 #endif
+}
 
 class Contract : public EveryPCount {
  protected:
@@ -32,6 +37,7 @@ class Contract : public EveryPCount {
   /// Has each worker repeat `step` until there have been enough preemptions. Returns the total.
   long hammer(const std::function<void(int who, Random&)>& step, int workers = kWorkers) {
     const int seed = testing::UnitTest::GetInstance()->random_seed();
+    const std::uint64_t wanted = preemptionsWanted();
     std::atomic<long> steps = 0;
     std::atomic<bool> enough = false;
     run([&] {
@@ -45,7 +51,7 @@ class Contract : public EveryPCount {
         });
       }
       blocking([&] {
-        while (stats().holds + stats().switches < kPreemptions && !HasFailure()) ::usleep(1000);
+        while (stats().holds + stats().switches < wanted && !HasFailure()) ::usleep(1000);
         enough = true;
       });
       group.wait();
