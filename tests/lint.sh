@@ -16,10 +16,6 @@ fi
 cd "$root"
 failed=()
 
-# clang-tidy takes longer over the tests than over all else, so it reads them only on request.
-tidied='^(handlers|loadtest|netpoll|runtime|server)/.*\.cc$'
-if (($# > 0)) || [[ -n ${LONG_CHECKS:-} ]]; then tidied='\.cc$'; fi
-
 # check NAME PATTERN COMMAND...: runs the command on the files whose path matches, if there are any.
 check() {
   local name=$1 pattern=$2 file files=()
@@ -89,7 +85,7 @@ check flake8 '\.py$' flake8
 check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/layers/check\.py$' mypy --strict
 check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
 check tsc '^handlers/admin/page/.*\.js$' check_page_types
-check clang-tidy "$tidied" tidy
+check clang-tidy '\.cc$' tidy
 check go '\.go$' check_go
 
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

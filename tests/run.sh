@@ -69,17 +69,17 @@ make_aarch64() {
 # Three quarters of the time would go into the same few standard headers, so the short form
 # precompiles those, and cannot tell when a file leaves one out.
 make_no_unity() {
-  local folder=$build/no-unity flags=-fsyntax-only tests=ON nothing
+  local folder=$build/no-unity cxx_flags=-fsyntax-only tests=ON nothing
   if [[ -z ${LONG_CHECKS:-} ]]; then
     mkdir -p "$folder"
     printf '#include <%s>\n' algorithm chrono functional memory mutex stop_token string vector |
       clang++ -std=c++20 -fpch-instantiate-templates -x c++-header - -o "$folder/std.pch" || return
-    flags+=" -include-pch '$folder/std.pch'"
+    cxx_flags+=" -include-pch '$folder/std.pch'"
     tests=OFF
   fi
   nothing=$(type -P true)
   CXX=clang++ configure "$folder" -DGORT_UNITY=OFF -DGORT_WERROR=ON "-DGORT_BUILD_TESTS=$tests" \
-    -DGORT_BUILD_MICRO=ON -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$flags" \
+    -DGORT_BUILD_MICRO=ON -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$cxx_flags" \
     "-DCMAKE_"{AR,RANLIB,CXX_LINKER_LAUNCHER}"=$nothing" && compile "$folder"
 }
 
@@ -148,4 +148,5 @@ for name in "${builds[@]}"; do
   if ((made != 0)) || ! test_build "$name" {statuses}<&-; then failed+=("$name"); fi
   say "$name was done after $SECONDS s"
 done
+wait "$!"
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
