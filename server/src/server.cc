@@ -34,9 +34,6 @@ ServerOptions checked(ServerOptions options) {
   require(options.ioTimeout > 0s, "ioTimeout");
 
   // A caller may write max() for "no limit", and our sums must not overflow.
-  for (auto* timeout : {&options.headerTimeout, &options.idleTimeout, &options.ioTimeout}) {
-    *timeout = std::min<Clock::duration>(*timeout, std::chrono::years(100));
-  }
   for (auto* limit : {&options.maxHeader, &options.maxBody, &options.maxConnections}) {
     *limit = std::min(*limit, std::numeric_limits<std::size_t>::max() / 8);
   }

@@ -107,5 +107,32 @@ TEST(Sleep, WorksOnAPlainThreadAndWithOddDurations) {
   EXPECT_FALSE(sleep({std::chrono::hours::max(), stop.get_token()}));
 }
 
+TEST(Durations, SaturateWhereChronoWouldOverflow) {
+  using namespace std::chrono;
+  EXPECT_EQ(Duration(seconds::max()), Duration::kLongest);
+  EXPECT_EQ(Duration(hours::min()), -Duration::kLongest);
+  EXPECT_EQ(Duration(duration<std::uint64_t>::max()), Duration::kLongest);
+  EXPECT_EQ(Duration(duration<double>(1e300)), Duration::kLongest);
+  EXPECT_EQ(Duration(duration<double>(1.5)), 1500ms);
+  EXPECT_EQ(Duration(-3s), -3s);
+  EXPECT_EQ(Deadline(time_point<Clock, seconds>::max()).at(), Clock::time_point::max());
+  EXPECT_EQ(Deadline(time_point<Clock, seconds>::min()).error(), std::errc::timed_out);
+}
+
+TEST_P(Timers, TheLongestDelayNeverFiresAndTheShortestAtOnce) {
+  options.idleGrace = std::chrono::seconds::max();
+  run([] {
+    Timer never(std::chrono::seconds::max());
+    const Ticker neverAgain(std::chrono::hours::max());
+    const Timer atOnce(std::chrono::seconds::min());
+    EXPECT_TRUE(atOnce.chan().recv());
+    sleep(2ms);
+    EXPECT_EQ(never.chan().size() + neverAgain.chan().size(), 0U);
+    EXPECT_TRUE(never.reset(std::chrono::years::max()));
+    sleep(2ms);
+    EXPECT_EQ(never.chan().size(), 0U);
+  });
+}
+
 }  // namespace
 }  // namespace gort::test

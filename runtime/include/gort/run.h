@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gort/deadline.h>
+
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -33,16 +35,16 @@ struct Options {
   int maxThreads = 10'000;
   /// How long goroutines that keep computing run in turn. Under kDemand that is in the last level;
   /// in an earlier one a job runs until it sinks to the next, for 16 of these at most.
-  std::chrono::nanoseconds timeSlice = std::chrono::milliseconds(10);
+  Duration timeSlice = std::chrono::milliseconds(10);
   /// Under kDemand, the CPU time that a job may have in the first level.
-  std::chrono::nanoseconds firstSlice = std::chrono::microseconds(200);
+  Duration firstSlice = std::chrono::microseconds(200);
   /// Asks the kernel to run sysmon ahead of busy threads: by a short slice (Linux 6.12 and later),
   /// and by SCHED_BATCH for Ms that take turns among held goroutines. Needs no privilege.
   bool shortKernelSlice = true;
   /// How long an unneeded thread, or the unused part of a parked goroutine's stack, is kept.
-  std::chrono::nanoseconds idleGrace = std::chrono::seconds(2);
+  Duration idleGrace = std::chrono::seconds(2);
   /// How long run() lets other goroutines go on once its function has returned.
-  std::chrono::nanoseconds exitGrace = std::chrono::seconds(1);
+  Duration exitGrace = std::chrono::seconds(1);
 };
 
 /// Starts the scheduler, runs `main` as the first goroutine and returns when it has, rethrowing its

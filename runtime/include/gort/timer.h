@@ -12,7 +12,7 @@ class ChanTimer;
 /// Sends the time on its channel once, after a delay. Make it while run() is running.
 class Timer {
  public:
-  explicit Timer(std::chrono::nanoseconds delay) : Timer(delay, false) {}
+  explicit Timer(Duration delay) : Timer(delay, false) {}
   ~Timer();
   Timer(Timer&&) noexcept;
   Timer& operator=(Timer&&) noexcept;
@@ -22,11 +22,11 @@ class Timer {
   /// Afterwards the channel is empty and stays so. Returns true if a time was still to be received.
   bool stop() noexcept;
   /// Stops it, with the same result, and starts it anew.
-  bool reset(std::chrono::nanoseconds delay);
+  bool reset(Duration delay);
 
  private:
   friend class Ticker;
-  Timer(std::chrono::nanoseconds delay, bool repeats);
+  Timer(Duration delay, bool repeats);
 
   Chan<Clock::time_point> chan_{1};
   std::unique_ptr<detail::ChanTimer> timer_;
@@ -36,11 +36,11 @@ class Timer {
 /// Throws: std::invalid_argument unless the period is positive.
 class Ticker {
  public:
-  explicit Ticker(std::chrono::nanoseconds period) : timer_(period, true) {}
+  explicit Ticker(Duration period) : timer_(period, true) {}
 
   const Chan<Clock::time_point>& chan() const noexcept { return timer_.chan(); }
   void stop() noexcept { timer_.stop(); }
-  void reset(std::chrono::nanoseconds period) { timer_.reset(period); }
+  void reset(Duration period) { timer_.reset(period); }
 
  private:
   Timer timer_;

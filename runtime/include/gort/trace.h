@@ -94,7 +94,6 @@ class Trace {
 
 /// Traces for `length`, and hands `write` the result piece by piece, in the Trace Event JSON that
 /// Perfetto and chrome://tracing open. Ends early if `write` returns false. Waits.
-void writeTrace(std::chrono::nanoseconds length,
-                const std::function<bool(std::string_view)>& write);
+void writeTrace(Duration length, const std::function<bool(std::string_view)>& write);
 
 }  // namespace gort

@@ -35,8 +35,8 @@ void validate(const Options& options) {
   require(options.maxThreads >= 1, "gort: maxThreads must be at least 1");
   require(within(options.timeSlice, 10us, 24h), "gort: timeSlice must be from 10 us to 24 h");
   require(within(options.firstSlice, 10us, 24h), "gort: firstSlice must be from 10 us to 24 h");
-  require(within(options.idleGrace, 0s, 24h), "gort: idleGrace must be from 0 to 24 h");
-  require(within(options.exitGrace, 0s, 24h), "gort: exitGrace must be from 0 to 24 h");
+  require(options.idleGrace >= 0s, "gort: idleGrace must not be negative");
+  require(options.exitGrace >= 0s, "gort: exitGrace must not be negative");
 }
 
 void throwIfRefused(int error) {

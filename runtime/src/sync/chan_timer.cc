@@ -20,8 +20,7 @@ class detail::ChanTimer : detail::Timer {
     Clock::time_point stale;
     unreceived |= channelRecv(&channel_, &stale, nullptr) == std::errc();
     if (delay) {
-      constexpr std::chrono::nanoseconds kCentury = std::chrono::years(100);
-      period_ = std::clamp(*delay, {}, kCentury).count();
+      period_ = std::max<Nanos>(delay->count(), 0);
       due_ = nanotime() + period_;
       start(due_);
     }
@@ -50,7 +49,7 @@ class detail::ChanTimer : detail::Timer {
   Nanos due_ = 0;
 };
 
-Timer::Timer(std::chrono::nanoseconds delay, bool repeats)
+Timer::Timer(Duration delay, bool repeats)
     : timer_(std::make_unique<detail::ChanTimer>(*detail::ChanAccess::of(chan_), repeats)) {
   reset(delay);
 }
@@ -66,7 +65,7 @@ Timer& Timer::operator=(Timer&& other) noexcept {
 
 bool Timer::stop() noexcept { return timer_ && timer_->restart(std::nullopt); }
 
-bool Timer::reset(std::chrono::nanoseconds delay) {
+bool Timer::reset(Duration delay) {
   if (!timer_) throw std::logic_error("gort: reset of a Timer that has been moved from");
   if (timer_->repeats() && delay.count() <= 0) {
     throw std::invalid_argument("gort: a Ticker's period must be positive");

@@ -255,8 +255,7 @@ class TraceFormatter {
 
 }  // namespace
 
-void writeTrace(std::chrono::nanoseconds length,
-                const std::function<bool(std::string_view)>& write) {
+void writeTrace(Duration length, const std::function<bool(std::string_view)>& write) {
   Trace trace;
   const Clock::time_point start = Clock::now();
   TraceFormatter formatter(start, snapshot());

@@ -247,11 +247,11 @@ struct ServerOptions {
   /// Open connections. Beyond it, clients wait in the listen queue.
   std::size_t maxConnections = 1'000'000;
   /// For a request's whole head: from its first byte, or from the accept for the first request.
-  std::chrono::nanoseconds headerTimeout = std::chrono::seconds(10);
+  Duration headerTimeout = std::chrono::seconds(10);
   /// Between requests.
-  std::chrono::nanoseconds idleTimeout = std::chrono::seconds(75);
+  Duration idleTimeout = std::chrono::seconds(75);
   /// Without progress on a body or a reply.
-  std::chrono::nanoseconds ioTimeout = std::chrono::seconds(60);
+  Duration ioTimeout = std::chrono::seconds(60);
   /// Gives each connection a plain thread instead of a goroutine, so that the server needs no P
   /// and no run(). For a few connections that must be answered while the scheduler is starved.
   bool plainThreads = false;
