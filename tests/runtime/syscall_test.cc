@@ -214,8 +214,9 @@ TEST_P(Syscall, AStraySignalIsHarmlessAndReachesTheProgramsHandler) {
       // The kernel picks the main thread, unless that is inside pthread_create or the last handler.
       EXPECT_TRUE(blocking([] { return ::usleep(200) == 0 || seenBy == threadId(); }))
           << "something other than the stray signal broke the sleep";
-      await([i] { return seen == i; });
-      ::raise(SIGURG);  // looks like one of ours
+      await([i] { return seen == 2 * i - 1; });
+      blocking([] { ::raise(SIGURG); });
+      EXPECT_EQ(seen, 2 * i);
     }
   });
   EXPECT_NE(std::signal(SIGURG, before), SIG_DFL) << "the handler should be back";

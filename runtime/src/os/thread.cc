@@ -83,10 +83,18 @@ void* Thread::main(void* self) noexcept {
 
 void Thread::join() const noexcept { ::pthread_join(handle_, nullptr); }
 
-void Thread::sendSigurg() const noexcept { rawSyscall(SYS_tgkill, process.get(), tid(), SIGURG); }
+// Not tgkill, which could not be told from the program's own raise().
+void Thread::sendSigurg() const noexcept {
+  siginfo_t info{};
+  info.si_signo = SIGURG;
+  info.si_code = SI_QUEUE;
+  info.si_pid = process;
+  info.si_ptr = &process;
+  rawSyscall(SYS_rt_tgsigqueueinfo, process.get(), tid(), SIGURG, &info);
+}
 
 bool Thread::isFromHere(const siginfo_t& info) noexcept {
-  return info.si_code == SI_TKILL && info.si_pid == process;
+  return info.si_code == SI_QUEUE && info.si_ptr == &process;
 }
 
 // A pending signal is delivered on the way back from any system call.
