@@ -5,3 +5,9 @@ gort_test(runtime_test LABEL runtime
   LIBRARIES gort::runtime_internal)
 target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 gort_prologue_checks(SOURCES checked_code.cc)
+
+# The sanitizers' own threads have no room for it.
+if(NOT GORT_SANITIZE AND GORT_BUILD_APPS)
+  gort_test(thread_local_test LABEL thread_local SOURCES thread_local_test.cc
+            LIBRARIES gort::runtime_internal)
+endif()

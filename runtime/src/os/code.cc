@@ -19,6 +19,7 @@ int noteObject(dl_phdr_info* object, std::size_t, void* into) {
   const bool isFirst = code.program.high == 0;
   for (int i = 0; i < object->dlpi_phnum; ++i) {
     const auto& segment = object->dlpi_phdr[i];
+    if (segment.p_type == PT_TLS) code.threadLocalBytes += segment.p_memsz + segment.p_align;
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     const std::uintptr_t low = object->dlpi_addr + segment.p_vaddr;
     const Range range{low, low + segment.p_memsz};

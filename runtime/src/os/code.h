@@ -17,6 +17,7 @@ struct LoadedCode {
   Range program;
   Range runtime;  ///< Differs if gort is part of a shared library.
   Range libc;
+  std::size_t threadLocalBytes = 0;
   bool isStatic = false;  ///< Then libc is part of the program.
 };
 LoadedCode findLoadedCode();

@@ -8,12 +8,13 @@
 #include <cstring>
 #include <utility>
 
+#include "os/code.h"
 #include "os/signal.h"
 
 namespace gort::detail {
 namespace {
 
-// The scheduler needs little. The program's thread_locals and their destructors live here too.
+// The scheduler needs little. The destructors of the program's thread_locals run here too.
 constexpr std::size_t kThreadStack = std::size_t{2} << 20;
 
 // Has room for the largest register file, twice: a held G may take another signal.
@@ -55,7 +56,9 @@ int Thread::start(const char* name, void (*body)(void*) noexcept, void* argument
   argument_ = argument;
   pthread_attr_t attributes;
   ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, kThreadStack);
+  // glibc takes the room for thread_locals out of the stack.
+  static const std::size_t kThreadLocals = findLoadedCode().threadLocalBytes;
+  ::pthread_attr_setstacksize(&attributes, kThreadStack + kThreadLocals);
   const int error = ::pthread_create(&handle_, &attributes, main, this);
   ::pthread_attr_destroy(&attributes);
   return error;
