@@ -90,6 +90,8 @@ TEST_F(Cgroups, TheMemoryLimitIsFoundTheSameWay) {
   write("v1/memory.limit_in_bytes", "9223372036854771712");
   write("v1/app/memory.limit_in_bytes", "8589934592");
   EXPECT_EQ(cgroupMemoryLimit(root), 8589934592);
+  write("v1/memory.stat", "cache 0\nhierarchical_memory_limit 536870912\ntotal_cache 0");
+  EXPECT_EQ(cgroupMemoryLimit(root), 536870912);
 }
 
 TEST_F(Cgroups, NoCgroupMeansNoQuota) { EXPECT_EQ(cpus(), std::nullopt); }

@@ -63,6 +63,13 @@ std::optional<CpuQuota> quotaAt(const fs::path& folder, bool v1) {
 std::optional<double> memoryLimitAt(const fs::path& folder, bool v1) {
   double bytes = 0;  // stays so for "max"
   std::ifstream(folder / (v1 ? "memory.limit_in_bytes" : "memory.max")) >> bytes;
+  // A container cannot see its ancestors' folders, but v1 tells their limit here.
+  std::ifstream stat(folder / "memory.stat");
+  for (std::string word; v1 && stat >> word;) {
+    double inherited = 0;
+    if (word == "hierarchical_memory_limit" && stat >> inherited)
+      bytes = std::min(bytes, inherited);
+  }
   return bytes > 0 ? std::optional(bytes) : std::nullopt;
 }
 
