@@ -39,6 +39,9 @@ target_include_directories(gort_runtime
   PRIVATE src internal arch ${arch})
 target_link_libraries(gort_runtime PUBLIC Threads::Threads PRIVATE Boost::context backtrace)
 
+# Without it, a large frame can step over the guard into another goroutine's stack.
+target_compile_options(gort_runtime INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-fstack-clash-protection>)
+
 # libbacktrace names the frames of a dump. It comes with GCC, whose headers Clang does not search.
 list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES APPEND /include OUTPUT_VARIABLE gcc_includes)
 find_path(GORT_BACKTRACE_INCLUDE backtrace.h HINTS ${gcc_includes} NO_CMAKE_FIND_ROOT_PATH REQUIRED)

@@ -46,7 +46,7 @@ class ConsumerCase(unittest.TestCase):
         (main,) = [each for each in commands if each["file"] == str(self.source / "main.cc")]
         flags_seen = {word for word in shlex.split(main["command"]) if word.startswith("-")}
         ours = {flag for flag in flags_seen if not flag.startswith("-DBOOST_")}
-        self.assertEqual({"-isystem", "-std=gnu++20", "-o", "-c"}, ours)
+        self.assertEqual({"-isystem", "-std=gnu++20", "-fstack-clash-protection", "-o", "-c"}, ours)
 
 
 class InstalledTest(ConsumerCase):
