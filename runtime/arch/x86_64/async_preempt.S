@@ -2,6 +2,7 @@
 //
 // On entry the signal handler has stepped over the red zone and pushed the interrupted PC. Only the
 // registers that a C function may change are saved; the rest survive by the calling convention.
+// APX's r16 to r31 are part of what XSAVE saves.
 
         .text
         .globl  gort_async_preempt
