@@ -1,6 +1,5 @@
 #include "os/memory.h"
 
-#include <fcntl.h>
 #include <gort/internal/syscall.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,9 +15,11 @@ constexpr int kInstallGuard = 102;  // MADV_GUARD_INSTALL, Linux 6.13: a guard t
 // Where guards cost mappings, this many are left for malloc and new threads.
 constexpr std::size_t kReservedMappings = 256;
 
-// An emulator may accept advice that it does not know, and do nothing.
+// An emulator may accept advice that it does not know, and do nothing. Valgrind would read the page
+// itself if it were passed as a buffer.
 bool isUnreadable(const std::byte* at) noexcept {
-  return rawSyscall(SYS_faccessat, AT_FDCWD, at, F_OK) == -EFAULT;
+  constexpr int kPopulateRead = 22;
+  return rawSyscall(SYS_madvise, at, pageSize(), kPopulateRead) == -EFAULT;
 }
 
 }  // namespace
