@@ -78,7 +78,7 @@ void Listener::close() noexcept {
   if (!use) return;
   use->close();
   // The descriptor stays open until a parked accept() has run, which may take long.
-  if (!adopted_) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  if (!adopted_ && !use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
 }
 
 Result<Conn> Listener::accept(const Deadline& by) {

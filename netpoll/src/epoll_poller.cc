@@ -2,8 +2,11 @@
 
 #include <gort/internal/check.h>
 #include <gort/internal/syscall.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+
+#include <utility>
 
 #include "poll_desc.h"
 
@@ -19,6 +22,22 @@ constexpr std::uint64_t kBellKey = 0;
 constinit EpollPoller thePoller;
 
 }  // namespace
+
+struct AtFork {
+  AtFork() noexcept {
+    ::pthread_atfork([] { ++thePoller.forks_; }, nullptr, [] { thePoller.forgetInChild(); });
+  }
+};
+[[gnu::init_priority(101)]] const AtFork kAtFork;
+
+// Two processes on one set would take each other's events.
+void EpollPoller::forgetInChild() noexcept {
+  for (int* fd : {&epoll_, &bell_}) {
+    if (*fd >= 0) rawSyscall(SYS_close, std::exchange(*fd, -1));
+  }
+  lock_ = open_ = false;
+  ++generation_;
+}
 
 EpollPoller& EpollPoller::instance() noexcept { return thePoller; }
 

@@ -56,6 +56,7 @@ Result<Socket> PollDesc::adopt(int fd) noexcept {
     return error;
   }
   desc->fd_ = fd;
+  desc->forksBefore_ = EpollPoller::instance().forks();
   const std::uint64_t generation = (desc->state_.load() >> kGenerationShift) + 1;
   desc->state_.store(generation << kGenerationShift, std::memory_order_release);
   return Socket(desc);
@@ -117,18 +118,28 @@ void Release::operator()(PollDesc* desc) const noexcept {
   if ((desc->state_.fetch_or(PollDesc::kReleased) & PollDesc::kUses) == 0) desc->recycle();
 }
 
+bool PollDesc::hasBeenForked() const noexcept {
+  return forksBefore_ != EpollPoller::instance().forks();
+}
+
 std::error_code PollDesc::ensureRegistered(G& self, std::uint32_t events) noexcept {
   EpollPoller& poller = EpollPoller::instance();
+  if (const std::error_code error = poller.open()) return error;  // a fork has closed it
   gort::detail::usePoller(self, poller);
-  if ((registered_.load(std::memory_order_acquire) & events) == events) return {};
+  const std::uint32_t stamp = poller.generation() << 16;
+  const auto watched = [&](std::memory_order order) {
+    const std::uint32_t word = registered_.load(order) ^ stamp;
+    return word >> 16 == 0 ? word : 0;
+  };
+  if ((watched(std::memory_order_acquire) & events) == events) return {};
 
   // Writability is asked for only once it is needed: a new socket would report it at once.
   spinLock(lock_);
-  const std::uint32_t before = registered_.load(std::memory_order_relaxed);
+  const std::uint32_t before = watched(std::memory_order_relaxed);
   const std::uint64_t key = (state_.load() >> kGenerationShift << kGenerationShift) |
                             reinterpret_cast<std::uintptr_t>(this);
   const std::error_code error = poller.watch(fd_, before | events, key, before == 0);
-  if (!error) registered_.store(before | events, std::memory_order_release);
+  if (!error) registered_.store(stamp | before | events, std::memory_order_release);
   spinUnlock(lock_);
   return error;
 }

@@ -78,6 +78,9 @@ class alignas(64) PollDesc {
   }
   void setDrained(bool drained) noexcept { drained_ = drained; }
 
+  /// Whether another process may have it too.
+  bool hasBeenForked() const noexcept;
+
   /// For a listener, with the reader's lock.
   std::uint32_t acceptedInARow = 0;
 
@@ -124,11 +127,12 @@ class alignas(64) PollDesc {
 
   std::atomic<std::uint64_t> state_{kClosed};
   int fd_ = -1;
+  std::uint32_t forksBefore_ = 0;
   bool drained_ = false;
   std::atomic<bool> peerGone_{false};
 
-  std::atomic<bool> lock_{false};  // over writes to the next five
-  std::atomic<std::uint32_t> registered_{0};
+  std::atomic<bool> lock_{false};             // over writes to the next five
+  std::atomic<std::uint32_t> registered_{0};  // events, below the poller's generation
   std::atomic<std::uint32_t> hangUps_{0};
   bool watching_ = false;
   bool nextByteSent_ = false;
