@@ -146,12 +146,12 @@ class App {
     const std::string_view first = awaitStopSignal().value_or("an error");
     const auto acceptUntil = Clock::now() + config_.drainDelay;
     server_.announceShutdown();
-    log_.writeParts(LogLevel::kInfo, {first, ": draining; a second signal exits at once"});
+    log_.writeParts(LogLevel::kInfo, {first, ": draining; Ctrl-C now exits at once"});
     ::sd_notify(0, "STOPPING=1");
 
-    auto second = awaitStopSignal(acceptUntil);
+    auto second = awaitInterrupt(acceptUntil);
     server_.shutdown();
-    if (!second) second = awaitStopSignal(acceptUntil + config_.drainTimeout);
+    if (!second) second = awaitInterrupt(acceptUntil + config_.drainTimeout);
     const std::uint64_t open = server_.stats().openConnections;
     log_.writeParts(LogLevel::kWarn, {second.value_or("--drain-timeout is over"),
                                       ": exiting; connections cut: ", std::to_string(open)});

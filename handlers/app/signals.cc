@@ -39,4 +39,11 @@ std::optional<std::string_view> awaitStopSignal(Clock::time_point until) noexcep
   }
 }
 
+std::optional<std::string_view> awaitInterrupt(Clock::time_point until) noexcept {
+  for (;;) {
+    const auto name = awaitStopSignal(until);
+    if (name != "SIGTERM") return name;
+  }
+}
+
 }  // namespace gort::app

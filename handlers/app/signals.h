@@ -16,4 +16,7 @@ void prepareSignals() noexcept;
 std::optional<std::string_view> awaitStopSignal(
     Clock::time_point until = Clock::time_point::max()) noexcept;
 
+/// The same for SIGINT alone. Supervisors repeat SIGTERM, so only a Ctrl-C shows impatience.
+std::optional<std::string_view> awaitInterrupt(Clock::time_point until) noexcept;
+
 }  // namespace gort::app

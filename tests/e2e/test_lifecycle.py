@@ -136,6 +136,22 @@ class Stop(Case):
         server.process.send_signal(signal.SIGINT)
         self.assertEqual(server.exit_status(), 1)
 
+    def test_a_repeated_sigterm_cuts_nothing(self):
+        server = self.start("--drain-timeout", "1h")
+        busy = server.connect()
+        busy.socket.sendall(b"PUT /echo HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nx")
+
+        def taken():
+            return re.search(r"ShdPnd:\s+0+\n", server.proc("status").read_text())
+
+        wait_until(lambda: server.metric("gort_http_open_connections") == 1, "the connection")
+        for _ in range(3):
+            server.process.terminate()
+            wait_until(taken, "the signal to be taken")
+        busy.socket.sendall(b"y")
+        self.assertEqual(busy.reply().body, b"xy")
+        self.assertEqual(server.exit_status(), 0)
+
     def test_stray_signals_do_not_stop_it(self):
         server = self.start()
         for number in (signal.SIGPIPE, signal.SIGURG, signal.SIGSTOP, signal.SIGCONT):
