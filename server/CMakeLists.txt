@@ -7,6 +7,7 @@ add_library(gort_http STATIC
   src/date.cc
   src/exchange.cc
   src/head_rules.cc
+  src/linger.cc
   src/memory_budget.cc
   src/output.cc
   src/reply_writer.cc

@@ -4,6 +4,7 @@
 // meanwhile is served by switch, with no signal and no thread.
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
+#include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -53,6 +54,12 @@ Result<> shutDown(const Socket& socket, int how) {
   gort::detail::tellRelease(&network);
   const long result = rawSyscall(SYS_shutdown, use->fd(), how);
   return result < 0 ? systemError(result) : Result<>();
+}
+
+std::size_t queued(const PollDesc& desc, unsigned long queue) noexcept {
+  int bytes = 0;
+  rawSyscall(SYS_ioctl, desc.fd(), queue, &bytes);
+  return static_cast<std::size_t>(bytes);
 }
 
 template <class Send>
@@ -132,10 +139,28 @@ Result<std::size_t> Conn::tryPeek(std::span<char> into) {
   return tryReceive(socket_, into, MSG_PEEK);
 }
 
-bool Conn::hasInput() const noexcept {
+void Conn::wakeReader() noexcept {
+  if (const PollDesc::Use use(socket_); use) use->nudge(kRead);
+}
+
+std::size_t Conn::unread() const noexcept {
   const PollDesc::Use use(socket_);
-  int bytes = 0;
-  return use && rawSyscall(SYS_ioctl, use->fd(), FIONREAD, &bytes) == 0 && bytes > 0;
+  return use ? queued(*use, SIOCINQ) : 0;
+}
+
+std::size_t Conn::unsent() const noexcept {
+  const PollDesc::Use use(socket_);
+  return use ? queued(*use, SIOCOUTQNSD) : 0;
+}
+
+std::size_t Conn::unacknowledged() const noexcept {
+  const PollDesc::Use use(socket_);
+  const std::size_t bytes = use ? queued(*use, SIOCOUTQ) : 0;
+  if (bytes == 0) return 0;
+  // A reset drops the bytes and the peer, but not the count.
+  sockaddr_in6 peer{};
+  socklen_t size = sizeof peer;
+  return rawSyscall(SYS_getpeername, use->fd(), &peer, &size) == -ENOTCONN ? 0 : bytes;
 }
 
 Result<> Conn::write(std::string_view bytes, const Deadline& by) {

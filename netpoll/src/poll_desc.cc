@@ -67,6 +67,7 @@ void PollDesc::recycle() noexcept {
   for (Side& side : sides_) {
     if (side.pending()) side.stop();
     side.slot.take();
+    side.nudged.store(false, std::memory_order_relaxed);
     if (side.wakeFd.load() >= 0) rawSyscall(SYS_close, side.wakeFd.exchange(-1));
   }
   drained_ = watching_ = nextByteSent_ = false;

@@ -70,6 +70,8 @@ class alignas(64) PollDesc {
   /// With that side's lock, after a call has failed with EAGAIN. Returns when it is worth trying
   /// again.
   Result<> wait(Direction direction, const Deadline& by) noexcept;
+  /// Ends that side's wait, or its next one, as an event would.
+  void nudge(Direction direction) noexcept;
 
   /// With the reader's lock: whether the last read emptied the socket, so that the next one can
   /// wait first. An end or urgent data also cuts a read short, and brings no further event.
@@ -102,11 +104,13 @@ class alignas(64) PollDesc {
     static Nanos onTimer(Timer& self, Nanos now, GList& woken) noexcept;
     bool ensureTimer(Nanos at) noexcept;
     G* poke() noexcept;
+    bool takeNudge() noexcept { return nudged.load() && nudged.exchange(false); }
 
     Mutex lock;
     PollSlot<G> slot;
-    std::atomic<Nanos> timerAt{0};  // 0 once it has fired
-    std::atomic<int> wakeFd{-1};    // for a plain thread, which waits in ppoll
+    std::atomic<Nanos> timerAt{0};    // 0 once it has fired
+    std::atomic<int> wakeFd{-1};      // for a plain thread, which waits in ppoll
+    std::atomic<bool> nudged{false};  // set before a poke, as kClosed is
   };
 
   // state_: the generation, two flags, and the number of Uses.

@@ -50,7 +50,7 @@ Result<> PollDesc::waitAsGoroutine(G& self, Direction direction, const Deadline&
   for (;;) {
     const bool event = side.slot.flagged() && (side.slot.take() & PollSlot<G>::kEvent) != 0;
     if (closed()) return std::errc::operation_canceled;
-    if (event) return {};
+    if (event || side.takeNudge()) return {};
     if (by.stopToken().stop_requested()) return std::errc::operation_canceled;
     if (!side.ensureTimer(toNanos(by.at()))) return std::errc::timed_out;
     park(self, reading ? WaitReason::kSocketRead : WaitReason::kSocketWrite, commit, &side.slot);
@@ -66,6 +66,7 @@ Result<> PollDesc::waitAsThread(Side& side, short events, const Deadline& by) no
   const Nanos longest = files[1].fd >= 0 ? kNever : 10 * kMilli;
   for (;;) {
     if (closed()) return std::errc::operation_canceled;
+    if (side.takeNudge()) return {};
     if (const std::error_code error = by.error()) return error;
     timespec left = toTimespec(std::clamp<Nanos>(toNanos(by.at()) - nanotime(), 0, longest));
     const long count = rawSyscall(SYS_ppoll, files, 2, &left, nullptr, 0);
@@ -101,6 +102,12 @@ Result<> PollDesc::waitStoppably(Direction direction, short events, const Deadli
 
 Result<> PollDesc::wait(Direction direction, const Deadline& by) noexcept {
   return waitStoppably(direction, direction == kRead ? POLLIN : POLLOUT, by);
+}
+
+void PollDesc::nudge(Direction direction) noexcept {
+  const Section section(MayMove::kNo);
+  sides_[direction].nudged.store(true);
+  if (G* g = sides_[direction].poke()) ready(*g);
 }
 
 Result<> PollDesc::waitPeerGone(const Deadline& by) noexcept {

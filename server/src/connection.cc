@@ -8,6 +8,7 @@
 
 #include "block_pool.h"
 #include "exchange.h"
+#include "linger.h"
 
 namespace gort::http::detail {
 namespace {
@@ -19,9 +20,7 @@ constexpr std::chrono::milliseconds kNewcomerGrace{250};
 class Connection {
  public:
   Connection(ServerState& server, net::Conn& conn) noexcept
-      : server_(server),
-        transport_(conn),
-        entry_(server.roster, conn, server.options.tls.has_value()) {}
+      : server_(server), transport_(conn), entry_(server.roster, conn) {}
 
   void run() {
     serve();
@@ -50,15 +49,25 @@ class Connection {
   void serve() {
     const auto accepted = Clock::now();
     nextRequestBy_ = accepted + server_.options.headerTimeout;
-    const auto graceEnds = std::min(accepted + kNewcomerGrace, nextRequestBy_);
-    while (fresh_ && transport_.waitReadable(graceEnds)) {
-      if (!proceed()) return;
-    }
-    while (entry_.enterIdle()) {
-      const Result<> waited = transport_.waitReadable(nextRequestBy_);
-      if (!waited) return reportIfOurs(waited.error());
-      if (!entry_.leaveIdle() || !proceed()) return;
-    }
+    graceEnds_ = accepted + kNewcomerGrace;
+    do {
+      // Even with a deadline in the past, this finds input that has come.
+      const Result<> waited = transport_.waitReadable(
+          server_.roster.draining() ? std::min(graceEnds_, nextRequestBy_) : nextRequestBy_);
+      if (!waited) {
+        reportIfOurs(waited.error());
+        return takeLeave();
+      }
+    } while (proceed());
+  }
+
+  // Ends a connection that is between requests. Its last reply may still be in the kernel.
+  [[gnu::noinline]] void takeLeave() {
+    net::Conn& socket = transport_.socket();
+    if (socket.unacknowledged() == 0) return;
+    if (!transport_.shutdownWrite(server_.options.ioTimeout)) return;
+    char sink[1024];
+    (void)linger(server_, socket, sink);
   }
 
   [[gnu::noinline]] void reportIfOurs(std::error_code error) const {
@@ -87,7 +96,11 @@ class Connection {
       return false;
     }
     const Result<> shaken = transport_.acceptTls(*server_.options.tls, nextRequestBy_);
-    if (shaken) return beginJob(), true;
+    if (shaken) {
+      graceEnds_ = Clock::now() + kNewcomerGrace;
+      beginJob();
+      return true;
+    }
     server_.report(Problem::Source::kClient, "the TLS handshake with " +
                                                  transport_.socket().peerAddress().toString() +
                                                  " failed: " + shaken.error().message());
@@ -99,10 +112,14 @@ class Connection {
     switch (exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt)) {
       case Exchange::Outcome::kServed:
         fresh_ = false;
+        graceEnds_ = {};
         nextRequestBy_ = exchange->now() + server_.options.idleTimeout;
         return true;
       case Exchange::Outcome::kNothing:
         return true;
+      case Exchange::Outcome::kEnded:
+        takeLeave();
+        break;
       case Exchange::Outcome::kClosed:
         break;
     }
@@ -113,6 +130,7 @@ class Connection {
   Transport transport_;
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
+  Clock::time_point graceEnds_;
   bool fresh_ = true;  // until the first reply
 };
 

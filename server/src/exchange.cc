@@ -7,21 +7,14 @@
 #include <new>
 #include <string>
 
+#include "linger.h"
+
 namespace gort::http::detail {
 namespace {
 
-using namespace std::chrono_literals;
 using Step = RequestParser::Step;
 
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
-
-/// How long a closing connection keeps reading: in all, and without a byte.
-struct Patience {
-  Clock::duration total;
-  Clock::duration silence;
-};
-constexpr Patience kLinger{30s, 2s};
-constexpr Patience kLingerWhileDraining{1s, 100ms};
 
 }  // namespace
 
@@ -35,7 +28,7 @@ Exchange::Exchange(ServerState& server, Transport& transport) noexcept
 Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
   const auto size = transport_.tryRead(parser_.space());
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
-  if (!size || *size == 0) return Outcome::kClosed;
+  if (!size || *size == 0) return Outcome::kEnded;
   parser_.commit(*size);
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
@@ -58,8 +51,7 @@ Exchange::Outcome Exchange::serveRequests() {
       case Step::kComplete:
         handle();
         if (!writer_.keepAlive()) {
-          output_.finish();
-          if (clientMaySendMore()) linger();
+          finish(clientMaySendMore());
           return Outcome::kClosed;
         }
         beginJob(clock_.now());
@@ -175,8 +167,7 @@ void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
   if (server_.options.onAccess) {
     logAccess({.method = parser_.message().method, .target = parser_.message().target}, {}, start);
   }
-  output_.finish();
-  linger();
+  finish(true);
 }
 
 void Exchange::logAccess(const Message& message, std::string_view version,
@@ -197,19 +188,15 @@ bool Exchange::clientMaySendMore() const noexcept {
   return parser_.message().keepAlive || !parser_.surplus().empty() || transport_.secure();
 }
 
-// Closing with unread input sends a reset, which can destroy the reply before it has been read.
-void Exchange::linger() {
+void Exchange::finish(bool expectInput) {
+  output_.finish();
   timer_.stop();
   if (output_.failed()) return;
-  const std::span<char> sink = parser_.discard();
-  const auto start = Clock::now();
-  for (;;) {
-    const Patience& patience = server_.roster.draining() ? kLingerWhileDraining : kLinger;
-    const auto now = Clock::now();
-    if (now - start >= patience.total) return;
-    const auto size = transport_.socket().read(sink, now + patience.silence);
-    if (!size || *size == 0) return;
-  }
+  net::Conn& socket = transport_.socket();
+  // What is on the wire gets there before any reset. But a drain ends the process, and in a
+  // container the kernel's retransmissions with it.
+  if (!expectInput && !server_.roster.draining() && socket.unsent() == 0) return;
+  (void)linger(server_, socket, parser_.discard());
 }
 
 }  // namespace gort::http::detail

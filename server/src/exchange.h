@@ -21,6 +21,7 @@ class Exchange {
   enum class Outcome {
     kNothing,  ///< The wake-up brought no request.
     kServed,   ///< Every request has its reply, and more may follow.
+    kEnded,    ///< No request will come, but earlier replies may still be on their way.
     kClosed,
   };
 
@@ -46,7 +47,7 @@ class Exchange {
   void callHandler(const Route& route);
   void logAccess(const Message& message, std::string_view version, Clock::time_point since);
   bool clientMaySendMore() const noexcept;
-  void linger();
+  void finish(bool expectInput);
 
   ServerState& server_;
   Transport& transport_;

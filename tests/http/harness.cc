@@ -21,6 +21,7 @@ namespace gort::http::test {
 namespace {
 
 constexpr std::chrono::seconds kPatience{30};
+constexpr int kMostDescriptors = 256;
 
 std::atomic<bool> serverSpeaksTls{false};
 
@@ -42,7 +43,6 @@ int otherEndOf(int socket) {
   const in_port_t port = portOf(socket, ::getsockname);
   int other = 0;
   await([&] {
-    constexpr int kMostDescriptors = 256;
     for (other = 0; other < kMostDescriptors; ++other) {
       if (portOf(other, ::getpeername) == port) return true;
     }
@@ -113,6 +113,25 @@ Client& Client::deliver(std::string_view bytes) {
     std::this_thread::sleep_for(std::chrono::microseconds(1));
   }
   return *this;
+}
+
+Client& Client::awaitArrival() {
+  await([&] { return !hasQueued(socket_, SIOCOUTQ); });
+  return *this;
+}
+
+void Client::awaitServersEnd() {
+  constexpr int kEstablished = 1;
+  const in_port_t port = portOf(socket_, ::getsockname);
+  await([&] {
+    for (int other = 0; other < kMostDescriptors; ++other) {
+      tcp_info info{};
+      socklen_t size = sizeof info;
+      ::getsockopt(other, IPPROTO_TCP, TCP_INFO, &info, &size);
+      if (info.tcpi_state == kEstablished && portOf(other, ::getpeername) == port) return false;
+    }
+    return true;
+  });
 }
 
 bool Client::closedProperly() const { return !tls_ || tls_->sawClosingAlert(); }

@@ -57,6 +57,10 @@ class Client {
   bool readable() const;
   /// TCP segments with data that have arrived so far, but for a handshake's.
   std::uint32_t segmentsReceived() const;
+  /// Returns once the server's kernel has all that was sent.
+  Client& awaitArrival();
+  /// Returns once the server, which must be in this process, has shut down or closed its end.
+  void awaitServersEnd();
 
  private:
   void sendRaw(std::string_view bytes);

@@ -65,6 +65,35 @@ TEST_P(Conns, PeeksAndEndsAWaitingReadWithoutEndingWrites) {
   });
 }
 
+TEST(Conn, AWakeUpEndsOneWaitWhetherItComesBeforeOrDuring) {
+  const auto check = [] {
+    Pair pair;
+    char byte = 0;
+    for (const bool before : {true, false}) {
+      EXPECT_EQ(pair.server.tryRead({&byte, 1}).error(), std::errc::operation_would_block);
+      std::jthread waker([&] { pair.server.wakeReader(); });
+      if (before) waker.join();
+      EXPECT_TRUE(pair.server.waitReadable(30s));
+    }
+    EXPECT_EQ(pair.server.read({&byte, 1}, 1ms).error(), std::errc::timed_out);
+    EXPECT_EQ(pair.server.waitReadable(1ms).error(), std::errc::timed_out);
+  };
+  check();
+  runToEnd({.procs = 1}, check);
+}
+
+TEST(Conn, CountsWhatTheKernelHoldsUntilAReset) {
+  Pair pair;
+  EXPECT_EQ(pair.server.write(std::string(64 << 20, 'a'), 20ms).error(), std::errc::timed_out);
+  EXPECT_GT(pair.client.unread(), 0U);
+  EXPECT_GT(pair.server.unsent(), 0U);
+  EXPECT_GT(pair.server.unacknowledged(), 0U);
+  pair.client.close();
+  char byte = 0;
+  EXPECT_EQ(pair.server.read({&byte, 1}, 30s).error(), std::errc::connection_reset);
+  EXPECT_EQ(pair.server.unacknowledged(), 0U);
+}
+
 TEST(Listeners, CloseThePortBeforeAParkedAcceptHasRun) {
   runToEnd(kInOrder, [] {
     net::Listener listener = net::listen("127.0.0.1:0").value();

@@ -68,8 +68,18 @@ class Conn {
   Result<std::size_t> tryRead(std::span<char> into);
   /// Like tryRead(), but leaves the bytes for the next read.
   Result<std::size_t> tryPeek(std::span<char> into);
-  /// Whether bytes have come that nobody has read. Any thread may ask, also beside a reader.
-  bool hasInput() const noexcept;
+  /// Makes a waitReadable() return: the one that waits now, or else the next that would. A read()
+  /// may use that up instead, and waits on. Any goroutine or thread may call it.
+  void wakeReader() noexcept;
+
+  /// What the kernel holds, in bytes; 0 once closed. Any thread may ask, also beside other calls.
+  std::size_t unread() const noexcept;
+  bool hasInput() const noexcept { return unread() > 0; }
+  /// Written, and yet to be put on the wire. A shutdownWrite() counts as one byte.
+  std::size_t unsent() const noexcept;
+  /// The same, and what is on its way. These are lost if input comes after close(), or is unread
+  /// then, since the kernel resets the connection. 0 after a reset.
+  std::size_t unacknowledged() const noexcept;
 
   /// Writes all the bytes, with no other write between them. Waits.
   Result<> write(std::string_view bytes, const Deadline& by = {});

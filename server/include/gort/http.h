@@ -314,8 +314,8 @@ class Server {
   /// every reply ends its connection, but the server goes on accepting. Works from any thread.
   void announceShutdown() noexcept;
 
-  /// Stops accepting and closes idle connections. Requests in flight finish, with
-  /// `Connection: close`. Does not wait, and needs no P: any goroutine or thread may call it.
+  /// Closes the port. Requests that have come are answered, and each connection ends once its
+  /// client has the replies. Does not wait, and needs no P: any goroutine or thread may call it.
   void shutdown() noexcept;
 
   /// Whether announceShutdown() or shutdown() has been called. Works from any thread.

@@ -1,0 +1,52 @@
+#include "linger.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace gort::http::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a client that has everything may go on sending: in all, and without a byte. Some
+/// systems drop even a reply that has arrived when a reset follows it.
+struct Patience {
+  Clock::duration total;
+  Clock::duration silence;
+};
+constexpr Patience kUsually{30s, 2s};
+constexpr Patience kWhileDraining{1s, 100ms};
+
+// No event tells of an acknowledgement.
+constexpr Clock::duration kLookEvery = 100ms;
+
+}  // namespace
+
+Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> sink) {
+  const auto start = Clock::now();
+  auto heard = start;
+  auto progressed = start;
+  std::size_t owed = std::numeric_limits<std::size_t>::max();
+  for (bool sending = true;;) {
+    const Patience& patience = server.roster.draining() ? kWhileDraining : kUsually;
+    const auto now = Clock::now();
+    auto until = std::min(heard + patience.silence, start + patience.total);
+    if (!sending || now >= until) {
+      const std::size_t left = socket.unacknowledged();
+      if (left <= 1) return {};  // the FIN alone is not worth a wait
+      if (left < owed) progressed = now;
+      owed = left;
+      if (now - progressed >= server.options.ioTimeout) return std::errc::timed_out;
+      until = now + kLookEvery;
+    }
+    if (!sending) {
+      sleep(until);
+    } else if (const auto size = socket.read(sink, until); size && *size > 0) {
+      heard = Clock::now();
+    } else {
+      sending = size.error() == std::errc::timed_out;
+    }
+  }
+}
+
+}  // namespace gort::http::detail

@@ -1,0 +1,102 @@
+// No end of a connection, and no shutdown, loses a request that has come or a reply that has left.
+#include <gmock/gmock.h>
+
+#include "http/harness.h"
+
+namespace gort::http::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// More than a client's kernel takes unread, and less than the server's does.
+const std::string kQueued = noise(512 << 10);
+
+class Stopping : public ServerTest {
+ protected:
+  /// With /queued, and /gate, which waits for the test.
+  void makeWithRoutes(ServerOptions options = {}) {
+    make(std::move(options));
+    server().route("/queued", [this](const Request&, Response& response) {
+      response.send(kQueued);
+      reached_.release();
+    });
+    server().route("/gate", [this](const Request&, Response& response) {
+      reached_.release();
+      gate_.acquire(30s).value();
+      response.send("gate");
+    });
+  }
+  void awaitHandler() { reached_.acquire(30s).value(); }
+  void openGate() { gate_.release(); }
+
+  /// Sends once the server is done with the connection, and only then reads.
+  static void expectQueuedDespiteMoreInput(Client& client) {
+    client.awaitServersEnd();
+    std::this_thread::sleep_for(250ms);  // a silence that a drain would take for the end
+    client.send(get("/echo"));
+    EXPECT_TRUE(client.reply().body == kQueued);
+    EXPECT_EQ(client.rest(), "");
+    EXPECT_TRUE(client.closedProperly());
+  }
+
+ private:
+  Semaphore reached_{0};
+  Semaphore gate_{0};
+};
+INSTANTIATE_TEST_SUITE_P(At, Stopping, testing::Values(0, 1, 2, 8, kOverTls), procsName);
+
+TEST_P(Stopping, AShutdownDeliversTheQueuedReplyOfAnIdleConnection) {
+  makeWithRoutes();
+  start();
+  Client client(port());
+  client.send(get("/queued"));
+  awaitHandler();
+  server().shutdown();
+  expectQueuedDespiteMoreInput(client);
+}
+
+TEST_P(Stopping, SoDoesAnIdleTimeout) {
+  makeWithRoutes({.idleTimeout = 1ms});
+  start();
+  Client client(port());
+  client.send(get("/queued"));
+  awaitHandler();
+  expectQueuedDespiteMoreInput(client);
+}
+
+TEST_P(Stopping, SoDoesACloseThatTheClientAskedFor) {
+  makeWithRoutes();
+  start();
+  Client client(port());
+  client.send(get("/queued", "Connection: close\r\n"));
+  awaitHandler();
+  expectQueuedDespiteMoreInput(client);
+}
+
+TEST_P(Stopping, ARequestBehindAReplyInProgressIsAnswered) {
+  const std::string large = noise(8 << 20);
+  make().route("/large", [large](const Request&, Response& response) { response.send(large); });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.send(get("/large")).replyHead().header("Connection"), std::nullopt);
+  client.send(post("/echo", "second")).awaitArrival();
+  server().shutdown();
+  EXPECT_TRUE(client.read(large.size()) == large);
+  EXPECT_EQ(client.reply().body, "second");
+  EXPECT_EQ(client.rest(), "");
+}
+
+TEST_P(Stopping, AClientThatResetsEndsTheWaitForIt) {
+  makeWithRoutes({.ioTimeout = 1h});
+  start();
+  Client client(port());
+  client.send(get("/queued")).finishSending();
+  awaitHandler();
+  server().shutdown();
+  client.awaitServersEnd();
+  client.close();
+  join();
+}
+
+}  // namespace
+}  // namespace gort::http::test
