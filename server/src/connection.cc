@@ -20,7 +20,10 @@ constexpr std::chrono::milliseconds kNewcomerGrace{250};
 class Connection {
  public:
   Connection(ServerState& server, net::Conn& conn) noexcept
-      : server_(server), transport_(conn), entry_(server.roster, conn) {}
+      : server_(server),
+        transport_(conn),
+        cutoff_(server.shutdownAnnounced, transport_),
+        entry_(server.roster, conn) {}
 
   void run() {
     serve();
@@ -36,8 +39,8 @@ class Connection {
   /// An Exchange in a pooled block.
   class Pooled {
    public:
-    Pooled(ServerState& server, Transport& transport)
-        : exchange_(new (block_.data()) Exchange(server, transport)) {}
+    explicit Pooled(Connection& of)
+        : exchange_(new (block_.data()) Exchange(of.server_, of.transport_, of.cutoff_)) {}
     Exchange* operator->() const noexcept { return exchange_.get(); }
 
    private:
@@ -92,7 +95,7 @@ class Connection {
     const auto size = transport_.socket().tryPeek({&first, 1});
     if (!size || *size == 0) return size.error() == std::errc::operation_would_block;
     if (first != kTlsHandshake) {
-      Pooled(server_, transport_)->refuse({400, "this is not TLS, but the port speaks HTTPS"});
+      Pooled(*this)->refuse({400, "this is not TLS, but the port speaks HTTPS"});
       return false;
     }
     const Result<> shaken = transport_.acceptTls(*server_.options.tls, nextRequestBy_);
@@ -108,7 +111,7 @@ class Connection {
   }
 
   [[gnu::noinline]] bool serveBurst() {
-    const Pooled exchange(server_, transport_);
+    const Pooled exchange(*this);
     switch (exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt)) {
       case Exchange::Outcome::kServed:
         fresh_ = false;
@@ -128,6 +131,7 @@ class Connection {
 
   ServerState& server_;
   Transport transport_;
+  Cutoff cutoff_;
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
   Clock::time_point graceEnds_;

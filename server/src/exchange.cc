@@ -18,18 +18,19 @@ constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
 }  // namespace
 
-Exchange::Exchange(ServerState& server, Transport& transport) noexcept
+Exchange::Exchange(ServerState& server, Transport& transport, Cutoff& cutoff) noexcept
     : server_(server),
       transport_(transport),
+      cutoff_(cutoff),
       output_(transport, clock_, server.counters, server.options.ioTimeout),
-      writer_(output_, clock_, server.shutdownAnnounced),
+      writer_(output_, clock_, cutoff),
       parser_(server.options.maxHeader, server.options.maxBody, server.memory) {}
 
 Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
   const auto size = transport_.tryRead(parser_.space());
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
   if (!size || *size == 0) return Outcome::kEnded;
-  parser_.commit(*size);
+  commit(*size);
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   headBy_ = firstHeadBy;
@@ -73,6 +74,11 @@ Exchange::Outcome Exchange::serveRequests() {
   }
 }
 
+void Exchange::commit(std::size_t size) noexcept {
+  parser_.commit(size);
+  cutoff_.countRead(size);
+}
+
 bool Exchange::readMore(Step step) {
   if (parser_.takeContinue()) output_.append(kContinue);
   output_.flush();
@@ -86,7 +92,7 @@ bool Exchange::readMore(Step step) {
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   if (size && *size > 0) {
-    parser_.commit(*size);
+    commit(*size);
     return true;
   }
   if (size) {
@@ -104,7 +110,8 @@ void Exchange::handle() {
   const Clock::time_point readAt = clock_.now();
   timer_.start(times, readAt);
   const bool quick = route.options.quick;
-  writer_.begin({parser_.isHead(), message.http10, message.keepAlive, quick});
+  writer_.begin(
+      {parser_.isHead(), message.http10, message.keepAlive, quick, parser_.surplus().size()});
   if (!quick) {
     output_.flush();
     if (output_.failed()) return;

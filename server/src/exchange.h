@@ -25,7 +25,7 @@ class Exchange {
     kClosed,
   };
 
-  Exchange(ServerState& server, Transport& transport) noexcept;
+  Exchange(ServerState& server, Transport& transport, Cutoff& cutoff) noexcept;
 
   /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
   /// request's head. Waits.
@@ -42,6 +42,7 @@ class Exchange {
 
  private:
   Outcome serveRequests();
+  void commit(std::size_t size) noexcept;
   bool readMore(RequestParser::Step step);
   void handle();
   void callHandler(const Route& route);
@@ -51,6 +52,7 @@ class Exchange {
 
   ServerState& server_;
   Transport& transport_;
+  Cutoff& cutoff_;
   std::optional<Clock::time_point> headBy_;
   Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;

@@ -146,7 +146,7 @@ void ReplyWriter::writeFields() {
 void ReplyWriter::writeHead(std::optional<std::uint64_t> length) {
   if (!terms_.quick) clock_.refresh();
   const bool endsAtClose = !length && terms_.http10 && sendsBody();
-  if (endsAtClose || draining_.load(std::memory_order_relaxed)) closeConnection();
+  if (endsAtClose || cutoff_.reached(terms_.surplus)) closeConnection();
   output_.countReply(status_);
 
   if (status_ == 200) {

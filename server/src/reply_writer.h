@@ -8,6 +8,7 @@
 
 #include "buffer.h"
 #include "burst_clock.h"
+#include "cutoff.h"
 #include "output.h"
 #include "server_timing.h"
 
@@ -21,10 +22,11 @@ class ReplyWriter {
     bool http10 = false;
     bool keepAlive = false;
     bool quick = false;  ///< The clock is fresh, and the reply may wait for others in the buffer.
+    std::size_t surplus = 0;  ///< Bytes that have been read beyond the request.
   };
 
-  ReplyWriter(Output& output, BurstClock& clock, const std::atomic<bool>& draining) noexcept
-      : output_(output), clock_(clock), draining_(draining) {}
+  ReplyWriter(Output& output, BurstClock& clock, Cutoff& cutoff) noexcept
+      : output_(output), clock_(clock), cutoff_(cutoff) {}
 
   void begin(Terms terms) noexcept;
   /// Completes whatever the handler has left open. Waits.
@@ -73,7 +75,7 @@ class ReplyWriter {
 
   Output& output_;
   BurstClock& clock_;
-  const std::atomic<bool>& draining_;
+  Cutoff& cutoff_;
   Terms terms_;
   State state_ = State::kDone;
   int status_ = 200;

@@ -33,6 +33,13 @@ class Transport {
   Result<std::size_t> read(std::span<char> into, const Deadline& by) {
     return tls_ ? forgiveTruncation(tls_->read(into, by)) : socket_.read(into, by);
   }
+  bool holdsInput() const noexcept { return tls_ && tls_->holdsInput(); }
+  /// At least as much as has come and can be read; 0 if nothing has.
+  std::size_t unreadAtMost() const noexcept {
+    constexpr std::size_t kTwoRecords = std::size_t{34} << 10;  // one decrypted, one read ahead
+    return socket_.unread() + (holdsInput() ? kTwoRecords : 0);
+  }
+
   Result<> write(std::string_view bytes, const Deadline& by) {
     return tls_ ? tls_->write(bytes, by) : socket_.write(bytes, by);
   }

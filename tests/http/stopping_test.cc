@@ -98,5 +98,42 @@ TEST_P(Stopping, AClientThatResetsEndsTheWaitForIt) {
   join();
 }
 
+TEST_P(Stopping, EveryPipelinedRequestThatHasComeIsAnswered) {
+  makeWithRoutes();
+  start();
+  Client client(port());
+  client.send(get("/gate") + post("/echo", "read with the first"));
+  awaitHandler();
+  for (int i = 0; i < 5; ++i) client.send(post("/echo", noise(i * 5000)));
+  client.awaitArrival();
+  server().shutdown();
+  openGate();
+  EXPECT_EQ(client.reply().body, "gate");
+  EXPECT_EQ(client.reply().body, "read with the first");
+  for (int i = 0; i < 5; ++i) {
+    const Reply reply = client.reply();
+    EXPECT_TRUE(reply.body == noise(i * 5000)) << i;
+    EXPECT_EQ(reply.header("Connection").has_value(), i == 4) << i;
+  }
+  EXPECT_EQ(client.rest(), "");
+}
+
+TEST_P(Stopping, AClientThatStaysARequestAheadDoesNotPutItOff) {
+  makeWithRoutes();
+  start();
+  Client client(port());
+  client.send(get("/gate"));
+  awaitHandler();
+  client.send(get("/gate")).awaitArrival();
+  server().shutdown();
+  openGate();
+  EXPECT_EQ(client.reply().header("Connection"), std::nullopt);
+  awaitHandler();
+  client.send(get("/gate")).awaitArrival();
+  openGate();
+  EXPECT_EQ(client.reply().header("Connection"), "close");
+  EXPECT_EQ(client.rest(), "");
+}
+
 }  // namespace
 }  // namespace gort::http::test

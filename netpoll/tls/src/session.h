@@ -27,6 +27,7 @@ class Session {
   /// See Stream.
   Result<> waitReadable(const Deadline& by);
   Result<std::size_t> tryRead(std::span<char> into, const Deadline& by);
+  bool holdsInput() const noexcept { return readable_; }
   Result<> write(std::string_view bytes, const Deadline& by);
   Result<> shutdownWrite(const Deadline& by);
   const std::atomic<bool>& watchPeer();

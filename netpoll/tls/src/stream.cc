@@ -44,6 +44,8 @@ Result<std::size_t> Stream::tryRead(std::span<char> into) {
   return session_->tryRead(into, Clock::time_point());
 }
 
+bool Stream::holdsInput() const noexcept { return session_->holdsInput(); }
+
 Result<> Stream::write(std::string_view bytes, const Deadline& by) {
   return session_->write(bytes, by);
 }

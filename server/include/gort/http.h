@@ -311,7 +311,8 @@ class Server {
   void serve(net::Listener listener);
 
   /// For the time that load balancers need before a shutdown(): draining() is true from now on and
-  /// every reply ends its connection, but the server goes on accepting. Works from any thread.
+  /// a reply ends its connection unless a request has come behind it, but the server goes on
+  /// accepting. Works from any thread.
   void announceShutdown() noexcept;
 
   /// Closes the port. Requests that have come are answered, and each connection ends once its

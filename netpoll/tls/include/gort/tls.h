@@ -79,6 +79,8 @@ class Stream {
   /// Like read(), but fails with operation_would_block instead of waiting for bytes. Waits, for a
   /// writer that is encrypting.
   Result<std::size_t> tryRead(std::span<char> into);
+  /// For the reader: whether the stream holds input that the connection no longer shows.
+  bool holdsInput() const noexcept;
 
   /// Writes all the bytes, with no other write between them. Once it has failed part of the way,
   /// so does every later write. Waits.
