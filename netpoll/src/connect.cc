@@ -68,6 +68,13 @@ long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
   return fd;
 }
 
+std::size_t queueLength(const PollDesc& listener) noexcept {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  rawSyscall(SYS_getsockopt, listener.fd(), IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info.tcpi_unacked;  // that is its meaning for a listener
+}
+
 }  // namespace
 
 Address Conn::localAddress() const noexcept { return localAddressOf(socket_); }
@@ -81,18 +88,47 @@ void Listener::close() noexcept {
   if (!adopted_ && !use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
 }
 
+std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
+  const PollDesc::Use use(socket_);
+  if (!use) return 0;
+  use->close();
+  if (adopted_) return 0;
+  // Without the reader's lock, which a parked accept() keeps until it has run.
+  constexpr int kBeyondAnyQueue = 1 << 18;  // so that a flood cannot keep the port open
+  std::size_t lost = 0;
+  for (int i = 0; i < kBeyondAnyQueue; ++i) {
+    AnyAddress peer;
+    socklen_t size = sizeof peer;
+    const long fd = rawSyscall(SYS_accept4, use->fd(), &peer, &size, kSocketFlags);
+    if (fd < 0 && isConnectionsOwnFault(fd)) continue;
+    if (fd < 0) {
+      if (fd != -EAGAIN) lost += queueLength(*use);
+      break;
+    }
+    if (Result<Conn> conn = accepted(fd, peer.any)) {
+      take(*std::move(conn));
+    } else {
+      ++lost;
+    }
+  }
+  rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  return lost;
+}
+
+Result<Conn> Listener::accepted(long descriptor, const sockaddr& peer) noexcept {
+  Result<Socket> socket = PollDesc::adopt(static_cast<int>(descriptor));
+  if (!socket) return socket.error();
+  (*socket)->peer = Address(peer);
+  return Conn(*std::move(socket));
+}
+
 Result<Conn> Listener::accept(const Deadline& by) {
   const SideLock side(socket_, kRead, by);
   if (side.error()) return side.error();
   for (;;) {
     AnyAddress peer;
     const long fd = takeConnection(*side, peer);
-    if (fd >= 0) {
-      Result<Socket> socket = PollDesc::adopt(static_cast<int>(fd));
-      if (!socket) return socket.error();
-      (*socket)->peer = Address(peer.any);
-      return Conn(*std::move(socket));
-    }
+    if (fd >= 0) return accepted(fd, peer.any);
     if (side->closed()) return std::errc::operation_canceled;
     if (isConnectionsOwnFault(fd)) continue;
     if (fd != -EAGAIN) return systemError(fd);

@@ -45,10 +45,11 @@ void release(ServerState& server) noexcept {
   server.freeSlots.release();
 }
 
-/// Takes over the caller's slot, unless it fails.
-Result<> startConnection(ServerState& server, net::Conn conn) {
+/// Takes over the caller's slot, unless it fails. Without one, the connection waits for one.
+Result<> startConnection(ServerState& server, net::Conn conn, bool hasSlot) {
   server.counters.connectionOpened();
-  const Result<> started = server.spawn([&server, conn = std::move(conn)]() mutable {
+  const Result<> started = server.spawn([&server, conn = std::move(conn), hasSlot]() mutable {
+    if (!hasSlot) server.freeSlots.acquire();
     beginJob();
     detail::serveConnection(server, std::move(conn));
     release(server);
@@ -71,7 +72,7 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
   while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
     beginJob();  // or a rush would count against the connections at its end
     auto conn = listener.accept();
-    const auto started = conn ? startConnection(server, std::move(*conn)) : conn.error();
+    const auto started = conn ? startConnection(server, std::move(*conn), true) : conn.error();
     if (started) {
       pause = kFirstPause;
       continue;
@@ -87,6 +88,11 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
     if (!sleep({pause, stop})) return;
     pause = std::min(2 * pause, kLongestPause);
   }
+}
+
+// A client in the listen queue has connected, and has probably sent its request.
+void closePort(ServerState& server, net::Listener& listener) noexcept {
+  listener.drain([&](net::Conn conn) { (void)startConnection(server, std::move(conn), false); });
 }
 
 }  // namespace
@@ -122,8 +128,13 @@ void Server::serve(net::Listener listener) {
   if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
   // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved. It must
   // outlive the loop, which the same stop request may end before this callback has run.
-  const std::stop_callback closer(state_->stop.get_token(), [&] { listener.close(); });
+  Semaphore closed(0);
+  const std::stop_callback closer(state_->stop.get_token(), [&] {
+    closePort(*state_, listener);
+    closed.release();
+  });
   acceptUntilShutdown(*state_, listener);
+  if (state_->stop.stop_requested()) closed.acquire();
   state_->spawned.wait();
 }
 

@@ -1,6 +1,8 @@
 // No end of a connection, and no shutdown, loses a request that has come or a reply that has left.
 #include <gmock/gmock.h>
 
+#include <deque>
+
 #include "http/harness.h"
 
 namespace gort::http::test {
@@ -133,6 +135,25 @@ TEST_P(Stopping, AClientThatStaysARequestAheadDoesNotPutItOff) {
   openGate();
   EXPECT_EQ(client.reply().header("Connection"), "close");
   EXPECT_EQ(client.rest(), "");
+}
+
+TEST_P(Stopping, ThoseInTheListenQueueAreServedWithinTheLimit) {
+  if (GetParam() == kOverTls) GTEST_SKIP() << "they would wait for their handshakes";
+  makeWithRoutes({.maxConnections = 1});
+  start();
+  Client first(port());
+  first.send(get("/gate"));
+  awaitHandler();
+  std::deque<Client> queued;
+  for (int i = 0; i < 3; ++i) {
+    queued.emplace_back(port()).send(post("/echo", std::to_string(i))).awaitArrival();
+  }
+  server().shutdown();
+  EXPECT_THROW(Client{port()}, std::system_error);
+  for (const Client& client : queued) EXPECT_FALSE(client.readable());
+  openGate();
+  EXPECT_EQ(first.reply().body, "gate");
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(queued[i].reply().body, std::to_string(i));
 }
 
 }  // namespace

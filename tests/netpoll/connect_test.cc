@@ -120,6 +120,30 @@ TEST(Accept, GoesOnAfterDescriptorsRanOut) {
   });
 }
 
+TEST(Listen, ADrainHandsOverTheQueueAndCountsWhatItCannot) {
+  net::Listener listener = net::listen("0").value();
+  const net::Address address = listener.address();
+  std::vector<net::Conn> clients(5);
+  for (net::Conn& client : clients) {
+    client = net::dial(address).value();
+    client.write("x").value();
+    while (client.unacknowledged() > 0) sleep(1ms);  // and so it is in the queue
+  }
+  rlimit before{};
+  ::getrlimit(RLIMIT_NOFILE, &before);
+  std::vector<net::Conn> taken;
+  const std::size_t lost = listener.drain([&](net::Conn conn) {
+    taken.push_back(std::move(conn));
+    const rlimit none{0, before.rlim_max};
+    if (taken.size() == 2) ::setrlimit(RLIMIT_NOFILE, &none);
+  });
+  ::setrlimit(RLIMIT_NOFILE, &before);
+  EXPECT_EQ(lost, 3U);
+  ASSERT_EQ(taken.size(), 2U);
+  EXPECT_EQ(taken[1].peerAddress().port(), clients[1].localAddress().port());
+  EXPECT_EQ(net::dial(address).error(), std::errc::connection_refused);
+}
+
 TEST_P(Connect, ASocketOutlivesARun) {
   Pair pair;
   for (int i = 0; i < 3; ++i) {

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -139,13 +140,19 @@ class Listener {
   Address address() const noexcept;
 
   /// Closes the port at once and wakes every waiter. Any goroutine or thread may call it, any
-  /// number of times.
+  /// number of times. Connections that have not been accepted are reset.
   void close() noexcept;
+
+  /// Like close(), but first hands those to `take`, which must not throw. Returns how many were
+  /// reset all the same, for lack of descriptors or memory. An adopted socket keeps its queue for
+  /// its other owners.
+  std::size_t drain(const std::function<void(Conn)>& take) noexcept;
 
  private:
   friend Result<Listener> listen(const Address&);
   friend Result<Listener> adoptListener(int);
   explicit Listener(detail::Socket socket) noexcept : socket_(std::move(socket)) {}
+  static Result<Conn> accepted(long descriptor, const sockaddr& peer) noexcept;
 
   detail::Socket socket_;
   bool adopted_ = false;  // another process may go on listening
