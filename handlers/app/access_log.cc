@@ -52,8 +52,9 @@ void formatText(Line& line, const http::Access& access, WallTime now) {
   const auto part = [&](std::size_t at, std::size_t size) {
     return std::string_view(&date[at], size);
   };
-  fmt::format_to(fmt::appender(line), "{} - - [{}/{}/{}:{} +0000] \"", access.peer.host(),
-                 part(5, 2), part(8, 3), part(12, 4), part(17, 8));
+  addText(line, access.peer.host());
+  fmt::format_to(fmt::appender(line), " - - [{}/{}/{}:{} +0000] \"", part(5, 2), part(8, 3),
+                 part(12, 4), part(17, 8));
   addText(line, access.method);
   for (const std::string_view word : {access.target, access.version}) {
     line.push_back(' ');

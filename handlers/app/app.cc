@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -62,8 +63,8 @@ class App {
       printFatal(error.what());
       exitNow(EXIT_FAILURE);
     }
-    log_.write(LogLevel::kInfo, "stopped");
-    exitNow(EXIT_SUCCESS);
+    exiting_.lock();
+    exitAfterDrain("stopped", LogLevel::kInfo);
   }
 
  private:
@@ -152,10 +153,20 @@ class App {
     auto second = awaitInterrupt(acceptUntil);
     server_.shutdown();
     if (!second) second = awaitInterrupt(acceptUntil + config_.drainTimeout);
-    const std::uint64_t open = server_.stats().openConnections;
-    log_.writeParts(LogLevel::kWarn, {second.value_or("--drain-timeout is over"),
-                                      ": exiting; connections cut: ", std::to_string(open)});
-    exitNow(open == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+    exiting_.lock();  // or run() could exit before every cut is logged
+    server_.close();
+    exitAfterDrain(second.value_or("--drain-timeout is over"), LogLevel::kWarn);
+  }
+
+  [[noreturn]] void exitAfterDrain(std::string_view cause, LogLevel level) {
+    const std::uint64_t cut = server_.stats().cutConnections;
+    if (cut == 0 && level == LogLevel::kInfo) {
+      log_.write(level, cause);
+    } else {
+      log_.writeParts(LogLevel::kWarn,
+                      {cause, ": exiting; connections cut: ", std::to_string(cut)});
+    }
+    exitNow(cut == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
   }
 
   // No destructors and no exit handlers: other threads still use this object, and OpenSSL.
@@ -179,6 +190,7 @@ class App {
   http::Server server_;
   http::Server admin_;
   Listeners listeners_;
+  std::mutex exiting_;  // never unlocked
 };
 
 }  // namespace

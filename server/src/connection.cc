@@ -25,10 +25,13 @@ class Connection {
         cutoff_(server.shutdownAnnounced, transport_),
         entry_(server.roster, conn) {}
 
-  void run() {
+  void run() noexcept try {
     serve();
     // TLS owes its closing alert, but that is not worth a wait.
     if (transport_.secure()) (void)transport_.shutdownWrite(Clock::time_point());
+  } catch (const std::bad_alloc&) {
+    server_.report(Problem::Source::kSystem, "dropped a connection: out of memory");
+    if (entry_.unfinished()) giveUp();
   }
 
  private:
@@ -40,7 +43,8 @@ class Connection {
   class Pooled {
    public:
     explicit Pooled(Connection& of)
-        : exchange_(new (block_.data()) Exchange(of.server_, of.transport_, of.cutoff_)) {}
+        : exchange_(new (block_.data())
+                        Exchange(of.server_, of.transport_, of.cutoff_, of.entry_)) {}
     Exchange* operator->() const noexcept { return exchange_.get(); }
 
    private:
@@ -68,9 +72,14 @@ class Connection {
   [[gnu::noinline]] void takeLeave() {
     net::Conn& socket = transport_.socket();
     if (socket.unacknowledged() == 0) return;
-    if (!transport_.shutdownWrite(server_.options.ioTimeout)) return;
+    Result<> left = transport_.shutdownWrite(server_.options.ioTimeout);
     char sink[1024];
-    (void)linger(server_, socket, sink);
+    if (left) left = linger(server_, socket, sink);
+    if (left.error() == std::errc::timed_out) giveUp();
+  }
+
+  [[gnu::noinline]] void giveUp() noexcept {
+    if (const std::optional<Cut> cut = entry_.giveUp()) server_.reportCut(*cut);
   }
 
   [[gnu::noinline]] void reportIfOurs(std::error_code error) const {
@@ -112,7 +121,11 @@ class Connection {
 
   [[gnu::noinline]] bool serveBurst() {
     const Pooled exchange(*this);
-    switch (exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt)) {
+    entry_.setBusy(true);
+    const auto outcome = exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt);
+    if (exchange->gaveUp()) giveUp();
+    entry_.setBusy(transport_.holdsInput() && outcome == Exchange::Outcome::kServed);
+    switch (outcome) {
       case Exchange::Outcome::kServed:
         fresh_ = false;
         graceEnds_ = {};
@@ -141,11 +154,7 @@ class Connection {
 }  // namespace
 
 void serveConnection(ServerState& server, net::Conn conn) noexcept {
-  try {
-    Connection(server, conn).run();
-  } catch (const std::bad_alloc&) {
-    server.report(Problem::Source::kSystem, "dropped a connection: out of memory");
-  }
+  Connection(server, conn).run();
 }
 
 }  // namespace gort::http::detail

@@ -26,10 +26,12 @@ class Counters {
     open_.fetch_add(1, std::memory_order_relaxed);
   }
   void connectionClosed() noexcept { open_.fetch_sub(1, std::memory_order_relaxed); }
+  void connectionCut() noexcept { cut_.fetch_add(1, std::memory_order_relaxed); }
 
   ServerStats read() const noexcept {
     ServerStats stats{.openConnections = open_.load(std::memory_order_relaxed),
-                      .acceptedConnections = accepted_.load(std::memory_order_relaxed)};
+                      .acceptedConnections = accepted_.load(std::memory_order_relaxed),
+                      .cutConnections = cut_.load(std::memory_order_relaxed)};
     for (const Shard& shard : shards_) {
       for (std::size_t i = 0; i < stats.replies.size(); ++i) {
         stats.replies[i] += shard.replies[i].load(std::memory_order_relaxed);
@@ -46,6 +48,7 @@ class Counters {
   std::array<Shard, 64> shards_;
   std::atomic<std::uint64_t> accepted_{0};
   std::atomic<std::uint64_t> open_{0};
+  std::atomic<std::uint64_t> cut_{0};
 };
 
 }  // namespace gort::http::detail

@@ -18,10 +18,12 @@ constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
 }  // namespace
 
-Exchange::Exchange(ServerState& server, Transport& transport, Cutoff& cutoff) noexcept
+Exchange::Exchange(ServerState& server, Transport& transport, Cutoff& cutoff,
+                   Roster::Entry& entry) noexcept
     : server_(server),
       transport_(transport),
       cutoff_(cutoff),
+      entry_(entry),
       output_(transport, clock_, server.counters, server.options.ioTimeout),
       writer_(output_, clock_, cutoff),
       parser_(server.options.maxHeader, server.options.maxBody, server.memory) {}
@@ -86,6 +88,7 @@ bool Exchange::readMore(Step step) {
   if (output_.failed()) return false;
 
   const bool inHead = step == Step::kNeedHead;
+  noteRequest(inHead ? Message() : parser_.message());
   if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
   const auto size = transport_.read(parser_.space(),
                                     inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
@@ -104,8 +107,13 @@ bool Exchange::readMore(Step step) {
   return false;
 }
 
+void Exchange::noteRequest(const Message& message) noexcept {
+  if (server_.options.onAccess) entry_.note(message.method, message.target);
+}
+
 void Exchange::handle() {
   const Message& message = parser_.message();
+  noteRequest(message);
   const auto [route, times] = server_.router.find(message.method, message.path);
   const Clock::time_point readAt = clock_.now();
   timer_.start(times, readAt);
@@ -169,6 +177,7 @@ void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
   server_.report(source, "refused " + transport_.socket().peerAddress().toString() + " with " +
                              std::to_string(refusal.status) + ": " + refusal.cause);
   const auto start = Clock::now();
+  noteRequest(parser_.message());
   writer_.begin({.head = parser_.isHead()});
   writer_.fail(refusal.status, refusal.cause);
   if (server_.options.onAccess) {
@@ -187,7 +196,8 @@ void Exchange::logAccess(const Message& message, std::string_view version,
                 .bytesReceived = message.body.size(),
                 .time = Clock::now() - since};
   writer_.describe(access);
-  server_.options.onAccess(access);
+  // Server::close() may have told the log already.
+  if (!access.cut || entry_.claimCutLine()) server_.options.onAccess(access);
 }
 
 // One that asked for the close sends nothing more, but for TLS's closing alert.
@@ -199,11 +209,12 @@ void Exchange::finish(bool expectInput) {
   output_.finish();
   timer_.stop();
   if (output_.failed()) return;
+  entry_.setBusy(false);
   net::Conn& socket = transport_.socket();
   // What is on the wire gets there before any reset. But a drain ends the process, and in a
   // container the kernel's retransmissions with it.
   if (!expectInput && !server_.roster.draining() && socket.unsent() == 0) return;
-  (void)linger(server_, socket, parser_.discard());
+  lingerFailed_ = !linger(server_, socket, parser_.discard());
 }
 
 }  // namespace gort::http::detail

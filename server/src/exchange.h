@@ -25,7 +25,8 @@ class Exchange {
     kClosed,
   };
 
-  Exchange(ServerState& server, Transport& transport, Cutoff& cutoff) noexcept;
+  Exchange(ServerState& server, Transport& transport, Cutoff& cutoff,
+           Roster::Entry& entry) noexcept;
 
   /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
   /// request's head. Waits.
@@ -37,6 +38,9 @@ class Exchange {
   /// See Response.
   Stream upgrade(std::string_view protocol);
 
+  /// After run(): whether the client was too slow to take its replies.
+  bool gaveUp() const noexcept { return output_.timedOut() || lingerFailed_; }
+
   /// When run() last looked at the clock.
   Clock::time_point now() const noexcept { return clock_.now(); }
 
@@ -44,6 +48,7 @@ class Exchange {
   Outcome serveRequests();
   void commit(std::size_t size) noexcept;
   bool readMore(RequestParser::Step step);
+  void noteRequest(const Message& message) noexcept;
   void handle();
   void callHandler(const Route& route);
   void logAccess(const Message& message, std::string_view version, Clock::time_point since);
@@ -53,6 +58,8 @@ class Exchange {
   ServerState& server_;
   Transport& transport_;
   Cutoff& cutoff_;
+  Roster::Entry& entry_;
+  bool lingerFailed_ = false;
   std::optional<Clock::time_point> headBy_;
   Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;

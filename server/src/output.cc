@@ -37,6 +37,11 @@ void Output::appendNumber(std::uint64_t number, int base) {
   append({digits, std::to_chars(std::begin(digits), std::end(digits), number, base).ptr});
 }
 
+void Output::check(std::error_code error) noexcept {
+  failed_ = static_cast<bool>(error);
+  timedOut_ = error == std::errc::timed_out;
+}
+
 void Output::transmit(std::string_view tail, bool more) {
   counters_.addReplies(std::exchange(uncounted_, {}));
   unwatchPeer();
@@ -61,8 +66,8 @@ void Output::transmit(std::string_view tail, bool more) {
     const auto by = first ? Clock::time_point() : Clock::now() + ioTimeout_;
     if (const auto result = transport_.socket().writeSome(pending, by, more)) {
       sent = *result;
-    } else {
-      failed_ = !first || result.error() != std::errc::timed_out;
+    } else if (!first || result.error() != std::errc::timed_out) {
+      check(result.error());
     }
     if (!first) clock_.refresh();
   }
@@ -72,7 +77,7 @@ void Output::transmit(std::string_view tail, bool more) {
 void Output::writeInSteps(std::string_view bytes) {
   while (!bytes.empty() && !failed_) {
     const std::string_view step = bytes.substr(0, kStep);
-    failed_ = !transport_.write(step, ioTimeout_);
+    check(transport_.write(step, ioTimeout_).error());
     clock_.refresh();
     if (!failed_) bytes.remove_prefix(step.size());
   }
@@ -81,7 +86,7 @@ void Output::writeInSteps(std::string_view bytes) {
 
 void Output::finish() {
   if (!buffer_.empty()) transmit({}, true);  // held back, so that the FIN shares its packet
-  failed_ = failed_ || !transport_.shutdownWrite(clock_.now() + ioTimeout_);
+  if (!failed_) check(transport_.shutdownWrite(clock_.now() + ioTimeout_).error());
 }
 
 void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
@@ -98,7 +103,8 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
     const auto sent = transport_.socket().sendFile(file, offset, count, clock_.now() + ioTimeout_);
     clock_.refresh();
     if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);
-    failed_ = !sent || *sent == 0;  // 0: the file has shrunk
+    check(sent.error());
+    if (sent && *sent == 0) failed_ = true;  // the file has shrunk
     if (failed_) break;
     offset += *sent;
     count -= *sent;

@@ -63,10 +63,13 @@ class Output {
   void countReply(int status) noexcept { ++uncounted_[status / 100]; }
 
   bool failed() const noexcept { return failed_; }
+  /// Whether the failure is that the client was too slow.
+  bool timedOut() const noexcept { return timedOut_; }
   /// The bytes that a failure has kept from leaving.
   std::uint64_t lost() const noexcept { return lost_; }
 
  private:
+  void check(std::error_code error) noexcept;
   void transmit(std::string_view tail, bool more);
   void writeInSteps(std::string_view bytes);
   void copyFile(int file, std::uint64_t offset, std::uint64_t count);
@@ -79,6 +82,7 @@ class Output {
   bool probeIsExtra_ = false;
   bool firstByteSent_ = false;
   bool failed_ = false;
+  bool timedOut_ = false;
   std::uint64_t lost_ = 0;
   Counters::Replies uncounted_{};
   Buffer<char, std::size_t{24} << 10> buffer_;  // never grows

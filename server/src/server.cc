@@ -47,14 +47,20 @@ void release(ServerState& server) noexcept {
 
 /// Takes over the caller's slot, unless it fails. Without one, the connection waits for one.
 Result<> startConnection(ServerState& server, net::Conn conn, bool hasSlot) {
+  const net::Address peer = conn.peerAddress();
   server.counters.connectionOpened();
+  server.roster.expect(1);
   const Result<> started = server.spawn([&server, conn = std::move(conn), hasSlot]() mutable {
     if (!hasSlot) server.freeSlots.acquire();
     beginJob();
     detail::serveConnection(server, std::move(conn));
     release(server);
   });
-  if (!started) server.counters.connectionClosed();
+  if (!started) {
+    server.roster.expect(-1);
+    server.counters.connectionClosed();
+    server.reportCut({.peer = peer});
+  }
   return started;
 }
 
@@ -92,7 +98,8 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
 
 // A client in the listen queue has connected, and has probably sent its request.
 void closePort(ServerState& server, net::Listener& listener) noexcept {
-  listener.drain([&](net::Conn conn) { (void)startConnection(server, std::move(conn), false); });
+  const auto take = [&](net::Conn conn) { (void)startConnection(server, std::move(conn), false); };
+  for (std::size_t lost = listener.drain(take); lost > 0; --lost) server.reportCut({});
 }
 
 }  // namespace
@@ -113,6 +120,16 @@ void ServerState::report(Problem::Source source, std::string_view message) const
   } catch (const std::bad_alloc&) {
     // Losing a line is better than losing the server.
   }
+}
+
+void ServerState::reportCut(const Cut& cut) noexcept {
+  if (!shutdownAnnounced.load()) return;
+  counters.connectionCut();
+  if (cut.logged || !options.onAccess) return;
+  options.onAccess({.peer = cut.peer,
+                    .method = cut.request.method(),
+                    .target = cut.request.target(),
+                    .cut = true});
 }
 
 Server::Server(ServerOptions options) : state_(std::make_unique<ServerState>(std::move(options))) {}
@@ -144,6 +161,11 @@ void Server::shutdown() noexcept {
   announceShutdown();
   state_->roster.drain();
   state_->stop.request_stop();
+}
+
+void Server::close() noexcept {
+  shutdown();
+  while (const auto cut = state_->roster.cutNext()) state_->reportCut(*cut);
 }
 
 bool Server::draining() const noexcept { return state_->shutdownAnnounced.load(); }

@@ -25,6 +25,9 @@ struct ServerState {
   /// Hands one printable line to ServerOptions::onProblem. Waits.
   void report(Problem::Source source, std::string_view message) const noexcept;
 
+  /// While the server is stopping, counts it and tells ServerOptions::onAccess. Waits.
+  void reportCut(const Cut& cut) noexcept;
+
   /// Starts a goroutine, or with plainThreads a thread, that serve() waits for.
   Result<> spawn(auto body) noexcept {
     auto life = [this, body = std::move(body)]() mutable {

@@ -1,6 +1,7 @@
-"""--drain-delay, and how it goes with --drain-timeout."""
+"""--drain-delay and --drain-timeout, and what a stop says of the connections that it cuts."""
 
 import signal
+import socket
 import time
 
 from harness import FOREVER, Case, wait_until
@@ -59,3 +60,35 @@ class Delay(Case):
         self.assertGreaterEqual(time.monotonic() - signalled, 0.4)
         self.assertIn("--drain-timeout is over: exiting; connections cut: 1", server.log())
         self.assertEqual(blocked.socket.recv(1), b"")
+
+
+class Cuts(Case):
+    def start(self, *flags):
+        self.access = self.folder() / "access"
+        return super().start("--access-log", self.access, *flags)
+
+    def assert_cut(self, server, *requests):
+        server.process.terminate()
+        self.assertEqual(server.exit_status(), 1)
+        self.assertIn(f"connections cut: {len(requests)}", server.log())
+        lines = [line for line in self.access.read_text().splitlines() if line.endswith(" cut")]
+        self.assertCountEqual([line.split('"')[1] for line in lines], requests)
+
+    def test_a_starved_server_logs_what_runs_and_what_waits(self):
+        server = self.start("--procs", 1, "--preempt", "off", "--drain-timeout", "50ms")
+        idle, unread = server.connect(), server.connect()
+        for client in (idle, unread):
+            client.ask("/echo").reply()
+            client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        server.start_hog()
+        unread.ask("/echo")
+        server.connect().ask("/echo")  # in the listen queue
+        self.assert_cut(server, f"GET /cpu?ms={FOREVER}&kind=loop -", "- - -", "- - -")
+
+    def test_a_reply_that_is_never_taken_from_the_kernel(self):
+        for flags in (("--drain-timeout", "50ms"), ("--io-timeout", "1s", "--drain-timeout", "1h")):
+            with self.subTest(flags):
+                server = self.start(*flags)
+                server.connect().ask("/bytes/512k")
+                wait_until(self.access.read_text, "the reply's own line")
+                self.assert_cut(server, "GET /bytes/512k -")

@@ -9,6 +9,7 @@ namespace gort::http::test {
 namespace {
 
 using namespace std::chrono_literals;
+using testing::UnorderedElementsAre;
 
 // More than a client's kernel takes unread, and less than the server's does.
 const std::string kQueued = noise(512 << 10);
@@ -17,6 +18,10 @@ class Stopping : public ServerTest {
  protected:
   /// With /queued, and /gate, which waits for the test.
   void makeWithRoutes(ServerOptions options = {}) {
+    options.onAccess = [this](const Access& access) {
+      const std::lock_guard held(cutsLock_);
+      if (access.cut) cuts_.emplace_back(access.target);
+    };
     make(std::move(options));
     server().route("/queued", [this](const Request&, Response& response) {
       response.send(kQueued);
@@ -30,6 +35,11 @@ class Stopping : public ServerTest {
   }
   void awaitHandler() { reached_.acquire(30s).value(); }
   void openGate() { gate_.release(); }
+  /// The targets that the access log has as cut.
+  std::vector<std::string> cuts() {
+    const std::lock_guard held(cutsLock_);
+    return cuts_;
+  }
 
   /// Sends once the server is done with the connection, and only then reads.
   static void expectQueuedDespiteMoreInput(Client& client) {
@@ -44,6 +54,8 @@ class Stopping : public ServerTest {
  private:
   Semaphore reached_{0};
   Semaphore gate_{0};
+  std::mutex cutsLock_;
+  std::vector<std::string> cuts_;
 };
 INSTANTIATE_TEST_SUITE_P(At, Stopping, testing::Values(0, 1, 2, 8, kOverTls), procsName);
 
@@ -98,6 +110,7 @@ TEST_P(Stopping, AClientThatResetsEndsTheWaitForIt) {
   client.awaitServersEnd();
   client.close();
   join();
+  EXPECT_EQ(server().stats().cutConnections, 0U);
 }
 
 TEST_P(Stopping, EveryPipelinedRequestThatHasComeIsAnswered) {
@@ -154,6 +167,50 @@ TEST_P(Stopping, ThoseInTheListenQueueAreServedWithinTheLimit) {
   openGate();
   EXPECT_EQ(first.reply().body, "gate");
   for (int i = 0; i < 3; ++i) EXPECT_EQ(queued[i].reply().body, std::to_string(i));
+}
+
+TEST_P(Stopping, AClientThatNeverReadsCountsAsCut) {
+  makeWithRoutes({.ioTimeout = 50ms});
+  server().route("/large", [this](const Request&, Response& response) {
+    server().shutdown();
+    response.send(std::string(32 << 20, 'a'));
+  });
+  start();
+  Client queued(port());
+  queued.send(get("/queued"));
+  awaitHandler();
+  Client large(port());
+  large.send(get("/large"));
+  join();
+  EXPECT_EQ(server().stats().cutConnections, 2U);
+  EXPECT_THAT(cuts(), UnorderedElementsAre("/queued", "/large"));
+}
+
+TEST_P(Stopping, CloseReportsEachUnfinishedConnectionOnce) {
+  makeWithRoutes();
+  start();
+  Client done(port());
+  EXPECT_EQ(done.get("/echo").status, 200);
+  Client queued(port());
+  queued.send(get("/queued"));
+  awaitHandler();
+  Client handled(port());
+  handled.send(get("/gate?" + std::string(200, 'a')));
+  awaitHandler();
+  Client uploading(port());
+  uploading.send("PUT /up HTTP/1.1\r\nHost: h\r\nContent-Length: 9\r\n\r\n")
+      .deliver("a")
+      .deliver("b");
+  server().shutdown();
+  await([&] { return server().stats().openConnections == 3; });
+
+  server().close();
+  EXPECT_EQ(handled.rest(), "");
+  openGate();
+  join();
+  EXPECT_EQ(server().stats().cutConnections, 3U);
+  EXPECT_THAT(cuts(),
+              UnorderedElementsAre("/queued", "/gate?" + std::string(82, 'a') + "...", "/up"));
 }
 
 }  // namespace

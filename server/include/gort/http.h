@@ -229,6 +229,8 @@ struct Access {
   std::string_view target;
   std::string_view version;
   std::span<const Header> headers;
+  /// 0 for a connection that a stop has cut. That has only the start of its latest request's method
+  /// and target, if any, and its reply may have been reported already, when the kernel took it.
   int status = 0;
   /// Of the two bodies, without framing, and without what follows an upgrade.
   std::uint64_t bytesReceived = 0;
@@ -279,6 +281,9 @@ struct ServerStats {
   /// ServerOptions::maxBodyMemory, and how much of it is in use.
   std::uint64_t maxBodyMemory = 0;
   std::uint64_t bodyMemory = 0;
+  /// Those that the server has ended since draining() turned true, with a request unanswered or a
+  /// reply undelivered: by close(), by ioTimeout, or for lack of memory or descriptors.
+  std::uint64_t cutConnections = 0;
 };
 
 struct RouteStats {
@@ -318,6 +323,11 @@ class Server {
   /// Closes the port. Requests that have come are answered, and each connection ends once its
   /// client has the replies. Does not wait, and needs no P: any goroutine or thread may call it.
   void shutdown() noexcept;
+
+  /// Like shutdown(), but closes every connection now. Those with work left count in
+  /// ServerStats::cutConnections, and the caller reports them to onAccess. Handlers see their
+  /// clients gone, and serve() still waits for them. Needs no P.
+  void close() noexcept;
 
   /// Whether announceShutdown() or shutdown() has been called. Works from any thread.
   bool draining() const noexcept;
