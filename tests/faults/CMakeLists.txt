@@ -26,6 +26,6 @@ target_include_directories(fault_shim PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime/arch/${CMAKE_SYSTEM_PROCESSOR})
 set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-foreach(suite descriptors host memory resets slow_clients syscalls)
+foreach(suite descriptors host memory resets slow_clients stopping syscalls)
   gort_fault_suite(${suite} faults 300)
 endforeach()
