@@ -85,14 +85,14 @@ void Listener::close() noexcept {
   if (!use) return;
   use->close();
   // The descriptor stays open until a parked accept() has run, which may take long.
-  if (!adopted_ && !use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  if (!use->shared() && !use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
 }
 
 std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
   const PollDesc::Use use(socket_);
   if (!use) return 0;
   use->close();
-  if (adopted_) return 0;
+  if (use->shared()) return 0;
   // Without the reader's lock, which a parked accept() keeps until it has run.
   constexpr int kBeyondAnyQueue = 1 << 18;  // so that a flood cannot keep the port open
   std::size_t lost = 0;
@@ -111,7 +111,7 @@ std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
       ++lost;
     }
   }
-  rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  if (!use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
   return lost;
 }
 
@@ -158,12 +158,10 @@ Result<Listener> adoptListener(int descriptor) {
   if (option(SO_PROTOCOL) != IPPROTO_TCP || option(SO_ACCEPTCONN) == 0) return systemError(-EINVAL);
   const int on = 1;
   rawSyscall(SYS_ioctl, descriptor, FIONBIO, &on);
-  Result<Socket> socket = PollDesc::adopt(descriptor);
+  Result<Socket> socket = PollDesc::adopt(descriptor, /*shared=*/true);
   if (!socket) return socket.error();
   setOption(*socket, IPPROTO_TCP, TCP_NODELAY, 1);
-  Listener listener(*std::move(socket));
-  listener.adopted_ = true;
-  return listener;
+  return Listener(*std::move(socket));
 }
 
 Result<Listener> listen(std::string_view address) {

@@ -28,7 +28,7 @@ constinit Pool pool;
 
 }  // namespace
 
-Result<Socket> PollDesc::adopt(int fd) noexcept {
+Result<Socket> PollDesc::adopt(int fd, bool shared) noexcept {
   const Section section(MayMove::kNo);
   // The poller's own descriptors are opened now, while a lack of them can still be reported.
   std::error_code error = EpollPoller::instance().open();
@@ -57,6 +57,7 @@ Result<Socket> PollDesc::adopt(int fd) noexcept {
   }
   desc->fd_ = fd;
   desc->forksBefore_ = EpollPoller::instance().forks();
+  desc->shared_ = shared;
   const std::uint64_t generation = (desc->state_.load() >> kGenerationShift) + 1;
   desc->state_.store(generation << kGenerationShift, std::memory_order_release);
   return Socket(desc);
@@ -91,11 +92,16 @@ bool PollDesc::tryUse(std::optional<std::uint64_t> generation) noexcept {
 
 void PollDesc::endUse() noexcept {
   const int fd = fd_;  // the owner may recycle us as soon as the count is down
+  const bool shared = shared_ || hasBeenForked();
   const std::uint64_t before = state_.fetch_sub(1, std::memory_order_acq_rel);
   if ((before & (kClosed | kUses)) != (kClosed | 1)) return;
   {
     const Section section(MayMove::kNo);
-    rawSyscall(SYS_close, fd);  // which also takes it out of the epoll set
+    // Only the close of a socket's last descriptor takes it out of the epoll set.
+    if (shared) {
+      rawSyscall(SYS_epoll_ctl, EpollPoller::instance().readinessFd(), EPOLL_CTL_DEL, fd, nullptr);
+    }
+    rawSyscall(SYS_close, fd);
   }
   if ((before & kReleased) != 0) recycle();
 }

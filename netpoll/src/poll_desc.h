@@ -32,8 +32,9 @@ enum Direction : std::uint8_t { kRead, kWrite };
 
 class alignas(64) PollDesc {
  public:
-  /// Takes over a non-blocking socket, and closes it on failure.
-  static Result<Socket> adopt(int fd) noexcept;
+  /// Takes over a non-blocking socket, and closes it on failure. A `shared` one may have
+  /// duplicates.
+  static Result<Socket> adopt(int fd, bool shared = false) noexcept;
 
   /// Keeps the descriptor open for one call. Test it: it is empty if the socket is closed.
   class [[nodiscard]] Use {
@@ -62,6 +63,7 @@ class alignas(64) PollDesc {
   // The rest need a Use.
 
   int fd() const noexcept { return fd_; }
+  bool shared() const noexcept { return shared_; }
   bool closed() const noexcept { return (state_.load() & kClosed) != 0; }
 
   /// One reader at a time, and one writer, since each direction has room for one waiter.
@@ -132,6 +134,7 @@ class alignas(64) PollDesc {
   std::atomic<std::uint64_t> state_{kClosed};
   int fd_ = -1;
   std::uint32_t forksBefore_ = 0;
+  bool shared_ = false;
   bool drained_ = false;
   std::atomic<bool> peerGone_{false};
 

@@ -43,6 +43,15 @@ TEST_P(Connect, AnInheritedSocketIsAdoptedOnceItListens) {
     listener.close();
     EXPECT_TRUE(net::dial(address)) << "the service manager's copy still listens";
   });
+  // The duplicate gets the same number, which epoll refuses if it still has the old one.
+  run([descriptor] {
+    for (int i = 0; i < 2; ++i) {
+      net::Listener listener = net::adoptListener(::dup(descriptor)).value();
+      while (listener.accept(0s)) {
+      }
+      EXPECT_EQ(listener.accept(1ms).error(), std::errc::timed_out);
+    }
+  });
   ::close(descriptor);
 }
 

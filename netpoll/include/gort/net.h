@@ -155,7 +155,6 @@ class Listener {
   static Result<Conn> accepted(long descriptor, const sockaddr& peer) noexcept;
 
   detail::Socket socket_;
-  bool adopted_ = false;  // another process may go on listening
 };
 
 /// Listens on `127.0.0.1:8080`, `[::1]:8080`, `localhost:0`, `8080` (on 127.0.0.1) or `:8080`
