@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <climits>
+#include <cstring>
 
 #include "poll_desc.h"
 #include "resolve.h"
@@ -66,6 +67,18 @@ long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
   const long fd = empty ? -EAGAIN : rawSyscall(SYS_accept4, queue.fd, &peer, &size, kSocketFlags);
   taken = fd >= 0 ? taken + 1 : 0;
   return fd;
+}
+
+// If nothing listens on a local port, the kernel may pick that same port as the source, and TCP's
+// simultaneous open then joins the socket to itself.
+bool reachedItself(const Socket& socket) noexcept {
+  AnyAddress local;
+  AnyAddress peer;
+  socklen_t size = sizeof local;
+  rawSyscall(SYS_getsockname, socket->fd(), &local, &size);
+  if (Address(local.any).port() != socket->peer.port()) return false;
+  rawSyscall(SYS_getpeername, socket->fd(), &peer, &size);
+  return std::memcmp(&local, &peer, size) == 0;
 }
 
 std::size_t queueLength(const PollDesc& listener) noexcept {
@@ -198,6 +211,11 @@ Result<Conn> dial(const Address& address, const Deadline& by) {
       }
       if (const Result<> waited = side->wait(kWrite, by); !waited) return waited.error();
     }
+  }
+  if (reachedItself(*socket)) {
+    const linger reset{.l_onoff = 1};  // TIME_WAIT would keep the port from the awaited server
+    rawSyscall(SYS_setsockopt, (*socket)->fd(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    return std::errc::connection_refused;
   }
   return Conn(*std::move(socket));
 }

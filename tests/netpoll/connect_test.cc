@@ -1,5 +1,11 @@
+#include <net/if.h>
 #include <netinet/in.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <fstream>
 
 #include "netpoll/pair.h"
 
@@ -80,6 +86,30 @@ TEST_P(Connect, DialLooksUpANameAndReportsARefusal) {
     listener.close();
     EXPECT_EQ(net::dial(was).error(), std::errc::connection_refused);
   });
+}
+
+/// Moves the process to a network of its own, where 40000 is the only port to connect from.
+bool enterNetworkWithOnePort() {
+  if (::unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return false;
+  ifreq loopback{.ifr_ifrn = {"lo"}};
+  loopback.ifr_flags = IFF_UP;
+  return ::ioctl(::socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &loopback) == 0 &&
+         std::ofstream("/proc/sys/net/ipv4/ip_local_port_range") << "40000 40000" << std::flush;
+}
+
+TEST(Dial, IsRefusedWhereItWouldReachItself) {
+  constexpr int kSkipped = 77;
+  const pid_t child = ::fork();
+  if (child == 0) {
+    if (!enterNetworkWithOnePort()) ::_exit(kSkipped);
+    if (net::dial("127.0.0.1:40000", 30s).error() != std::errc::connection_refused) ::_exit(1);
+    ::_exit(net::listen("40000") ? 0 : 2);
+  }
+  int status = 0;
+  ASSERT_EQ(::waitpid(child, &status, 0), child);
+  ASSERT_TRUE(WIFEXITED(status));
+  if (WEXITSTATUS(status) == kSkipped) GTEST_SKIP() << "needs a network namespace";
+  EXPECT_EQ(WEXITSTATUS(status), 0);
 }
 
 TEST_P(Connect, AcceptEmptiesAQueueOfAnyLengthAndThenWaits) {

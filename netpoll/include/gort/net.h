@@ -167,7 +167,8 @@ Result<Listener> listen(const Address& address);
 /// for any other descriptor, which stays yours.
 Result<Listener> adoptListener(int descriptor);
 
-/// Connects to `host:port`, trying the host's addresses one after another. Waits.
+/// Connects to `host:port`, trying the host's addresses one after another. Never connects a
+/// socket to itself: that fails with connection_refused. Waits.
 Result<Conn> dial(std::string_view address, const Deadline& by = {});
 Result<Conn> dial(const Address& address, const Deadline& by = {});
 
