@@ -26,6 +26,16 @@ class Units(DeployCase):
                             self.service, self.socket)
         self.assertNotIn("gort-echo", said)
 
+    def test_it_is_restarted_after_a_dump(self):
+        process = self.spawn(BINARY, "--listen", str(port := self.free_port()), "--admin", "off")
+        self.await_reply(port)
+        process.send_signal(signal.SIGQUIT)
+        status = process.wait(PATIENCE)
+        unit = self.service.read_text()
+        final = re.findall(r"^(?:RestartPrevent|Success)ExitStatus=(.*)", unit, re.MULTILINE)
+        self.assertIn("\nRestart=on-failure\n", unit)
+        self.assertNotIn(str(status), ["0", *" ".join(final).split()])
+
     def test_the_service_is_hardened(self):
         self.succeed("systemd-analyze", "security", "--offline=true", "--threshold=15",
                      self.service)
