@@ -5,6 +5,7 @@ add_library(gort_http STATIC
   src/burst_clock.cc
   src/connection.cc
   src/date.cc
+  src/default_memory.cc
   src/exchange.cc
   src/head_rules.cc
   src/linger.cc

@@ -73,7 +73,6 @@ class App {
     options.serverTiming = true;
     options.tls = loadIdentity(config_);
     options.maxConnections = maxConnections_;
-    options.maxBodyMemory = config_.maxBodyMemory > 0 ? config_.maxBodyMemory : defaultBodyMemory();
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     if (accessLog_) {
       options.onAccess = [this](const http::Access& access) { accessLog_->write(access); };

@@ -29,8 +29,6 @@ struct Config {
   http::ServerOptions server;
   /// If unset, it follows from the descriptor limit.
   std::optional<std::size_t> maxConnections;
-  /// If 0, it follows from the memory that the process may use.
-  std::size_t maxBodyMemory = 0;
   std::chrono::nanoseconds drainDelay{};
   std::chrono::nanoseconds drainTimeout = std::chrono::seconds(25);
   /// How often to log the scheduler's state; 0 for never.

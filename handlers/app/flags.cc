@@ -235,7 +235,7 @@ void declareLimits(CLI::App& app, Config& config) {
               "Of a request's head; beyond it 431 or 414 [64KiB]");
   section.add("--max-body", size(server.maxBody, 0, 1024 * kGiB, "0 to 1TiB"),
               "Of a request's body; beyond it 413 [64MiB]");
-  section.add("--max-body-memory", size(config.maxBodyMemory, kMiB, 1024 * kGiB, "1MiB to 1TiB"),
+  section.add("--max-body-memory", size(server.maxBodyMemory, kMiB, 1024 * kGiB, "1MiB to 1TiB"),
               "For all bodies together; beyond it 503 [half the memory]");
   section.add("--max-cpu-requests", count(config.handlers.maxCpuRequests, kMostRequests),
               "In /cpu at once; beyond it 503 [1024]");

@@ -1,20 +1,12 @@
 #include "memory_use.h"
 
-#include <gort/internal/cgroup.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <thread>
 
 namespace gort::app {
-
-std::size_t defaultBodyMemory() {
-  const double machine = static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
-  const double allowed = detail::cgroupMemoryLimit("/").value_or(machine);
-  return static_cast<std::size_t>(std::min(machine, allowed) / 2);
-}
 
 // Left alone, glibc raises both thresholds as it goes, until each arena keeps 64 MiB that the
 // memory budget counts as free.

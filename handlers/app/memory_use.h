@@ -1,12 +1,7 @@
-// How much memory the process may use, and how malloc should treat it.
+// How malloc should treat the process's memory.
 #pragma once
 
-#include <cstddef>
-
 namespace gort::app {
-
-/// Half of the cgroup's limit, or of the machine's memory if that is less.
-std::size_t defaultBodyMemory();
 
 /// Makes malloc give large pieces back to the system as soon as they are freed.
 void returnLargeAllocations() noexcept;

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gort/internal/memory_budget.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <thread>
@@ -121,6 +122,12 @@ TEST_P(Budget, SpareBlocksGoBackToTheSystemEachTime) {
     await([&] { return server().stats().openConnections == 0; });
     await([] { return detail::cachedLargeBytes() == 0; });
   }
+}
+
+TEST(DefaultBudget, IsAtMostHalfOfTheMachine) {
+  const std::uint64_t limit = Server().stats().maxBodyMemory;
+  EXPECT_GT(limit, 0U);
+  EXPECT_LE(limit, static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize() / 2);
 }
 
 }  // namespace

@@ -241,6 +241,10 @@ struct Access {
   bool cut = false;
 };
 
+/// Half of the cgroup's memory limit, or of the machine's memory if that is less, as they were at
+/// the first call.
+std::size_t defaultBodyMemory();
+
 struct ServerOptions {
   /// Bytes in the request line and headers. Beyond it: 431, or 414 within the request line.
   std::size_t maxHeader = std::size_t{64} << 10;
@@ -270,7 +274,7 @@ struct ServerOptions {
   std::function<void(const Access&)> onAccess;
   /// Bytes that all requests together hold beyond the first 64 KiB of each, counted as they arrive.
   /// Beyond it: 503, or 413 for a request that would not fit even alone.
-  std::size_t maxBodyMemory = std::numeric_limits<std::size_t>::max();
+  std::size_t maxBodyMemory = defaultBodyMemory();
 };
 
 struct ServerStats {
