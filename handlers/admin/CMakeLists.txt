@@ -15,6 +15,7 @@ target_include_directories(gort_admin_page PRIVATE .)
 target_sources(gort_handlers PRIVATE
   admin_routes.cc
   guard.cc
+  json_text.cc
   json_views.cc
   metrics.cc
   page.cc

@@ -2,21 +2,17 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "json_text.h"
 #include "runtime_counters.h"
 
 namespace gort::handlers {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = JsonText;
 
 constexpr std::size_t kThreadsInFrame = 96;
-
-std::string asLine(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
 
 Json idOrNull(int id) { return id < 0 ? Json() : Json(id); }
 Json goroutineOrNull(std::uint64_t id) { return id == 0 ? Json() : Json(id); }
@@ -29,9 +25,9 @@ std::int64_t inMicroseconds(Clock::duration time) {
 Json levelsJson(const Snapshot& snapshot) {
   Json levels = Json::array();
   for (const Snapshot::Level& level : snapshot.levels) {
-    levels.push_back({{"from_us", inMicroseconds(level.from)},
-                      {"waiting", level.waiting},
-                      {"paused", level.paused}});
+    levels.add(Json::object({{"from_us", inMicroseconds(level.from)},
+                             {"waiting", level.waiting},
+                             {"paused", level.paused}}));
   }
   return levels;
 }
@@ -39,60 +35,70 @@ Json levelsJson(const Snapshot& snapshot) {
 Json schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> listed) {
   Json procs = Json::array();
   for (const Snapshot::Proc& p : snapshot.procs) {
-    procs.push_back({{"id", p.id},
-                     {"state", p.state},
-                     {"thread", idOrNull(p.thread)},
-                     {"goroutine", goroutineOrNull(p.goroutine)},
-                     {"level", p.goroutine == 0 ? Json() : Json(p.level)},
-                     {"queued", p.queued},
-                     {"timers", p.timers},
-                     {"dispatches", p.dispatches},
-                     {"next", p.next}});
+    procs.add(Json::object({{"id", p.id},
+                            {"state", p.state},
+                            {"thread", idOrNull(p.thread)},
+                            {"goroutine", goroutineOrNull(p.goroutine)},
+                            {"level", p.goroutine == 0 ? Json() : Json(p.level)},
+                            {"queued", p.queued},
+                            {"timers", p.timers},
+                            {"dispatches", p.dispatches},
+                            {"next", p.next}}));
   }
   Json threads = Json::array();
   for (const Snapshot::Thread& m : listed) {
-    threads.push_back({{"id", m.id},
-                       {"tid", m.tid},
-                       {"state", m.state},
-                       {"proc", idOrNull(m.proc)},
-                       {"goroutine", goroutineOrNull(m.goroutine)}});
+    threads.add(Json::object({{"id", m.id},
+                              {"tid", m.tid},
+                              {"state", m.state},
+                              {"proc", idOrNull(m.proc)},
+                              {"goroutine", goroutineOrNull(m.goroutine)}}));
   }
-  Json counters = {{"switches", snapshot.stats.switches}, {"holds", snapshot.stats.holds}};
+  Json counters =
+      Json::object({{"switches", snapshot.stats.switches}, {"holds", snapshot.stats.holds}});
   for (const RuntimeCounter& counter : kRuntimeCounters) {
-    counters[counter.name] = snapshot.stats.*counter.field;
+    counters.add(counter.name, snapshot.stats.*counter.field);
   }
-  return {{"goroutines", snapshot.stats.goroutines},
-          {"procs", std::move(procs)},
-          {"threads", std::move(threads)},
-          {"queues", {{"global", snapshot.globalQueue}}},
-          {"levels", levelsJson(snapshot)},
-          {"cpu_quota", snapshot.cpuQuota},
-          {"counters", std::move(counters)},
-          {"states",
-           {{"running", snapshot.states.running},
-            {"runnable", snapshot.states.runnable},
-            {"blocked", snapshot.states.blocked},
-            {"waiting", snapshot.states.waiting}}},
-          {"preempt", nameOf(snapshot.preempt)},
-          {"handoff", snapshot.handoff}};
+  return Json::object({{"goroutines", snapshot.stats.goroutines},
+                       {"procs", std::move(procs)},
+                       {"threads", std::move(threads)},
+                       {"queues", Json::object({{"global", snapshot.globalQueue}})},
+                       {"levels", levelsJson(snapshot)},
+                       {"cpu_quota", snapshot.cpuQuota},
+                       {"counters", std::move(counters)},
+                       {"states", Json::object({{"running", snapshot.states.running},
+                                                {"runnable", snapshot.states.runnable},
+                                                {"blocked", snapshot.states.blocked},
+                                                {"waiting", snapshot.states.waiting}})},
+                       {"preempt", nameOf(snapshot.preempt)},
+                       {"handoff", snapshot.handoff}});
+}
+
+Json threadStatesJson(std::span<const Snapshot::Thread> threads) {
+  std::map<std::string_view, int> counts;
+  for (const Snapshot::Thread& m : threads) ++counts[m.state];
+  Json states = Json::object();
+  for (const auto& [state, count] : counts) states.add(state, count);
+  return states;
 }
 
 Json crowdJson(const live::Crowd& crowd) {
-  return {{"hogs", crowd.hogs}, {"blockers", crowd.blockers}, {"parked", crowd.parked}};
+  return Json::object(
+      {{"hogs", crowd.hogs}, {"blockers", crowd.blockers}, {"parked", crowd.parked}});
 }
 
 Json experimentJson(const live::ExperimentStatus& status) {
   Json plan = crowdJson(status.plan.crowd);
-  plan.update({{"kind", status.plan.hogKind},
-               {"preempt", nameOf(status.plan.preempt)},
-               {"handoff", status.plan.handoff ? "on" : "off"},
-               {"procs", status.plan.procs}});
-  return {{"revision", status.revision},
-          {"owner", status.owner},
-          {"secondsLeft", std::chrono::ceil<std::chrono::seconds>(status.left).count()},
-          {"plan", std::move(plan)},
-          {"reached", crowdJson(status.reached)},
-          {"procsPending", status.procsPending}};
+  plan.add("kind", status.plan.hogKind);
+  plan.add("preempt", nameOf(status.plan.preempt));
+  plan.add("handoff", status.plan.handoff ? "on" : "off");
+  plan.add("procs", status.plan.procs);
+  return Json::object(
+      {{"revision", status.revision},
+       {"owner", status.owner},
+       {"secondsLeft", std::chrono::ceil<std::chrono::seconds>(status.left).count()},
+       {"plan", std::move(plan)},
+       {"reached", crowdJson(status.reached)},
+       {"procsPending", status.procsPending}});
 }
 
 /// What an event did to its goroutine, in a word.
@@ -115,7 +121,7 @@ class FrameRows {
   template <class Item>
   Json operator()(const std::vector<Item>& items) const {
     Json rows = Json::array();
-    for (const Item& item : items) rows.push_back(row(item));
+    for (const Item& item : items) rows.add(row(item));
     return rows;
   }
 
@@ -123,34 +129,26 @@ class FrameRows {
 
  private:
   Json row(const live::ProbeReport::Reply& reply) const {
-    return {row(reply.planned), inMicroseconds(reply.latency)};
+    return Json::array({row(reply.planned), inMicroseconds(reply.latency)});
   }
 
   Json row(const live::Run& run) const {
     const bool blocked = run.blocked > Clock::duration();
-    return {run.proc,
-            row(run.start),
-            row(run.end),
-            run.label.name(),
-            run.goroutine,
-            run.thread,
-            run.readied ? wordFor(*run.readied) : "",
-            row(run.readied ? run.readied->time : run.start),
-            run.ended ? wordFor(*run.ended) : "",
-            run.ended ? run.ended->reason() : "",
-            row(blocked ? run.blockedAt : run.start),
-            inMicroseconds(run.blocked),
-            run.firstLevel,
-            run.level};
+    return Json::array({run.proc, row(run.start), row(run.end), run.label.name(), run.goroutine,
+                        run.thread, run.readied ? wordFor(*run.readied) : "",
+                        row(run.readied ? run.readied->time : run.start),
+                        run.ended ? wordFor(*run.ended) : "", run.ended ? run.ended->reason() : "",
+                        row(blocked ? run.blockedAt : run.start), inMicroseconds(run.blocked),
+                        run.firstLevel, run.level});
   }
 
   Json row(const live::Bundle& bundle) const {
-    return {bundle.proc, row(bundle.start),           row(bundle.end),   bundle.label.name(),
-            bundle.runs, inMicroseconds(bundle.busy), bundle.preemptions};
+    return Json::array({bundle.proc, row(bundle.start), row(bundle.end), bundle.label.name(),
+                        bundle.runs, inMicroseconds(bundle.busy), bundle.preemptions});
   }
 
   Json row(const TraceEvent& mark) const {
-    return {mark.proc, row(mark.time), wordFor(mark), mark.goroutine, mark.other};
+    return Json::array({mark.proc, row(mark.time), wordFor(mark), mark.goroutine, mark.other});
   }
 
   Clock::time_point origin_;
@@ -159,45 +157,46 @@ class FrameRows {
 }  // namespace
 
 std::string toJsonLine(const Snapshot& snapshot) {
-  return asLine(schedJson(snapshot, snapshot.threads));
+  return schedJson(snapshot, snapshot.threads).line();
 }
 
 std::string toJsonLine(const live::Hello& hello) {
   Json limits = crowdJson(hello.limits.crowd);
-  limits["procs"] = hello.limits.procs;
+  limits.add("procs", hello.limits.procs);
   Json probe;
   if (const live::Target* target = hello.target) {
-    probe = {{"url", (target->tls ? "https://" : "http://") + target->address.toString()},
-             {"rate", std::chrono::seconds(1) / live::LatencyProbe::kPeriod},
-             {"connections", live::LatencyProbe::connectionsFor(*target)}};
+    probe =
+        Json::object({{"url", (target->tls ? "https://" : "http://") + target->address.toString()},
+                      {"rate", std::chrono::seconds(1) / live::LatencyProbe::kPeriod},
+                      {"connections", live::LatencyProbe::connectionsFor(*target)}});
   }
-  return asLine({{"page", hello.page}, {"probe", probe}, {"limits", limits}});
+  return Json::object({{"page", hello.page}, {"probe", probe}, {"limits", limits}}).line();
 }
 
 std::string toJsonLine(const live::Frame& frame) {
   const std::span<const Snapshot::Thread> threads = frame.sched.threads;
-  std::map<std::string_view, int> threadStates;
-  for (const Snapshot::Thread& m : threads) ++threadStates[m.state];
   const auto& replies = frame.server.replies;
   const FrameRows rows(frame.origin);
-  return asLine(
-      {{"time", rows.row(frame.time)},
-       {"draining", frame.draining},
-       {"requests", std::accumulate(replies.begin(), replies.end(), std::uint64_t{0})},
-       {"connections", frame.server.openConnections},
-       {"sched", schedJson(frame.sched, threads.first(std::min(threads.size(), kThreadsInFrame)))},
-       {"threadStates", threadStates},
-       {"experiment", experimentJson(frame.experiment)},
-       {"replies", rows(frame.probe.replies)},
-       {"waiting", rows(frame.probe.waiting)},
-       {"probesFailed", frame.probe.failed},
-       {"repliesLeftOut", frame.probe.leftOut},
-       {"runs", rows(frame.timeline.runs)},
-       {"bundles", rows(frame.timeline.bundles)},
-       {"marks", rows(frame.timeline.marks)},
-       {"events", frame.timeline.events},
-       {"marksLeftOut", frame.timeline.marksLeftOut},
-       {"eventsLost", frame.eventsLost}});
+  return Json::object(
+             {{"time", rows.row(frame.time)},
+              {"draining", frame.draining},
+              {"requests", std::accumulate(replies.begin(), replies.end(), std::uint64_t{0})},
+              {"connections", frame.server.openConnections},
+              {"sched",
+               schedJson(frame.sched, threads.first(std::min(threads.size(), kThreadsInFrame)))},
+              {"threadStates", threadStatesJson(threads)},
+              {"experiment", experimentJson(frame.experiment)},
+              {"replies", rows(frame.probe.replies)},
+              {"waiting", rows(frame.probe.waiting)},
+              {"probesFailed", frame.probe.failed},
+              {"repliesLeftOut", frame.probe.leftOut},
+              {"runs", rows(frame.timeline.runs)},
+              {"bundles", rows(frame.timeline.bundles)},
+              {"marks", rows(frame.timeline.marks)},
+              {"events", frame.timeline.events},
+              {"marksLeftOut", frame.timeline.marksLeftOut},
+              {"eventsLost", frame.eventsLost}})
+      .line();
 }
 
 }  // namespace gort::handlers

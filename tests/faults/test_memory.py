@@ -1,6 +1,8 @@
 """The system refuses memory or threads."""
 
+import contextlib
 import errno
+import json
 
 import traffic
 from fault_case import FaultCase
@@ -34,6 +36,22 @@ class Memory(FaultCase):
         self.assertEqual(outcomes, {False, True})
         self.assertNotIn("LOG ERROR", server.log())
         self.assert_serves(server)
+
+    def test_any_allocation_for_the_schedulers_state_may_fail(self):
+        shim = self.shim(("malloc", errno.ENOMEM))
+        server = self.serve(prefix=shim.prefix)
+        statuses = set()
+        for one_in in (3, 10, 30, 100, 300, 3000):
+            with shim.failing(one_in=one_in):
+                before = shim.fired(("malloc", errno.ENOMEM))
+                while shim.fired(("malloc", errno.ENOMEM)) < before + 10:
+                    self.assertIsNone(server.process.poll())
+                    with contextlib.suppress(*traffic.CUT):
+                        reply = server.admin("/debug/sched")
+                        statuses.add(reply.status)
+                        if reply.status == 200:
+                            self.assertIn("procs", json.loads(reply.body))
+        self.assertEqual(statuses - set(OUT_OF_MEMORY), {200})
 
     def test_both_addresses_outlast_a_time_without_any_memory(self):
         shim = self.shim(("malloc", errno.ENOMEM), ("accept4", errno.ENOMEM))
