@@ -13,6 +13,7 @@ add_library(gort_handlers STATIC
   src/content_type.cc
   src/cpu.cc
   src/disk.cc
+  src/disk_budget.cc
   src/echo.cc
   src/encoding.cc
   src/file_root.cc

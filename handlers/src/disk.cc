@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <system_error>
 #include <vector>
 
+#include "disk_budget.h"
 #include "file.h"
 #include "handlers.h"
 #include "json.h"
@@ -95,7 +97,9 @@ class ScratchFile {
 }  // namespace
 
 http::Handler diskHandler(std::string scratch) {
-  return [scratch = std::move(scratch)](const http::Request& request, http::Response& response) {
+  const auto taken = std::make_shared<std::atomic<std::uint64_t>>(0);
+  return [scratch = std::move(scratch), taken](const http::Request& request,
+                                               http::Response& response) {
     const std::uint64_t kb = countParam(request, "kb", kDefaultKb, kMaxKb);
     const std::atomic<bool>& lost = response.watchClient();
     const auto start = Clock::now();
@@ -103,6 +107,7 @@ http::Handler diskHandler(std::string scratch) {
     Clock::time_point synced;
     Clock::time_point read;
     blocking([&] {
+      const DiskShare share(*taken, scratch, kb << 10);
       ScratchFile file(scratch, kb << 10, lost);
       file.write();
       written = Clock::now();

@@ -69,6 +69,12 @@ class Host(FaultCase):
         (scratch / "filler").unlink()
         self.assert_serves(server)
 
+    def test_half_of_the_scratch_disk_is_left_free(self):
+        server, _ = self.serve_on_tmpfs("size=3m")
+        self.assert_disk_refused(server, 507, "No space left; .* half of the 3072 KiB")
+        for _ in range(3):
+            self.assertEqual(server.get("/disk?kb=1536").status, 200)
+
     def test_a_read_only_scratch_disk(self):
         self.assert_disk_refused(self.serve_on_tmpfs("ro")[0], 500, "Read-only file system")
 
