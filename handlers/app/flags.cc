@@ -247,6 +247,8 @@ void declareLimits(CLI::App& app, Config& config) {
   section.add("--idle-timeout", duration(server.idleTimeout), "Between requests [75s]");
   section.add("--io-timeout", duration(server.ioTimeout),
               "Without progress on a body or a reply [60s]");
+  section.add("--min-rate", size(server.minRate, 0, kGiB, "0 to 1GiB"),
+              "Bytes a second that count as such progress [256]");
   section.add("--drain-delay", duration(config.drainDelay, 0ms),
               "At shutdown, go on accepting for load balancers [0]");
   section.add("--drain-timeout", duration(config.drainTimeout, 0ms),

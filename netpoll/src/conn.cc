@@ -62,6 +62,25 @@ std::size_t queued(const PollDesc& desc, unsigned long queue) noexcept {
   return static_cast<std::size_t>(bytes);
 }
 
+// The kernel reports room only once a third of the buffer is free, which may be a megabyte.
+Result<> waitForRoom(PollDesc& desc, const Deadline& by) {
+  constexpr int kLooksInAPeriod = 8;
+  const PollDesc::Pace& pace = desc.pace;
+  if (pace.period <= Clock::duration::zero() || by.error()) return desc.wait(kWrite, by);
+  std::size_t before = queued(desc, SIOCOUTQ);
+  for (int looks = 0; looks < kLooksInAPeriod;) {
+    const auto look = Deadline(pace.period / kLooksInAPeriod).at();
+    const Result<> waited = desc.wait(kWrite, {std::min(look, by.at()), by.stopToken()});
+    if (waited.error() != std::errc::timed_out || by.at() <= look) return waited;
+    ++looks;
+    if (const std::size_t left = queued(desc, SIOCOUTQ); left + pace.bytes <= before) {
+      before = left;
+      looks = 0;
+    }
+  }
+  return std::errc::timed_out;
+}
+
 template <class Send>
 Result<std::size_t> sendOrWait(PollDesc& desc, const Deadline& by, Send send) {
   for (;;) {
@@ -70,7 +89,7 @@ Result<std::size_t> sendOrWait(PollDesc& desc, const Deadline& by, Send send) {
     if (sent >= 0) return static_cast<std::size_t>(sent);
     if (sent == -EINTR) continue;
     if (sent != -EAGAIN) return systemError(sent);
-    if (const Result<> waited = desc.wait(kWrite, by); !waited) return waited.error();
+    if (const Result<> waited = waitForRoom(desc, by); !waited) return waited.error();
   }
 }
 
@@ -207,6 +226,10 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
   return sendOrWait(*side, by, [&] {
     return blocking([&] { return sendFileQuietly(side->fd(), file, offset, count); });
   });
+}
+
+void Conn::requireProgress(std::size_t bytes, Clock::duration period) noexcept {
+  if (socket_) socket_->pace = {bytes, period};
 }
 
 Result<> Conn::shutdownWrite() { return shutDown(socket_, SHUT_WR); }

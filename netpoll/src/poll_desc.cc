@@ -73,6 +73,7 @@ void PollDesc::recycle() noexcept {
   }
   drained_ = watching_ = nextByteSent_ = false;
   acceptedInARow = 0;
+  pace = {};
   peerGone_.store(false, std::memory_order_relaxed);
   registered_.store(0, std::memory_order_relaxed);
   hangUps_.store(0, std::memory_order_relaxed);

@@ -85,6 +85,12 @@ class alignas(64) PollDesc {
   /// Whether another process may have it too.
   bool hasBeenForked() const noexcept;
 
+  /// See Conn::requireProgress(). For the writer.
+  struct Pace {
+    std::size_t bytes = 0;
+    Clock::duration period{};
+  } pace;
+
   /// For a listener, with the reader's lock.
   std::uint32_t acceptedInARow = 0;
 

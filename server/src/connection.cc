@@ -54,6 +54,7 @@ class Connection {
   };
 
   void serve() {
+    transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
     const auto accepted = Clock::now();
     nextRequestBy_ = accepted + server_.options.headerTimeout;
     graceEnds_ = accepted + kNewcomerGrace;
@@ -72,7 +73,7 @@ class Connection {
   [[gnu::noinline]] void takeLeave() {
     net::Conn& socket = transport_.socket();
     if (socket.unacknowledged() == 0) return;
-    Result<> left = transport_.shutdownWrite(server_.options.ioTimeout);
+    Result<> left = transport_.shutdownWrite({});
     char sink[1024];
     if (left) left = linger(server_, socket, sink);
     if (left.error() == std::errc::timed_out) giveUp();

@@ -24,7 +24,7 @@ Exchange::Exchange(ServerState& server, Transport& transport, Cutoff& cutoff,
       transport_(transport),
       cutoff_(cutoff),
       entry_(entry),
-      output_(transport, clock_, server.counters, server.options.ioTimeout),
+      output_(transport, clock_, server.counters),
       writer_(output_, clock_, cutoff),
       parser_(server.options.maxHeader, server.options.maxBody, server.memory) {}
 
@@ -60,6 +60,7 @@ Exchange::Outcome Exchange::serveRequests() {
         beginJob(clock_.now());
         parser_.next();
         headBy_.reset();
+        bodyOwed_ = 0;
         outcome = Outcome::kServed;
         break;
       case Step::kIdle:
@@ -90,12 +91,16 @@ bool Exchange::readMore(Step step) {
   const bool inHead = step == Step::kNeedHead;
   noteRequest(inHead ? Message() : parser_.message());
   if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
-  const auto size = transport_.read(parser_.space(),
-                                    inHead ? *headBy_ : clock_.now() + server_.options.ioTimeout);
+  if (!inHead && bodyOwed_ == 0) {
+    bodyOwed_ = server_.leastProgress;
+    bodyBy_ = clock_.now() + server_.options.ioTimeout;
+  }
+  const auto size = transport_.read(parser_.space(), inHead ? *headBy_ : bodyBy_);
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   if (size && *size > 0) {
     commit(*size);
+    bodyOwed_ -= std::min(bodyOwed_, *size);
     return true;
   }
   if (size) {
@@ -170,6 +175,7 @@ Stream Exchange::upgrade(std::string_view protocol) {
   }
   if (parser_.takeContinue()) output_.append(kContinue);  // RFC 9110 wants it before a 101
   writer_.switchProtocols(protocol);
+  transport_.socket().requireProgress(0, {});  // the handler sets its own deadlines
   return {transport_, parser_.surplus()};
 }
 
@@ -206,6 +212,8 @@ bool Exchange::clientMaySendMore() const noexcept {
 }
 
 void Exchange::finish(bool expectInput) {
+  // An upgrade has lifted it, and TLS's closing alert may have to wait.
+  transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
   output_.finish();
   timer_.stop();
   if (output_.failed()) return;

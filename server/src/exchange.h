@@ -61,6 +61,8 @@ class Exchange {
   Roster::Entry& entry_;
   bool lingerFailed_ = false;
   std::optional<Clock::time_point> headBy_;
+  std::size_t bodyOwed_ = 0;  // must come by bodyBy_
+  Clock::time_point bodyBy_;
   Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;
   Output output_;

@@ -34,8 +34,10 @@ Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> si
     if (!sending || now >= until) {
       const std::size_t left = socket.unacknowledged();
       if (left <= 1) return {};  // the FIN alone is not worth a wait
-      if (left < owed) progressed = now;
-      owed = left;
+      if (left + server.leastProgress <= owed) {
+        progressed = now;
+        owed = left;
+      }
       if (now - progressed >= server.options.ioTimeout) return std::errc::timed_out;
       until = now + kLookEvery;
     }

@@ -11,7 +11,7 @@
 namespace gort::http::detail {
 namespace {
 
-// What a connection with TLS or without sendfile must send within one ioTimeout.
+// What a connection with TLS or without sendfile sends at a time.
 constexpr std::size_t kStep = kSmallestBlock;
 
 /// 0 at the file's end, and for a failure. Waits.
@@ -63,7 +63,7 @@ void Output::transmit(std::string_view tail, bool more) {
     if (parts[0].empty()) std::swap(parts[0], parts[1]);
     if (parts[0].empty()) return;
     const std::span pending(parts.data(), parts[1].empty() ? 1 : 2);
-    const auto by = first ? Clock::time_point() : Clock::now() + ioTimeout_;
+    const auto by = first ? Clock::time_point() : Clock::time_point::max();
     if (const auto result = transport_.socket().writeSome(pending, by, more)) {
       sent = *result;
     } else if (!first || result.error() != std::errc::timed_out) {
@@ -77,7 +77,7 @@ void Output::transmit(std::string_view tail, bool more) {
 void Output::writeInSteps(std::string_view bytes) {
   while (!bytes.empty() && !failed_) {
     const std::string_view step = bytes.substr(0, kStep);
-    check(transport_.write(step, ioTimeout_).error());
+    check(transport_.write(step, {}).error());
     clock_.refresh();
     if (!failed_) bytes.remove_prefix(step.size());
   }
@@ -86,7 +86,7 @@ void Output::writeInSteps(std::string_view bytes) {
 
 void Output::finish() {
   if (!buffer_.empty()) transmit({}, true);  // held back, so that the FIN shares its packet
-  if (!failed_) check(transport_.shutdownWrite(clock_.now() + ioTimeout_).error());
+  if (!failed_) check(transport_.shutdownWrite({}).error());
 }
 
 void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
@@ -100,7 +100,7 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   transmit({}, count > 0);
   if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
-    const auto sent = transport_.socket().sendFile(file, offset, count, clock_.now() + ioTimeout_);
+    const auto sent = transport_.socket().sendFile(file, offset, count);
     clock_.refresh();
     if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);
     check(sent.error());

@@ -1,10 +1,10 @@
 // A connection's outgoing bytes: small pieces wait in a buffer, large ones leave without a copy.
-// Every write to the socket passes through here.
+// Every write to the socket passes through here. None has a deadline: the socket itself gives
+// up on a client that is too slow. See net::Conn::requireProgress.
 #pragma once
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -19,9 +19,8 @@ namespace gort::http::detail {
 /// After a failure every call does nothing, so a caller checks failed() once, at the end.
 class Output {
  public:
-  Output(Transport& transport, BurstClock& clock, Counters& counters,
-         std::chrono::nanoseconds ioTimeout) noexcept
-      : transport_(transport), clock_(clock), counters_(counters), ioTimeout_(ioTimeout) {}
+  Output(Transport& transport, BurstClock& clock, Counters& counters) noexcept
+      : transport_(transport), clock_(clock), counters_(counters) {}
 
   /// Waits, if the bytes do not fit.
   void append(std::string_view bytes) {
@@ -77,7 +76,6 @@ class Output {
   Transport& transport_;
   BurstClock& clock_;
   Counters& counters_;
-  const std::chrono::nanoseconds ioTimeout_;
   const std::atomic<bool>* peerGone_ = nullptr;  // while watching
   bool probeIsExtra_ = false;
   bool firstByteSent_ = false;

@@ -40,6 +40,12 @@ ServerOptions checked(ServerOptions options) {
   return options;
 }
 
+std::size_t leastProgressFor(const ServerOptions& options) noexcept {
+  const std::chrono::duration<double> period = options.ioTimeout;
+  const double bytes = static_cast<double>(options.minRate) * period.count();
+  return static_cast<std::size_t>(std::clamp(bytes, 1.0, 1e18));
+}
+
 void release(ServerState& server) noexcept {
   server.counters.connectionClosed();
   server.freeSlots.release();
@@ -106,6 +112,7 @@ void closePort(ServerState& server, net::Listener& listener) noexcept {
 
 ServerState::ServerState(ServerOptions serverOptions)
     : options(checked(std::move(serverOptions))),
+      leastProgress(leastProgressFor(options)),
       freeSlots(static_cast<std::int64_t>(options.maxConnections)),
       memory(options.maxBodyMemory) {}
 

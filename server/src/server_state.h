@@ -55,6 +55,7 @@ struct ServerState {
   Counters counters;
   Roster roster;
   const ServerOptions options;
+  const std::size_t leastProgress;  // bytes in each ioTimeout
   std::atomic<bool> shutdownAnnounced{false};
   Router router;
   Semaphore freeSlots;

@@ -47,6 +47,7 @@ TEST_F(Flags, HaveTheDocumentedDefaults) {
   EXPECT_EQ(config.server.headerTimeout, 10s);
   EXPECT_EQ(config.server.idleTimeout, 75s);
   EXPECT_EQ(config.server.ioTimeout, 60s);
+  EXPECT_EQ(config.server.minRate, 256U);
   EXPECT_EQ(config.drainTimeout, 25s);
 }
 

@@ -95,6 +95,11 @@ class Conn {
   Result<std::size_t> sendFile(int file, std::uint64_t offset, std::size_t count,
                                const Deadline& by = {});
 
+  /// From now on, a write that waits also fails with timed_out once `period` has passed without the
+  /// peer acknowledging `bytes`; a zero period ends that. Unlike a deadline, it spares a slow peer
+  /// that needs longer to make room in a large send buffer. It must not overlap a write.
+  void requireProgress(std::size_t bytes, Clock::duration period) noexcept;
+
   /// Tells the peer that no more bytes will come. Reading goes on.
   Result<> shutdownWrite();
   /// Makes reads, a waiting one too, return 0 where they would wait. Writing goes on.

@@ -256,7 +256,7 @@ struct ServerOptions {
   Duration headerTimeout = std::chrono::seconds(10);
   /// Between requests.
   Duration idleTimeout = std::chrono::seconds(75);
-  /// Without progress on a body or a reply.
+  /// Without progress on a body or a reply. See minRate.
   Duration ioTimeout = std::chrono::seconds(60);
   /// Gives each connection a plain thread instead of a goroutine, so that the server needs no P
   /// and no run(). For a few connections that must be answered while the scheduler is starved.
@@ -275,6 +275,9 @@ struct ServerOptions {
   /// Bytes that all requests together hold beyond the first 64 KiB of each, counted as they arrive.
   /// Beyond it: 503, or 413 for a request that would not fit even alone.
   std::size_t maxBodyMemory = defaultBodyMemory();
+  /// Bytes a second that a client must send of a body, or take of a reply that waits for it, over
+  /// each ioTimeout. With 0, any byte is progress.
+  std::size_t minRate = 256;
 };
 
 struct ServerStats {
