@@ -122,6 +122,10 @@ class App {
         admin_.serve(std::move(*listeners_.admin));
       }).detach();
     }
+    for (const std::string& name : config_.unknownVariables) {
+      log_.write(LogLevel::kWarn,
+                 "ignoring " + quoteJson(name) + ", which stands for no flag (see --help)");
+    }
     if (config_.schedTrace.count() > 0)
       startPlainThread("gort-schedtrace", [this] { traceScheduler(config_.schedTrace); }).detach();
     blocking([] { ::sd_notify(0, "READY=1"); });

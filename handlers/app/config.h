@@ -38,6 +38,8 @@ struct Config {
   std::string accessLog;
   LogLevel logLevel = LogLevel::kInfo;
   LogFormat logFormat = LogFormat::kText;
+  /// Those that start with GORT_ but stand for no flag.
+  std::vector<std::string> unknownVariables;
 };
 
 }  // namespace gort::app

@@ -1,5 +1,7 @@
 #include "flags.h"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
@@ -20,7 +22,7 @@ constexpr std::uint64_t kMiB = 1024 * kKiB;
 constexpr std::uint64_t kGiB = 1024 * kMiB;
 
 constexpr const char* kFooter = R"(
-Durations read as 250ms, 1.5s or 2m; sizes as 512, 64k or 16MiB.
+Durations read as 250ms, 1.5s or 1m30s; sizes as 512, 64k or 16MiB.
 Each flag is also an environment variable: --max-body is GORT_MAX_BODY.
 PORT=N stands for --listen :N, and GOMAXPROCS=N for --procs N.
 
@@ -57,6 +59,34 @@ std::optional<Number> parseWithUnit(std::string text, const CLI::Validator& unit
   return parseNumber<Number>(text);
 }
 
+/// As in Go: one number with its unit, or the sum of several, such as 1m30s.
+std::optional<double> parseMilliseconds(const std::string& text) {
+  const std::map<std::string, double> inMs = {{"ns", 1e-6},  {"us", 1e-3},  {"ms", 1},
+                                              {"s", 1e3},    {"sec", 1e3},  {"m", 60e3},
+                                              {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
+  const CLI::AsNumberWithUnit units(inMs, CLI::AsNumberWithUnit::UNIT_REQUIRED);
+  constexpr const char* kDigits = "0123456789.";
+  double sum = 0;
+  std::size_t at = 0;
+  do {
+    const std::size_t next = text.find_first_of(kDigits, text.find_first_not_of(kDigits, at));
+    const auto term = parseWithUnit<double>(text.substr(at, next - at), units);
+    if (!term) return std::nullopt;
+    sum += *term;
+    at = next;
+  } while (at != std::string::npos);
+  return sum;
+}
+
+/// A switch in any of its usual spellings; nothing for another word.
+std::optional<bool> parseSwitch(const std::string& text) {
+  const std::map<std::string, bool> words = {{"on", true},  {"true", true}, {"yes", true},
+                                             {"1", true},   {"off", false}, {"false", false},
+                                             {"no", false}, {"0", false},   {"none", false}};
+  const auto found = words.find(CLI::detail::to_lower(text));
+  return found == words.end() ? std::nullopt : std::optional(found->second);
+}
+
 template <class Target>
 Reader text(Target& target, const char* type) {
   return {type, "a value", [&target](const std::string& value) {
@@ -87,10 +117,7 @@ Reader size(std::size_t& target, std::uint64_t min, std::uint64_t max, const std
 Reader duration(nanoseconds& target, std::chrono::milliseconds min = 1ms) {
   return {"TIME", "a duration from " + std::to_string(min.count()) + "ms to 8760h, such as 1.5s",
           [&target, min](const std::string& value) {
-            const std::map<std::string, double> inMs = {
-                {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
-            const CLI::AsNumberWithUnit units(inMs, CLI::AsNumberWithUnit::UNIT_REQUIRED);
-            const auto ms = parseWithUnit<double>(value == "0" ? "0s" : value, units);
+            const auto ms = value == "0" ? 0 : parseMilliseconds(value);
             const std::chrono::duration<double, std::milli> time(ms.value_or(-1));
             if (!(time >= min && time <= 8760h)) return false;
             target = std::chrono::round<nanoseconds>(time);
@@ -104,14 +131,31 @@ Reader choice(Value& target, std::vector<std::pair<std::string, Value>> choices)
   for (const auto& entry : choices) names += (names.empty() ? "" : "|") + entry.first;
   return {names, "one of " + names, [&target, choices](const std::string& value) {
             const auto found = std::find_if(choices.begin(), choices.end(), [&](const auto& entry) {
-              return entry.first == value;
+              return entry.first == CLI::detail::to_lower(value);
             });
             if (found != choices.end()) target = found->second;
             return found != choices.end();
           }};
 }
 
-Reader onOff(bool& target) { return choice(target, {{"on", true}, {"off", false}}); }
+Reader onOff(bool& target) {
+  return {"on|off", "on or off", [&target](const std::string& value) {
+            const std::optional<bool> on = parseSwitch(value);
+            target = on.value_or(target);
+            return on.has_value();
+          }};
+}
+
+Reader addressOrOff(std::optional<std::string>& target) {
+  return {"ADDR|off", "an address or off", [&target](const std::string& value) {
+            const std::optional<bool> on = value == "0" || value == "1" ? std::nullopt  // ports
+                                                                        : parseSwitch(value);
+            target = !on   ? std::optional(value)
+                     : *on ? std::nullopt
+                           : std::optional<std::string>("off");
+            return !value.empty();
+          }};
+}
 
 Reader directory(std::string& target) {
   return {"DIR", "a directory", [&target](const std::string& value) {
@@ -122,11 +166,8 @@ Reader directory(std::string& target) {
 
 Reader logTarget(std::string& target) {
   return {"[FILE|off]", "a file", [&target](const std::string& value) {
-            const auto isOneOf = [&](std::initializer_list<std::string_view> words) {
-              return std::ranges::count(words, value) > 0;
-            };
-            target = isOneOf({"", "on", "true", "1"}) ? "-" : value;
-            if (isOneOf({"off", "false", "0"})) target.clear();
+            const std::optional<bool> on = value.empty() ? true : parseSwitch(value);
+            target = !on ? value : *on ? "-" : "";
             return true;
           }};
 }
@@ -143,7 +184,8 @@ Reader hostNames(std::vector<std::string>& target) {
 }
 
 void apply(const std::string& source, const Reader& reader, const std::string& value) {
-  if (reader.read(value)) return;
+  // A file of variables that was saved on Windows leaves a CR behind each value.
+  if (reader.read(CLI::detail::trim_copy(value))) return;
   throw UsageError(source + " takes " + reader.expected + ", not \"" + value + '"');
 }
 
@@ -181,7 +223,7 @@ void declareServing(CLI::App& app, Config& config) {
   Section section(app, "Serving");
   section.add("--listen", text(config.listen, "ADDR"),
               "HOST:PORT, PORT, or :PORT for every address [127.0.0.1:8080]");
-  section.add("--admin", text(config.admin, "ADDR|off"),
+  section.add("--admin", addressOrOff(config.admin),
               "Dashboard, metrics and traces [127.0.0.1:6060, or a free port]");
   section.add("--admin-host", hostNames(config.adminHosts),
               "More names that the admin address answers to [localhost]");
@@ -270,6 +312,25 @@ void applyConventions(const CLI::App& app, Config& config) {
   }
 }
 
+/// Kubernetes sets such variables for each service, and one may be named gort or gort-echo.
+bool isServiceLink(const std::string& name, std::string_view value) {
+  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+  return has("_SERVICE_") || has("_PORT_") || value.starts_with("tcp://") ||
+         value.starts_with("udp://");
+}
+
+std::vector<std::string> unknownVariables(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    if (!name.starts_with("GORT_") || isServiceLink(name, environment(name))) continue;
+    const auto reads = [&](const CLI::Option* option) { return option->get_envname() == name; };
+    if (app.get_options(reads).empty()) names.push_back(name);
+  }
+  return names;
+}
+
 /// Leaves each flag's variable out of --help, whose footer gives the rule.
 class Help : public CLI::Formatter {
  public:
@@ -303,6 +364,7 @@ std::variant<Config, std::string> parseFlags(int argc, const char* const* argv) 
     throw UsageError("--tls-key needs --tls-cert");
   }
   applyConventions(app, config);
+  config.unknownVariables = unknownVariables(app);
   return config;
 }
 

@@ -62,6 +62,33 @@ TEST_F(Flags, TakeTheAccessLogAsASwitchOrAFile) {
   EXPECT_EQ(parse({"--access-log=off"}).accessLog, "");
 }
 
+TEST_F(Flags, TakeWordsInAnyCaseAndSwitchesInAnySpelling) {
+  for (const char* off : {"OFF", "Off", "FALSE", "no", "none", "off\r"}) {
+    const Config config = parse({"--access-log", off, "--handoff", off, "--admin", off});
+    EXPECT_EQ(config.accessLog, "") << off;
+    EXPECT_FALSE(config.runtime.handoff) << off;
+    EXPECT_EQ(config.admin, "off") << off;
+  }
+  for (const char* on : {"ON", "True", "yes", "1"}) {
+    const Config config = parse({"--access-log", on, "--dotfiles", on});
+    EXPECT_EQ(config.accessLog, "-") << on;
+    EXPECT_TRUE(config.handlers.dotfiles) << on;
+  }
+  EXPECT_EQ(parse({"--admin", "0"}).admin, "0");
+  EXPECT_EQ(parse({"--admin", "on"}).admin, std::nullopt);
+  EXPECT_EQ(parse({"--access-log", "My.log"}).accessLog, "My.log");
+  EXPECT_EQ(parse({"--log-level", "WARN"}).logLevel, LogLevel::kWarn);
+}
+
+TEST_F(Flags, NoticeAMisspeltVariableButNotThoseOfKubernetes) {
+  set("GORT_PROC", "2");
+  set("GORT_PROCS", "2");
+  set("GORT_PORT", "tcp://10.0.0.1:80");
+  set("GORT_ECHO_SERVICE_HOST", "10.0.0.1");
+  set("GORT_ECHO_PORT_80_TCP_PORT", "80");
+  EXPECT_THAT(parse({}).unknownVariables, testing::ElementsAre("GORT_PROC"));
+}
+
 TEST_F(Flags, ReachTheScheduler) {
   const Options options = parse({"--procs=3", "--preempt", "cooperative", "--handoff", "off",
                                  "--kernel-slice", "off", "--stack-size", "1M"})
@@ -75,8 +102,9 @@ TEST_F(Flags, ReachTheScheduler) {
 
 TEST_F(Flags, ReadDurationsAndSizesAsPeopleTypeThem) {
   const std::pair<const char*, std::chrono::nanoseconds> durations[] = {
-      {"250ms", 250ms},   {"1.5s", 1500ms}, {"2m", 2min}, {"24h", 24h},
-      {"1500us", 1500us}, {".5s", 500ms},   {"0", 0s},    {"0s", 0s}};
+      {"250ms", 250ms}, {"1.5s", 1500ms}, {"2m", 2min}, {"24h", 24h},   {"1500us", 1500us},
+      {".5s", 500ms},   {"0", 0s},        {"0s", 0s},   {"1m30s", 90s}, {"1h 5min", 65min},
+      {"2D", 48h},      {"30 s", 30s},    {"5s\r", 5s}};
   for (const auto& [text, time] : durations) {
     EXPECT_EQ(parse({"--drain-timeout", text}).drainTimeout, time) << text;
   }
@@ -91,7 +119,7 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
   const std::pair<const char*, std::vector<const char*>> cases[] = {
       {"--procs", {"0", "-1", "1025", "two", "1.5", "99999999999"}},
       {"--preempt", {"sometimes"}},
-      {"--handoff", {"1"}},
+      {"--handoff", {"2", "maybe"}},
       {"--max-body", {"-1", "big", "1x", "2TiB", "99999999999999999999", "16000000EiB"}},
       {"--max-header", {"0"}},
       {"--max-conns", {"0", "-5"}},
@@ -99,7 +127,8 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
       {"--max-cpu-requests", {"0"}},
       {"--max-blocking-requests", {"0", "many"}},
       {"--stack-size", {"1k"}},
-      {"--io-timeout", {"10", "0s", "-1s", "nans", "infs", "1e99h", "s", "1 day"}},
+      {"--io-timeout",
+       {"10", "0s", "-1s", "nans", "infs", "1e99h", "s", "1 day", "1m30", "1m-30s", "1..5s"}},
       {"--root", {"/dev/null"}},
       {"--scratch", {"/no/such/directory"}},
   };

@@ -32,6 +32,9 @@ class Start(Case):
             for flag in ("--listen", "--admin"):
                 self.assert_fails_in_one_line([flag, address], flag, address, "in use")
 
+    def test_a_misspelt_variable_is_named(self):
+        self.start(prefix=("env", "GORT_MAXBODY=1k")).await_log('warn.* ignoring "GORT_MAXBODY"')
+
     def test_help_and_version(self):
         for flag, expected in (("--help", b"Examples:"), ("--version", b"gort-echo ")):
             result = run(BINARY, flag)
