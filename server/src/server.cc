@@ -150,6 +150,11 @@ void Server::route(std::string_view pattern, Handler handler, RouteOptions optio
 
 void Server::serve(net::Listener listener) {
   if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
+  // Served all the same: some clients do not check, and a restart should not shut them out too.
+  if (const auto& tls = state_->options.tls;
+      const auto fault = tls ? tls->dateFault() : std::nullopt) {
+    state_->report(Problem::Source::kSystem, *fault + "; clients may refuse it");
+  }
   // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved. It must
   // outlive the loop, which the same stop request may end before this callback has run.
   Semaphore closed(0);

@@ -41,6 +41,21 @@ def parts(key_type=EC):
     return cert.read_bytes(), intermediate[0].read_bytes(), key.read_bytes()
 
 
+def expired():
+    """A certificate for the key of parts(). Only `openssl ca` takes dates in every version."""
+    with tempfile.TemporaryDirectory(dir=_FOLDER.name) as name:
+        key, request, config, index = (Path(name) / each for each in ("key", "csr", "cnf", "index"))
+        key.write_bytes(parts()[2])
+        index.touch()
+        config.write_text(f"[old]\ndatabase={index}\nserial={name}/serial\npolicy=any\n"
+                          "[any]\ncommonName=supplied\n")
+        openssl("req", "-new", "-key", key, "-subj", "/CN=old", "-out", request)
+        return openssl("ca", "-batch", "-notext", "-config", config, "-name", "old", "-selfsign",
+                       "-keyfile", key, "-in", request, "-outdir", name, "-rand_serial",
+                       "-md", "sha256", "-startdate", "20000101000000Z",
+                       "-enddate", "20010203040506Z")
+
+
 @functools.cache
 def flags():
     cert, intermediate, key = parts()

@@ -10,6 +10,10 @@ import certificates
 from harness import BINARY, PATIENCE, Case, Client, run, wait_until
 
 
+def indented(text):
+    return b"".join(b"  " + line for line in text.splitlines(keepends=True))
+
+
 class Files(Case):
     def flags_for(self, cert, key):
         flags = []
@@ -37,11 +41,27 @@ class Files(Case):
             "no last line end": (chain.strip(), key.strip()),
             "spaces after lines": [each.replace(b"\n", b" \n") for each in (chain, key)],
             "notes": (notes + cert + notes + intermediate + b"\n\n", notes + key),
+            "indented intermediate": (cert + indented(intermediate), key),
+            "all indented": (indented(chain + key), None),
             "old EC": (chain, parameters + self.converted(key, "-traditional")),
             "old RSA": (rsa_cert + intermediate, self.converted(rsa_key, "-traditional")),
         }.items():
             with self.subTest(name):
                 self.assertEqual(self.start(*self.flags_for(*files)).get("/echo").status, 200)
+
+    def test_an_expired_certificate_is_named(self):
+        cert, intermediate, key = certificates.parts()
+        self.assertNotIn("certificate", self.logged_for(cert + intermediate, key))
+        expired = certificates.expired()
+        for chain in (expired, cert + expired):
+            log = self.logged_for(chain, key)
+            self.assertIn("the certificate /CN=old expired on 2001-02-03 04:05:06 UTC", log)
+
+    def logged_for(self, chain, key):
+        server = self.start(*self.flags_for(chain, key))
+        server.process.terminate()
+        self.assertEqual(server.exit_status(), 0)
+        return server.log()
 
     def test_a_bad_file_stops_the_start_and_is_named(self):
         cert, intermediate, key = certificates.parts()

@@ -1,8 +1,10 @@
 // Identity and Trust: OpenSSL's settings, and the files that users give.
 #include <gort/tls.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 
+#include <ctime>
 #include <stdexcept>
 
 #include "error.h"
@@ -36,17 +38,55 @@ std::shared_ptr<SSL_CTX> newContext(const SSL_METHOD* method) {
   return context;
 }
 
+template <class T, auto kFree>
+using Owned = std::unique_ptr<T, std::integral_constant<decltype(kFree), kFree>>;
+using Bio = Owned<BIO, BIO_free>;
+using Certificate = Owned<X509, X509_free>;
+
+// OpenSSL takes an indented block, as YAML leaves it, for a comment.
+Bio readWithoutIndents(const std::string& file) {
+  constexpr std::size_t kLargest = std::size_t{16} << 20;
+  const Bio source(BIO_new_file(file.c_str(), "r"));
+  Bio text(BIO_new(BIO_s_secmem()));
+  if (!source || !text) rejectFile(file, "cannot be read");
+  BIO_set_mem_eof_return(text.get(), 0);
+  bool indent = true;
+  char c = 0;
+  for (std::size_t i = 0; i < kLargest && BIO_read(source.get(), &c, 1) == 1; ++i) {
+    if (indent && (c == ' ' || c == '\t')) continue;
+    indent = c == '\n';
+    BIO_write(text.get(), &c, 1);
+  }
+  if (ERR_peek_error() != 0) rejectFile(file, "cannot be read");
+  return text;
+}
+
+// Left alone, OpenSSL would ask on the terminal.
+int refusePassword(char*, int, int, void* asked) {
+  if (asked != nullptr) *static_cast<bool*>(asked) = true;
+  return -1;
+}
+
+void loadChain(SSL_CTX* context, const std::string& file) {
+  const Bio text = readWithoutIndents(file);
+  const Certificate own(PEM_read_bio_X509_AUX(text.get(), nullptr, refusePassword, nullptr));
+  bool loaded = own && SSL_CTX_use_certificate(context, own.get()) == 1;
+  while (loaded) {
+    const Certificate next(PEM_read_bio_X509(text.get(), nullptr, refusePassword, nullptr));
+    if (!next && ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE) {
+      return ERR_clear_error();
+    }
+    loaded = next && SSL_CTX_add1_chain_cert(context, next.get()) == 1;
+  }
+  rejectFile(file, "has no usable certificate chain in PEM form");
+}
+
 void loadKey(SSL_CTX* context, const std::string& file, const std::string& certFile) {
-  // Left alone, OpenSSL would ask on the terminal.
   bool encrypted = false;
-  SSL_CTX_set_default_passwd_cb_userdata(context, &encrypted);
-  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void* asked) {
-    *static_cast<bool*>(asked) = true;
-    return -1;
-  });
+  const Owned<EVP_PKEY, EVP_PKEY_free> key(
+      PEM_read_bio_PrivateKey(readWithoutIndents(file).get(), nullptr, refusePassword, &encrypted));
   const X509* certificate = SSL_CTX_get0_certificate(context);
-  const bool loaded = SSL_CTX_use_PrivateKey_file(context, file.c_str(), SSL_FILETYPE_PEM) == 1;
-  SSL_CTX_set_default_passwd_cb(context, nullptr);
+  const bool loaded = key && SSL_CTX_use_PrivateKey(context, key.get()) == 1;
   if (loaded && X509_check_private_key(certificate, SSL_CTX_get0_privatekey(context)) == 1) return;
   if (encrypted) {
     ERR_clear_error();
@@ -59,16 +99,38 @@ void loadKey(SSL_CTX* context, const std::string& file, const std::string& certF
   rejectFile(file, "has no private key in PEM form");
 }
 
+std::optional<std::string> dateFaultOf(const X509* certificate) {
+  const ASN1_TIME* start = X509_get0_notBefore(certificate);
+  const ASN1_TIME* end = X509_get0_notAfter(certificate);
+  const bool expired = X509_cmp_current_time(end) < 0;
+  if (!expired && X509_cmp_current_time(start) <= 0) return std::nullopt;
+  char name[256] = "";
+  X509_NAME_oneline(X509_get_subject_name(certificate), name, sizeof name);
+  std::tm time{};
+  ASN1_TIME_to_tm(expired ? end : start, &time);
+  char date[32] = "";
+  std::strftime(date, sizeof date, "%F %T UTC", &time);
+  return std::string("the certificate ") + name +
+         (expired ? " expired on " : " is valid only from ") + date;
+}
+
 }  // namespace
 
 Identity::Identity(const std::string& certFile, const std::string& keyFile)
     : context_(newContext(TLS_server_method())) {
   SSL_CTX* context = context_.get();
-  if (SSL_CTX_use_certificate_chain_file(context, certFile.c_str()) != 1) {
-    rejectFile(certFile, "has no usable certificate chain in PEM form");
-  }
+  loadChain(context, certFile);
   loadKey(context, keyFile.empty() ? certFile : keyFile, certFile);
   SSL_CTX_set_alpn_select_cb(context, detail::Session::chooseProtocol, nullptr);
+}
+
+std::optional<std::string> Identity::dateFault() const {
+  std::optional<std::string> fault = dateFaultOf(SSL_CTX_get0_certificate(context_.get()));
+  STACK_OF(X509)* chain = nullptr;
+  SSL_CTX_get0_chain_certs(context_.get(), &chain);
+  for (int i = 0; !fault && i < sk_X509_num(chain); ++i)
+    fault = dateFaultOf(sk_X509_value(chain, i));
+  return fault;
 }
 
 Trust::Trust(const std::string& caFile) : context_(newContext(TLS_client_method())) {

@@ -214,7 +214,7 @@ struct Problem {
   enum class Source {
     kClient,   ///< A request or a TLS handshake was refused.
     kHandler,  ///< A handler threw something other than Error.
-    kSystem,   ///< Descriptors or memory ran out.
+    kSystem,   ///< Descriptors or memory ran out, or a certificate is out of date.
   };
   Source source = Source::kSystem;
   /// One line without control characters, valid during the call.

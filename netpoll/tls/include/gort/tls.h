@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ class Identity {
   /// `keyFile`, the key is in `certFile` too. Blocks on the disk.
   /// Throws: std::runtime_error, which names the file and its fault.
   explicit Identity(const std::string& certFile, const std::string& keyFile = {});
+
+  /// A line that names the first certificate that has expired or is not valid yet, if there is one.
+  std::optional<std::string> dateFault() const;
 
  private:
   friend class Stream;
