@@ -90,7 +90,7 @@ class App {
   handlers::AdminSettings adminSettings() {
     std::vector<std::string> hosts = config_.adminHosts;
     if (config_.admin) hosts.push_back(*config_.admin);
-    return {.address = listeners_.main.address(),
+    return {.address = listeners_.main.front().address(),
             .tls = !config_.tlsCert.empty(),
             .maxConnections = maxConnections_,
             .procsFollowMachine = config_.runtime.procs == 0,
@@ -114,8 +114,10 @@ class App {
     startPlainThread("gort-signals", [this] { stopOnSignal(); }).detach();
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
-    log_.write(LogLevel::kInfo, "listening on " + listeners_.main.address().toString() +
-                                    (config_.tlsCert.empty() ? "" : " with TLS"));
+    for (const net::Listener& listener : listeners_.main) {
+      log_.write(LogLevel::kInfo, "listening on " + listener.address().toString() +
+                                      (config_.tlsCert.empty() ? "" : " with TLS"));
+    }
     if (listeners_.admin) {
       log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());
       startPlainThread("gort-admin", [this] {

@@ -17,7 +17,7 @@ inline constexpr const char* kDefaultAdmin = "127.0.0.1:6060";
 
 /// Everything that the flags and the environment say.
 struct Config {
-  std::string listen = "127.0.0.1:8080";
+  std::vector<std::string> listen = {"127.0.0.1:8080"};
   /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
   std::optional<std::string> admin;
   /// Names under which the admin address may be reached, besides localhost.

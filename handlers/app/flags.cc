@@ -172,6 +172,14 @@ Reader logTarget(std::string& target) {
           }};
 }
 
+Reader addresses(std::vector<std::string>& target) {
+  return {"ADDR", "addresses with commas between them", [&target](const std::string& value) {
+            target = CLI::detail::split(value, ',');
+            for (std::string& address : target) CLI::detail::trim(address);
+            return std::ranges::count(target, "") == 0;
+          }};
+}
+
 Reader hostNames(std::vector<std::string>& target) {
   return {"NAME,...", "host names with commas between them, such as gort.example",
           [&target](const std::string& value) {
@@ -221,12 +229,18 @@ class Section {
 
 void declareServing(CLI::App& app, Config& config) {
   Section section(app, "Serving");
-  section.add("--listen", text(config.listen, "ADDR"),
-              "HOST:PORT, PORT, or :PORT for every address [127.0.0.1:8080]");
+  section
+      .add("--listen", addresses(config.listen),
+           "HOST:PORT, PORT, or :PORT for all; may be repeated [127.0.0.1:8080]")
+      ->delimiter(',')
+      ->join();
   section.add("--admin", addressOrOff(config.admin),
               "Dashboard, metrics and traces [127.0.0.1:6060, or a free port]");
-  section.add("--admin-host", hostNames(config.adminHosts),
-              "More names that the admin address answers to [localhost]");
+  section
+      .add("--admin-host", hostNames(config.adminHosts),
+           "More names that the admin address answers to [localhost]")
+      ->delimiter(',')
+      ->join();
   section.add("--tls-cert", text(config.tlsCert, "FILE"),
               "Serve HTTPS with this PEM certificate and its chain");
   section.add("--tls-key", text(config.tlsKey, "FILE"), "Its PEM key [in the certificate's file]");
@@ -304,7 +318,7 @@ void applyConventions(const CLI::App& app, Config& config) {
       return parseNumber<std::uint16_t>(value).has_value();
     };
     apply("PORT", {"", "a whole number from 0 to 65535", isPort}, port);
-    config.listen = ':' + port;
+    config.listen = {':' + port};
   }
   if (const std::string procs = environment("GOMAXPROCS");
       !procs.empty() && app.count("--procs") == 0) {

@@ -56,9 +56,14 @@ Listeners openListeners(const Config& config) {
     if (!adopted) throw std::runtime_error(refusal + "it is no listening TCP socket");
     place = std::move(*adopted);
   }
-  if (!main) main = listenOn("--listen", config.listen);
+  std::vector<net::Listener> all;
+  if (main) {
+    all.push_back(std::move(*main));
+  } else {
+    for (const std::string& address : config.listen) all.push_back(listenOn("--listen", address));
+  }
   if (!admin) admin = listenForAdmin(config.admin);
-  return {std::move(*main), std::move(admin)};
+  return {std::move(all), std::move(admin)};
 }
 
 }  // namespace gort::app

@@ -4,13 +4,14 @@
 #include <gort/net.h>
 
 #include <optional>
+#include <vector>
 
 #include "config.h"
 
 namespace gort::app {
 
 struct Listeners {
-  net::Listener main;
+  std::vector<net::Listener> main;  ///< At least one.
   std::optional<net::Listener> admin;
 };
 

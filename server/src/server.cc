@@ -51,8 +51,9 @@ void release(ServerState& server) noexcept {
   server.freeSlots.release();
 }
 
-/// Takes over the caller's slot, unless it fails. Without one, the connection waits for one.
-Result<> startConnection(ServerState& server, net::Conn conn, bool hasSlot) {
+/// If no slot is free, the connection waits for one.
+Result<> startConnection(ServerState& server, net::Conn conn) {
+  const bool hasSlot = server.freeSlots.tryAcquire();
   const net::Address peer = conn.peerAddress();
   server.counters.connectionOpened();
   server.roster.expect(1);
@@ -63,6 +64,7 @@ Result<> startConnection(ServerState& server, net::Conn conn, bool hasSlot) {
     release(server);
   });
   if (!started) {
+    if (hasSlot) server.freeSlots.release();
     server.roster.expect(-1);
     server.counters.connectionClosed();
     server.reportCut({.peer = peer});
@@ -82,14 +84,14 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
   Clock::duration pause = kFirstPause;
   Clock::time_point quietUntil;
   while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
-    beginJob();  // or a rush would count against the connections at its end
+    server.freeSlots.release();  // kept while waiting, it would be missing at another address
+    beginJob();                  // or a rush would count against the connections at its end
     auto conn = listener.accept();
-    const auto started = conn ? startConnection(server, std::move(*conn), true) : conn.error();
+    const auto started = conn ? startConnection(server, std::move(*conn)) : conn.error();
     if (started) {
       pause = kFirstPause;
       continue;
     }
-    server.freeSlots.release();
     if (started.error() == std::errc::operation_canceled) return;
 
     // The client stays in the listen queue, so trying again at once would spin.
@@ -104,7 +106,7 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
 
 // A client in the listen queue has connected, and has probably sent its request.
 void closePort(ServerState& server, net::Listener& listener) noexcept {
-  const auto take = [&](net::Conn conn) { (void)startConnection(server, std::move(conn), false); };
+  const auto take = [&](net::Conn conn) { (void)startConnection(server, std::move(conn)); };
   for (std::size_t lost = listener.drain(take); lost > 0; --lost) server.reportCut({});
 }
 
@@ -149,6 +151,12 @@ void Server::route(std::string_view pattern, Handler handler, RouteOptions optio
 }
 
 void Server::serve(net::Listener listener) {
+  std::vector<net::Listener> one;
+  one.push_back(std::move(listener));
+  serve(std::move(one));
+}
+
+void Server::serve(std::vector<net::Listener> listeners) {
   if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
   // Served all the same: some clients do not check, and a restart should not shut them out too.
   if (const auto& tls = state_->options.tls;
@@ -159,12 +167,19 @@ void Server::serve(net::Listener listener) {
   // outlive the loop, which the same stop request may end before this callback has run.
   Semaphore closed(0);
   const std::stop_callback closer(state_->stop.get_token(), [&] {
-    closePort(*state_, listener);
+    for (net::Listener& listener : listeners) closePort(*state_, listener);
     closed.release();
   });
-  acceptUntilShutdown(*state_, listener);
-  if (state_->stop.stop_requested()) closed.acquire();
+  Result<> started;
+  for (std::size_t i = 1; i < listeners.size() && started; ++i) {
+    started = state_->spawn([this, &each = listeners[i]] { acceptUntilShutdown(*state_, each); });
+  }
+  if (!started) shutdown();
+  if (!listeners.empty()) acceptUntilShutdown(*state_, listeners.front());
   state_->spawned.wait();
+  if (state_->stop.stop_requested()) closed.acquire();
+  state_->spawned.wait();  // for those from the listen queues
+  started.value();
 }
 
 void Server::announceShutdown() noexcept { state_->shutdownAnnounced.store(true); }

@@ -60,7 +60,7 @@ class Feed(DashboardCase):
         )
 
     def test_the_probe_reaches_a_server_on_every_address(self):
-        page = self.open(self.start("--listen", ":0"))
+        page = self.open(self.start(listen=":0"))
         page.until(lambda frame: frame["replies"], "a reply")
 
     def test_probes_that_the_server_refuses_count_as_failed(self):

@@ -12,6 +12,7 @@ namespace gort::app {
 namespace {
 
 using namespace std::chrono_literals;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
@@ -34,7 +35,7 @@ Config parse(std::vector<const char*> arguments) {
 
 TEST_F(Flags, HaveTheDocumentedDefaults) {
   const Config config = parse({});
-  EXPECT_EQ(config.listen, "127.0.0.1:8080");
+  EXPECT_THAT(config.listen, ElementsAre("127.0.0.1:8080"));
   EXPECT_EQ(config.admin, std::nullopt);
   EXPECT_EQ(config.runtime.procs, 0);
   EXPECT_EQ(config.runtime.preempt, Preempt::kDemand);
@@ -86,7 +87,16 @@ TEST_F(Flags, NoticeAMisspeltVariableButNotThoseOfKubernetes) {
   set("GORT_PORT", "tcp://10.0.0.1:80");
   set("GORT_ECHO_SERVICE_HOST", "10.0.0.1");
   set("GORT_ECHO_PORT_80_TCP_PORT", "80");
-  EXPECT_THAT(parse({}).unknownVariables, testing::ElementsAre("GORT_PROC"));
+  EXPECT_THAT(parse({}).unknownVariables, ElementsAre("GORT_PROC"));
+}
+
+TEST_F(Flags, AddUpAddressesAndHostNames) {
+  set("GORT_LISTEN", "80, [::1]:81");
+  EXPECT_THAT(parse({}).listen, ElementsAre("80", "[::1]:81"));
+  EXPECT_THAT(parse({"--listen", "[::1]:1", "--listen=2,:3"}).listen,
+              ElementsAre("[::1]:1", "2", ":3"));
+  EXPECT_THAT(parse({"--admin-host", "a,b", "--admin-host", "c"}).adminHosts,
+              ElementsAre("a", "b", "c"));
 }
 
 TEST_F(Flags, ReachTheScheduler) {
@@ -146,12 +156,12 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
 TEST_F(Flags, WinOverOurVariablesWhichWinOverConventions) {
   set("PORT", "9000");
   set("GOMAXPROCS", "5");
-  EXPECT_EQ(parse({}).listen, ":9000");
+  EXPECT_THAT(parse({}).listen, ElementsAre(":9000"));
   EXPECT_EQ(parse({}).runtime.procs, 5);
   set("GORT_LISTEN", "9001");
   set("GORT_PROCS", "6");
   set("GORT_MAX_BODY", "1k");
-  EXPECT_EQ(parse({}).listen, "9001");
+  EXPECT_THAT(parse({}).listen, ElementsAre("9001"));
   EXPECT_EQ(parse({}).runtime.procs, 6);
   EXPECT_EQ(parse({}).server.maxBody, 1024U);
   EXPECT_EQ(parse({"--procs", "1", "--procs", "7"}).runtime.procs, 7);

@@ -1,5 +1,6 @@
 """Starting, resting and stopping."""
 
+import contextlib
 import fcntl
 import re
 import signal
@@ -7,7 +8,7 @@ import socket
 import termios
 import time
 
-from harness import BINARY, ENVIRONMENT, Case, run, wait_until
+from harness import BINARY, ENVIRONMENT, Case, Client, run, wait_until
 
 
 class Start(Case):
@@ -31,6 +32,16 @@ class Start(Case):
             address = f"127.0.0.1:{taken.getsockname()[1]}"
             for flag in ("--listen", "--admin"):
                 self.assert_fails_in_one_line([flag, address], flag, address, "in use")
+
+    def test_every_address_is_served_even_with_one_connection_allowed(self):
+        server = self.start("--listen", "0", "--listen", "0", "--max-conns", 1)
+        ports = set(re.findall(r"listening on \S+:(\d+)", server.log()))
+        self.assertEqual(len(ports), 3)
+        for port in [*ports] * 2:
+            with contextlib.closing(Client(int(port))) as client:
+                self.assertEqual(client.ask("/healthz").reply().body, b"ok\n")
+        server.process.terminate()
+        self.assertEqual(server.exit_status(), 0)
 
     def test_a_misspelt_variable_is_named(self):
         self.start(prefix=("env", "GORT_MAXBODY=1k")).await_log('warn.* ignoring "GORT_MAXBODY"')

@@ -321,6 +321,9 @@ class Server {
   /// inside run(), or anywhere with plainThreads. Waits.
   /// Throws: std::logic_error on a second call.
   void serve(net::Listener listener);
+  /// The same on several addresses, which share the limits.
+  /// Throws: also std::system_error, after a shutdown(), if it cannot start to accept on one.
+  void serve(std::vector<net::Listener> listeners);
 
   /// For the time that load balancers need before a shutdown(): draining() is true from now on and
   /// a reply ends its connection unless a request has come behind it, but the server goes on
