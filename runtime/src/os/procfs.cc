@@ -92,11 +92,11 @@ char ThreadProbe::readState(const Thread& thread) noexcept {
   return name < text.size() - 2 ? text[name + 2] : '\0';
 }
 
-bool ThreadProbe::isAsleep(const Thread& thread, Nanos& cpuTime) noexcept {
+bool ThreadProbe::isAsleep(const Thread& thread, Nanos& cpuTime, Nanos couldRun) noexcept {
   used_ = true;
   if (const char state = readState(thread)) return state == 'S' || state == 'D';
   const Nanos before = std::exchange(cpuTime, thread.cpuTime());
-  return cpuTime == before;
+  return cpuTime - before <= couldRun / 4;  // the last signal may have woken it for a moment
 }
 
 bool ThreadProbe::isInterruptible(const Thread& thread) noexcept {

@@ -20,8 +20,9 @@ class ThreadProbe {
   ThreadProbe(const ThreadProbe&) = delete;
   ThreadProbe& operator=(const ThreadProbe&) = delete;
 
-  /// The caller keeps `cpuTime` for the thread, from one call to the next.
-  bool isAsleep(const Thread& thread, Nanos& cpuTime) noexcept;
+  /// The caller keeps `cpuTime` for the thread, from one call to the next. `couldRun`: for how much
+  /// of the time between them it has had a P.
+  bool isAsleep(const Thread& thread, Nanos& cpuTime, Nanos couldRun = 0) noexcept;
   /// Whether it sleeps in a call that a signal could end. Page faults and locks are not such.
   bool isInterruptible(const Thread& thread) noexcept;
   void closeAll() noexcept;

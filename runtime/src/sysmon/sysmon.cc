@@ -167,7 +167,9 @@ bool Sysmon::act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
   M& m = *seen.m;
   // A pure region does not sleep, and asking costs more than the signal.
   const bool probe = verdict.signal ? !seen.sample.pure : verdict.retakeIfAsleep;
-  const bool asleep = probe && probe_.isAsleep(m.thread, m.watch.cpuTime);
+  const Nanos unseen = probe ? now_ - std::exchange(m.watch.checkedAt, now_) : 0;
+  const bool asleep =
+      probe && probe_.isAsleep(m.thread, m.watch.cpuTime, std::min(unseen, seen.sample.ran));
   const bool blocked = asleep && verdict.retakeIfAsleep;
   const LockWait wait = blocked ? noteLockWait(sched_, m, now_) : LockWait{};
   const bool waitsForLock = wait.count > 0;
