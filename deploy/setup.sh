@@ -36,6 +36,7 @@ libgtest-dev          test   have_header gtest/gtest.h
 libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
 gdb                   test   have gdb
+valgrind              test   have valgrind
 git                   test   have git
 clang                 test   have clang++
 libclang-rt-dev       test   have_clang_sanitizers

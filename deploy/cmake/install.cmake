@@ -24,6 +24,9 @@ function(gort_install_library name folder)
 endfunction()
 
 gort_install_library(runtime runtime)
+install(FILES $<TARGET_FILE:gort_static_libc>
+              $<TARGET_FILE_DIR:gort_static_libc>/libgort_static_libc.so
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/gort)
 gort_install_library(netpoll netpoll)
 
 if(GORT_BUILD_HTTP)

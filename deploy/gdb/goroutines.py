@@ -91,7 +91,7 @@ def thread_of(g: Any) -> Any:
 def saved_registers(g: Any) -> dict[str, int]:
     base = int(g["stack"]["context"])
     words = [word_at(base + WORD * i) for i in range(MAX_CONTEXT_WORDS)]
-    # Stack::frame is the saved rbp. Other registers may hold the same, but none is followed by code.
+    # Stack::frame is the saved rbp. Another register may hold the same, but no code follows it.
     for at in range(SAVED_REGISTERS.index("rbp"), len(words) - 1):
         if words[at] == int(g["stack"]["frame"]) and gdb.find_pc_line(words[at + 1]).symtab:
             end = at + 2

@@ -26,10 +26,12 @@ SLEEPS = {
     "sleep-pure16": "16 pure hogs",
     "sleep-ordinary1": "1 ordinary hog",
     "sleep-ordinary16": "16 ordinary hogs",
+    "sleep-locking16": "16 hogs that share its mutex",
     "sleep-yielder": "1 yielder",
 }
 CALLS = {"eintr-nanosleep": "nanosleep", "eintr-poll": "poll", "eintr-read": "pipe read"}
-CASES = [*TIMED, "memory", *SLEEPS, *CALLS]
+MEMORY = {"memory": "memory of a parked goroutine", "memory-small": "  with a stack of 16 KiB"}
+CASES = [*TIMED, *MEMORY, *SLEEPS, *CALLS]
 
 # By case, Ps and peer: each figure's value in every round.
 Results = dict[tuple[str, int, str], dict[str, list[float]]]
@@ -82,7 +84,8 @@ def measure_all(options: argparse.Namespace) -> tuple[Results, bool]:
         print(f"measuring {case}", file=sys.stderr)
         # A fiber is never preempted, so beside a hog there is nothing to measure.
         peers = [p for p in options.peers if p != "fiber" or case in TIMED or case == "memory"]
-        rounds = 1 if case == "memory" else options.rounds
+        peers = [p for p in peers if p == "gort" or case != "memory-small"]
+        rounds = 1 if case in MEMORY else options.rounds
         for procs, peer in [(n, p) for _ in range(rounds) for n in options.procs for p in peers]:
             try:
                 for name, value in measure(options, case, procs, peer).items():
@@ -121,8 +124,8 @@ def rows(results: Results, cases: list[str], all_procs: list[int]) -> Iterator[l
             if case == "fanout" and procs > 1 and (alone := figure(case, 1, "real_time")):
                 gains = {peer: alone[peer] / times[peer] for peer in times if peer in alone}
                 yield ["  speed-up over 1 P", ps, *compared(gains, "{:.2f}×".format)]
-        elif case == "memory":
-            yield ["memory of a parked goroutine", ps,
+        elif case in MEMORY:
+            yield [MEMORY[case], ps,
                    *compared(figure(case, procs, "bytes"), lambda n: f"{n / 1024:.2f} KiB")]
         elif case in SLEEPS:
             yield [f"200 µs sleep, {SLEEPS[case]}: median overshoot", ps,

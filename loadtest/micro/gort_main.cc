@@ -22,6 +22,14 @@ struct Gort {
   static void yield() { gort::yield(); }
 };
 
+struct GortWithSmallStacks : Gort {
+  struct Group : gort::WaitGroup {
+    void go(auto f) { WaitGroup::go({.stackSize = 16 << 10}, std::move(f)); }
+  };
+};
+
+BENCHMARK(micro::parkedMemory<GortWithSmallStacks>)->Name("memory-small")->Iterations(1);
+
 }  // namespace
 
 int main(int argc, char** argv) { return micro::runCases<Gort>(argc, argv); }

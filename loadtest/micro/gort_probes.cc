@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 #include <vector>
 
 #include "cases.h"
@@ -20,6 +21,7 @@ using gort::Clock;
 constexpr auto kSleep = 200us;
 constexpr int kStepsBetweenCalls = 20'000;
 constexpr int kHogsBesideCalls = 4;
+constexpr int kStepsInLock = 50'000;  // about 100 µs
 
 using Neighbour = void (*)(const std::atomic<bool>& stop);
 
@@ -35,6 +37,16 @@ void ordinaryHog(const std::atomic<bool>& stop) {
   for (std::uint64_t n = 0; !stop.load(std::memory_order_relaxed); ++n) {
     std::string text = "a string too long to be kept inline: " + std::to_string(n);
     benchmark::DoNotOptimize(text);
+  }
+}
+
+std::mutex shared;
+
+void lockingHog(const std::atomic<bool>& stop) {
+  for (std::uint64_t x = 1; !stop.load(std::memory_order_relaxed);) {
+    benchmark::DoNotOptimize(x = churn(x, kStepsInLock));
+    const std::lock_guard held(shared);
+    benchmark::DoNotOptimize(x = churn(x, kStepsInLock));
   }
 }
 
@@ -74,6 +86,7 @@ void sleeps(benchmark::State& state, Neighbour neighbour, int count) {
   beside(state, neighbour, count, [&] {
     const auto start = Clock::now();
     gort::sleep(kSleep);
+    const std::lock_guard held(shared);
     late.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start - kSleep).count());
   });
   std::ranges::sort(late);
@@ -156,6 +169,7 @@ BENCHMARK_CAPTURE(sleeps, pure1, pureHog, 1)->Name("sleep-pure1")->Iterations(1)
 BENCHMARK_CAPTURE(sleeps, pure16, pureHog, 16)->Name("sleep-pure16")->Iterations(1);
 BENCHMARK_CAPTURE(sleeps, ordinary1, ordinaryHog, 1)->Name("sleep-ordinary1")->Iterations(1);
 BENCHMARK_CAPTURE(sleeps, ordinary16, ordinaryHog, 16)->Name("sleep-ordinary16")->Iterations(1);
+BENCHMARK_CAPTURE(sleeps, locking16, lockingHog, 16)->Name("sleep-locking16")->Iterations(1);
 BENCHMARK_CAPTURE(sleeps, yielder, yielder, 1)->Name("sleep-yielder")->Iterations(1);
 BENCHMARK_CAPTURE(interruptions, nanosleep, bareNanosleep)->Name("eintr-nanosleep")->Iterations(1);
 BENCHMARK_CAPTURE(interruptions, poll, barePoll)->Name("eintr-poll")->Iterations(1);

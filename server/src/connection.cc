@@ -1,5 +1,8 @@
-// The idle part of a connection's life: no buffer, and only these small frames on its stack.
+// The idle part of a connection's life: no buffer, and only these small frames on a shallow stack.
+// All that may call the user's code runs on a full one.
 #include "connection.h"
+
+#include <gort/internal/full_stack.h>
 
 #include <algorithm>
 #include <memory>
@@ -25,13 +28,19 @@ class Connection {
         cutoff_(server.shutdownAnnounced, transport_),
         entry_(server.roster, conn) {}
 
-  void run() noexcept try {
-    serve();
-    // TLS owes its closing alert, but that is not worth a wait.
-    if (transport_.secure()) (void)transport_.shutdownWrite(Clock::time_point());
-  } catch (const std::bad_alloc&) {
-    server_.report(Problem::Source::kSystem, "dropped a connection: out of memory");
-    if (entry_.unfinished()) giveUp();
+  void run() noexcept {
+    transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
+    const auto accepted = Clock::now();
+    nextRequestBy_ = accepted + server_.options.headerTimeout;
+    graceEnds_ = accepted + kNewcomerGrace;
+    for (bool goesOn = true; goesOn;) {
+      // Even with a deadline in the past, this finds input that has come.
+      const Result<> waited = transport_.waitReadable(
+          server_.roster.draining() ? std::min(graceEnds_, nextRequestBy_) : nextRequestBy_);
+      if (!gort::detail::onFullStack([&]() noexcept { goesOn = proceed(waited, true); })) {
+        goesOn = proceed(waited, false);
+      }
+    }
   }
 
  private:
@@ -52,22 +61,6 @@ class Connection {
     const Block block_{sizeof(Exchange)};
     const std::unique_ptr<Exchange, Destroy> exchange_;
   };
-
-  void serve() {
-    transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
-    const auto accepted = Clock::now();
-    nextRequestBy_ = accepted + server_.options.headerTimeout;
-    graceEnds_ = accepted + kNewcomerGrace;
-    do {
-      // Even with a deadline in the past, this finds input that has come.
-      const Result<> waited = transport_.waitReadable(
-          server_.roster.draining() ? std::min(graceEnds_, nextRequestBy_) : nextRequestBy_);
-      if (!waited) {
-        reportIfOurs(waited.error());
-        return takeLeave();
-      }
-    } while (proceed());
-  }
 
   // Ends a connection that is between requests. Its last reply may still be in the kernel.
   [[gnu::noinline]] void takeLeave() {
@@ -91,12 +84,35 @@ class Connection {
                        (noWatch ? "fs.epoll.max_user_watches is reached" : error.message()));
   }
 
-  // Returns whether the connection goes on. Both ways are out of line, so that their frames are
-  // gone while it idles.
-  bool proceed() {
-    const bool goesOn = server_.options.tls && !transport_.secure() ? shakeHands() : serveBurst();
+  // Returns whether the connection goes on. Out of line, so that its frame is gone while it idles.
+  [[gnu::noinline]] bool proceed(const Result<>& waited, bool hasStack) noexcept try {
+    bool goesOn = false;
+    if (!waited) {
+      reportIfOurs(waited.error());
+      takeLeave();
+    } else if (server_.options.tls && !transport_.secure()) {
+      goesOn = shakeHands();
+    } else {
+      goesOn = hasStack ? serveBurst() : refuseForLackOfStack();
+    }
     server_.sweeper.notice(server_);
+    // TLS owes its closing alert, but that is not worth a wait.
+    if (!goesOn && transport_.secure()) (void)transport_.shutdownWrite(Clock::time_point());
     return goesOn;
+  } catch (const std::bad_alloc&) {
+    server_.report(Problem::Source::kSystem, "dropped a connection: out of memory");
+    if (entry_.unfinished()) giveUp();
+    return false;
+  }
+
+  [[gnu::noinline]] bool refuseForLackOfStack() {
+    char first = 0;
+    const auto size = transport_.tryRead({&first, 1});
+    if (!size && size.error() == std::errc::operation_would_block) return true;
+    if (!size || *size == 0) return takeLeave(), false;
+    Pooled(*this)->refuse({503, "out of memory, or of vm.max_map_count, for the handler's stack"},
+                          Problem::Source::kSystem);
+    return false;
   }
 
   [[gnu::noinline]] bool shakeHands() {

@@ -136,6 +136,7 @@ void Exchange::handle() {
   }
   writer_.end();
   if (server_.options.onAccess) logAccess(message, message.version(), readAt);
+  gort::detail::endLocals();  // or the connection's next request would see them
   if (writer_.wasQuick()) return;
   timer_.stop();
   clock_.refresh();
@@ -180,12 +181,14 @@ Stream Exchange::upgrade(std::string_view protocol) {
 }
 
 void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
-  server_.report(source, "refused " + transport_.socket().peerAddress().toString() + " with " +
-                             std::to_string(refusal.status) + ": " + refusal.cause);
+  const std::string problem = "refused " + transport_.socket().peerAddress().toString() + " with " +
+                              std::to_string(refusal.status) + ": " + refusal.cause;
   const auto start = Clock::now();
   noteRequest(parser_.message());
   writer_.begin({.head = parser_.isHead()});
   writer_.fail(refusal.status, refusal.cause);
+  if (source == Problem::Source::kSystem) output_.flush();  // the report may have to wait
+  server_.report(source, problem);
   if (server_.options.onAccess) {
     logAccess({.method = parser_.message().method, .target = parser_.message().target}, {}, start);
   }
@@ -203,7 +206,8 @@ void Exchange::logAccess(const Message& message, std::string_view version,
                 .time = Clock::now() - since};
   writer_.describe(access);
   // Server::close() may have told the log already.
-  if (!access.cut || entry_.claimCutLine()) server_.options.onAccess(access);
+  if (access.cut && !entry_.claimCutLine()) return;
+  ServerState::callUser([&] { server_.options.onAccess(access); });
 }
 
 // One that asked for the close sends nothing more, but for TLS's closing alert.

@@ -1,5 +1,6 @@
 // Accepts connections and gives each one a goroutine.
 #include <gort/http.h>
+#include <gort/internal/full_stack.h>
 #include <gort/internal/http_text.h>
 
 #include <algorithm>
@@ -57,12 +58,13 @@ Result<> startConnection(ServerState& server, net::Conn conn) {
   const net::Address peer = conn.peerAddress();
   server.counters.connectionOpened();
   server.roster.expect(1);
-  const Result<> started = server.spawn([&server, conn = std::move(conn), hasSlot]() mutable {
+  auto life = [&server, conn = std::move(conn), hasSlot]() mutable {
     if (!hasSlot) server.freeSlots.acquire();
     beginJob();
     detail::serveConnection(server, std::move(conn));
     release(server);
-  });
+  };
+  const Result<> started = server.spawn(std::move(life), gort::detail::kShallowStack);
   if (!started) {
     if (hasSlot) server.freeSlots.release();
     server.roster.expect(-1);
@@ -122,7 +124,7 @@ void ServerState::report(Problem::Source source, std::string_view message) const
   try {
     const std::string line = printable(message);
     if (options.onProblem) {
-      options.onProblem({source, line});
+      callUser([&] { options.onProblem({source, line}); });
     } else if (source != Problem::Source::kClient) {
       blocking([&] { std::fprintf(stderr, "gort::http: %s\n", line.c_str()); });
     }
@@ -135,10 +137,11 @@ void ServerState::reportCut(const Cut& cut) noexcept {
   if (!shutdownAnnounced.load()) return;
   counters.connectionCut();
   if (cut.logged || !options.onAccess) return;
-  options.onAccess({.peer = cut.peer,
-                    .method = cut.request.method(),
-                    .target = cut.request.target(),
-                    .cut = true});
+  const Access access{.peer = cut.peer,
+                      .method = cut.request.method(),
+                      .target = cut.request.target(),
+                      .cut = true};
+  callUser([&] { options.onAccess(access); });
 }
 
 Server::Server(ServerOptions options) : state_(std::make_unique<ServerState>(std::move(options))) {}

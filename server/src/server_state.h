@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gort/http.h>
+#include <gort/internal/full_stack.h>
 #include <gort/internal/memory_budget.h>
 
 #include <atomic>
@@ -28,8 +29,14 @@ struct ServerState {
   /// While the server is stopping, counts it and tells ServerOptions::onAccess. Waits.
   void reportCut(const Cut& cut) noexcept;
 
+  /// For the user's callbacks. A connection that could not borrow a stack waits for one here.
+  static void callUser(auto callback) noexcept {
+    const auto call = [&]() noexcept { callback(); };
+    while (!gort::detail::onFullStack(call)) sleep(std::chrono::milliseconds(10));
+  }
+
   /// Starts a goroutine, or with plainThreads a thread, that serve() waits for.
-  Result<> spawn(auto body) noexcept {
+  Result<> spawn(auto body, gort::detail::StackKind stack = gort::detail::kFullStack) noexcept {
     auto life = [this, body = std::move(body)]() mutable {
       body();
       spawned.done();  // last: the server may be destroyed now
@@ -40,7 +47,7 @@ struct ServerState {
       if (options.plainThreads) {
         std::thread(std::move(life)).detach();
       } else {
-        go(std::move(life));
+        gort::detail::spawn(std::move(life), stack);
       }
       return {};
     } catch (const std::system_error& error) {

@@ -1,8 +1,10 @@
 // The contracts of gort/http.h, as a handler meets them.
 #include <gmock/gmock.h>
+#include <gort/local.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <regex>
 #include <sstream>
 
 #include "http/harness.h"
@@ -24,6 +26,33 @@ Handler says(std::string text) {
 
 std::string request(const std::string& method, const std::string& target) {
   return method + ' ' + target + " HTTP/1.1\r\nHost: h\r\n\r\n";
+}
+
+TEST_P(HandlerApi, AHandlerHasTheStackOfAThread) {
+  make().route("/match", [](const Request& request, Response& response) {
+    const std::string_view body = request.body();
+    const bool matches = std::regex_match(body.begin(), body.end(), std::regex("(a|b)*"));
+    gort::sleep(1ms);
+    response.send(matches ? "yes" : "no");
+  });
+  start();
+  Client client(port());
+  EXPECT_EQ(client.send(post("/match", std::string(2000, 'a'))).reply().body, "yes");
+  EXPECT_EQ(client.send(post("/match", std::string(2000, 'a') + 'c')).reply().body, "no");
+}
+
+TEST_P(HandlerApi, ALocalEndsWithItsRequest) {
+  static const Local<std::string> kSeen;
+  make().route("/seen/", [](const Request& request, Response& response) {
+    *kSeen += request.path();
+    gort::sleep(100us);
+    response.send(*kSeen);
+  });
+  start();
+  Client client(port());
+  client.send(get("/seen/a") + get("/seen/b"));
+  EXPECT_EQ(client.reply().body, "/seen/a");
+  EXPECT_EQ(client.reply().body, "/seen/b");
 }
 
 TEST_P(HandlerApi, RoutesByLongestPathThenMethod) {

@@ -143,10 +143,13 @@ TEST_P(Stopping, AClientThatStaysARequestAheadDoesNotPutItOff) {
   server().shutdown();
   openGate();
   EXPECT_EQ(client.reply().header("Connection"), std::nullopt);
-  awaitHandler();
-  client.send(get("/gate")).awaitArrival();
-  openGate();
-  EXPECT_EQ(client.reply().header("Connection"), "close");
+  // Under TLS the framing of what had come counts as input too, which is worth one more request.
+  for (int left = GetParam() == kOverTls ? 2 : 1; left > 0; --left) {
+    awaitHandler();
+    client.send(get("/gate")).awaitArrival();
+    openGate();
+    EXPECT_EQ(client.reply().header("Connection") == "close", left == 1);
+  }
   EXPECT_EQ(client.rest(), "");
 }
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 # Both from the bottom up.
 LAYERS = ("runtime", "netpoll", "server", "handlers", "handlers/app")
-RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon", "sync", "trace",
-                   "run")
+RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon", "sync", "libc",
+                   "trace", "run")
 # The simulator runs the policy, with no kernel under it.
 FORBIDDEN = {("policy", "os")}
-NEXT_TO_THE_KERNEL = ("runtime/src/os", "runtime/arch", "runtime/internal")
+NEXT_TO_THE_KERNEL = ("runtime/src/os", "runtime/src/libc", "runtime/arch", "runtime/internal")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
 KERNEL_HEADER = re.compile(r"(sys|linux)/.*|(unistd|pthread|sched|poll|fcntl|link)\.h")

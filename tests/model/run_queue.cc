@@ -168,7 +168,7 @@ class Scramble : public Queues<4> {
 
 const Register<Overflow> kOverflow("run_queue/overflow",
                                    {.threads = 2, .preemptions = 3, .samples = 20'000},
-                                   {relax("tryPush", Op::kStore), relax("tryPush", Op::kLoad, 1),
+                                   {relax("tryPush", Op::kStore), relax("tryPush", Op::kLoad),
                                     relax("stealHalf", Op::kLoad, 2), relax("claim", Op::kUpdate),
                                     split("claim")});
 

@@ -1,5 +1,6 @@
 # Never built from here, but the lint needs a compile command.
-add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/checked.cc consumer/main.cc)
+add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/checked.cc consumer/locks.cc
+            consumer/main.cc)
 gort_target(consumer_lint)
 target_link_libraries(consumer_lint PRIVATE gort::http)
 

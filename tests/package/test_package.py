@@ -67,6 +67,15 @@ class InstalledTest(ConsumerCase):
         other = "g++" if "clang" in run(os.environ["CXX"], "--version") else "clang++"
         self.build_and_run(f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={other}")
 
+        run(CMAKE, "--build", self.build, "--target", "locks", "locks_static", "locks_sanitized")
+        for command in (["locks_static"], ["locks"], ["locks", "valgrind", "--error-exitcode=1"]):
+            with self.subTest(command):
+                self.assertIn("one at a time", run(*command[1:], self.build / command[0]))
+        with self.assertRaisesRegex(AssertionError, "built without -DGORT_SANITIZE=address"):
+            run("setarch", "-R", self.build / "locks_sanitized")
+        with self.assertRaisesRegex(AssertionError, "overflowed its stack"):
+            run(self.build / "locks", "overflow")
+
 
 class FetchedTest(ConsumerCase):
     def test_a_subproject_adds_only_its_libraries(self) -> None:
@@ -87,7 +96,7 @@ class FetchedTest(ConsumerCase):
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", (self.build / "CMakeCache.txt").read_text())
         self.assertNotIn("-Werror", (self.build / "compile_commands.json").read_text())
         self.assertEqual(["libgort_http.a", "libgort_netpoll.a", "libgort_runtime.a",
-                          "libgort_tls.a"],
+                          "libgort_static_libc.a", "libgort_tls.a"],
                          sorted(file.name for file in self.build.rglob("*.a")))
         ctest = Path(CMAKE).with_name("ctest")
         self.assertIn("Total Tests: 0", run(ctest, "--test-dir", self.build, "--show-only"))

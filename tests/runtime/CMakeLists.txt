@@ -1,8 +1,13 @@
+add_library(plain_library SHARED plain_library.cc)
+target_compile_features(plain_library PRIVATE cxx_std_20)
+target_compile_options(plain_library PRIVATE -O0 -fno-stack-clash-protection)
+
 gort_test(runtime_test LABEL runtime
-  SOURCES chan_test.cc checked_code.cc convoy_test.cc cpu_limit_test.cc levels_test.cc life_test.cc
-          loan_test.cc mixed_test.cc preempt_test.cc stack_test.cc sync_test.cc schedule_test.cc syscall_test.cc
-          sysmon_test.cc timer_test.cc trace_test.cc usage_test.cc
-  LIBRARIES gort::runtime_internal)
+  SOURCES chan_test.cc checked_code.cc children_test.cc convoy_test.cc cpu_limit_test.cc
+          levels_test.cc life_test.cc loan_test.cc local_test.cc mixed_test.cc preempt_test.cc
+          stack_test.cc sync_test.cc schedule_test.cc syscall_test.cc sysmon_test.cc
+          thread_locks_test.cc timer_test.cc trace_test.cc usage_test.cc
+  LIBRARIES gort::runtime_internal plain_library)
 target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 gort_prologue_checks(SOURCES checked_code.cc)
 

@@ -3,37 +3,32 @@
 
 #include <mutex>
 
-#include "support/runtime_test.h"
+#include "support/levels.h"
 
 namespace gort::test {
 namespace {
 
-constexpr std::uint64_t kLockRounds = 40;
-
-/// In each round a goroutine blocks on a mutex whose owner has been held to let it run.
-std::uint64_t handoffsAmongLockWaiters(Preempt mode) {
-  const auto rounds = [] {
+TEST(Convoys, TheOwnerOfAPthreadLockRunsAtItsWaitersLevel) {
+  std::vector<std::string> order;
+  runToEnd(kByLevel, [&] {
     std::mutex mutex;
-    for (std::uint64_t i = 0; i < kLockRounds; ++i) {
-      std::atomic<bool> arrived = false;
-      WaitGroup group;
-      std::unique_lock owned(mutex);
-      group.go([&] {
-        arrived = true;
-        const std::lock_guard held(mutex);
+    Semaphore gate(0);
+    WaitGroup group;
+    for (const int level : {4, 8, 4}) {
+      group.go([&, level] {
+        std::unique_lock owned(mutex, std::defer_lock);
+        sinkTo(level);
+        if (level == 8) owned.lock();
+        gate.acquire();
+        order.emplace_back(level == 8 ? "owner" : "bystander");
       });
-      spinUntil(arrived);
-      owned.unlock();
-      group.wait();
+      yield();
     }
-  };
-  return runToEnd({.procs = 1, .preempt = mode, .timeSlice = 2ms}, rounds).handoffs;
-}
-
-TEST(Convoys, AWaiterForAHeldOwnerIsHeldInsteadOfLost) {
-  if (GORT_TSAN) GTEST_SKIP() << "TSan keeps signals from a thread inside pthread_mutex_lock";
-  EXPECT_LT(handoffsAmongLockWaiters(Preempt::kDemand), kLockRounds / 2);
-  EXPECT_GT(handoffsAmongLockWaiters(Preempt::kGo), kLockRounds / 2);
+    gate.release(3);
+    const std::lock_guard held(mutex);
+    group.wait();
+  });
+  EXPECT_EQ(order, (std::vector<std::string>{"owner", "bystander", "bystander"}));
 }
 
 TEST(Convoys, AWaiterForAPlainThreadOnlyLosesItsP) {

@@ -342,6 +342,10 @@ TEST_P(Life, ALockedGoroutineHasItsThreadToItself) {
   });
 }
 
+}  // namespace
+
+// Exported, so that a dump names them without libbacktrace too.
+
 [[gnu::noinline]] void waitForALetter(const Chan<int>& chan) {
   chan.recv();
   asm volatile("");  // no tail call
@@ -351,6 +355,8 @@ TEST_P(Life, ALockedGoroutineHasItsThreadToItself) {
   spinUntil(stop);
   asm volatile("");
 }
+
+namespace {
 
 TEST_P(Life, ADumpShowsEachStateAndStack) {
   run([] {

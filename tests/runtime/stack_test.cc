@@ -1,14 +1,13 @@
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <gort/internal/full_stack.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include <fstream>
 #include <set>
 
+#include "plain_library.h"
+#include "support/old_kernel.h"
 #include "support/runtime_test.h"
 
 namespace gort::test {
@@ -38,12 +37,55 @@ TEST(StackDeathTest, AnOverflowNamesTheGoroutineAndTheOption) {
   runToEnd({.stackSize = 2 << 20}, [] { EXPECT_EQ(recurse(1000), 1000); });
 }
 
+TEST(StackDeathTest, ALibrarysLargeFrameDoesNotJumpTheGuard) {
+  // Wherever in a frame the stack ends, with a neighbour on each side.
+  for (const int depth : {0, 200, 400}) {
+    const auto overflow = [depth] {
+      go([] { sleep(1h); });
+      go([depth] {
+        static_cast<volatile char*>(alloca(1 + depth * 512))[0] = 1, recurseInLargeFrames();
+      });
+      go([] { sleep(1h); });
+    };
+    EXPECT_DEATH(gort::run({.procs = 1}, overflow), "goroutine 3 overflowed its stack of 8192 KiB");
+  }
+}
+
+GORT_AT_EVERY_P_COUNT(Stacks);
+
+TEST_P(Stacks, AGoroutineHasWhatAThreadHasAndGivesItBack) {
+  options.idleGrace = 2ms;
+  run([] {
+    constexpr std::ptrdiff_t kDepth = 7 << 20;
+    char* deep = async([] {
+                   volatile char frame[kDepth];
+                   frame[0] = 1;
+                   EXPECT_TRUE(isResident(const_cast<char*>(frame)));
+                   return stackPointer() - kDepth + 4096;
+                 }).get();
+    // Also while the stack is used again and again.
+    await([&] { return async([] {}).get(), !isResident(deep); });
+  });
+}
+
+TEST(Stack, ASizeMayBeChosenForEachGoroutine) {
+  runToEnd({.stackSize = 64 << 10}, [] {
+    WaitGroup group;
+    group.go({.stackSize = 3 << 20}, [] { EXPECT_EQ(recurse(4000), 4000); });
+    group.go({.stackSize = 1}, [] { sleep(1ms); });
+    EXPECT_THROW(group.go({.stackSize = std::size_t{2} << 30}, [] {}), std::invalid_argument);
+    group.wait();
+  });
+  EXPECT_DEATH(gort::run([] { go({.stackSize = 16 << 10}, [] { recurse(1000); }); }),
+               "overflowed its stack of 16 KiB; raise the stackSize that it was started with");
+}
+
 TEST(Stack, AFinishedGoroutinesStackIsReused) {
   std::set<char*> stacks;
-  runToEnd(kInOrder, [&] {
+  const Stats after = runToEnd(kInOrder, [&] {
     for (int i = 0; i < 1000; ++i) go([&] { stacks.insert(stackPointer()); }), yield();
   });
-  EXPECT_EQ(stacks.size(), 1U);
+  EXPECT_LE(stacks.size(), 1 + after.stacksTrimmed);
 }
 
 TEST(Stack, AParkedGoroutineGivesBackOnlyWhatItIsNotUsing) {
@@ -107,24 +149,6 @@ TEST(StackDeathTest, RunningOutOfAddressSpaceIsAnErrorForTheCaller) {
               "goroutine's stack");
 }
 
-/// From now on this process's madvise answers MADV_GUARD_INSTALL as Linux did before 6.13.
-void forgetGuardRegions() {
-  sock_filter filter[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 3),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 102, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  const sock_fprog program{std::size(filter), filter};
-  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
-    std::perror("seccomp");
-    std::_Exit(1);
-  }
-}
-
 TEST(StackDeathTest, WithoutGuardRegionsStacksAreStillGuardedAndTheLimitIsNamed) {
   EXPECT_DEATH((forgetGuardRegions(), gort::run({.stackSize = 64 << 10}, [] { recurse(1000); })),
                "goroutine 1 overflowed");
@@ -133,6 +157,26 @@ TEST(StackDeathTest, WithoutGuardRegionsStacksAreStillGuardedAndTheLimitIsNamed)
   if (detail::kSanitized || mappings != 65'530) GTEST_SKIP() << "needs the default mapping limit";
   EXPECT_EXIT((forgetGuardRegions(), exhaustStacks(32 << 10)), testing::ExitedWithCode(0),
               "after 32[0-9][0-9][0-9]: .*vm.max_map_count");
+}
+
+TEST(StackDeathTest, WithoutGuardRegionsAHundredThousandConnectionsCanWait) {
+  if (detail::kSanitized) GTEST_SKIP() << "each stack costs too much there";
+  const auto connections = [] {
+    Semaphore gate(0);
+    std::atomic<int> served = 0;
+    for (int i = 0; i < 100'000; ++i) {
+      const auto connection = [&] {
+        gate.acquire();
+        if (!detail::onFullStack([&]() noexcept { served += recurse(1000) / 1000; })) std::_Exit(1);
+      };
+      detail::spawn(connection, detail::kShallowStack);
+    }
+    gate.release(100'000);
+    await([&] { return served == 100'000; });
+    std::_Exit(0);
+  };
+  EXPECT_EXIT((forgetGuardRegions(), gort::run({.procs = 1}, connections)),
+              testing::ExitedWithCode(0), "");
 }
 
 TEST(Stack, ACallableMayBeLargerThanTheStack) {

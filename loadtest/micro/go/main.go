@@ -30,6 +30,7 @@ var cases = map[string]func() figures{
 	"sleep-pure16":     sleeps(pureHog, 16),
 	"sleep-ordinary1":  sleeps(ordinaryHog, 1),
 	"sleep-ordinary16": sleeps(ordinaryHog, 16),
+	"sleep-locking16":  sleeps(lockingHog, 16),
 	"sleep-yielder":    sleeps(yielder, 1),
 	"eintr-nanosleep":  interruptions(bareNanosleep),
 	"eintr-poll":       interruptions(barePoll),

@@ -19,6 +19,7 @@ const (
 	sleepLength       = 200 * time.Microsecond
 	stepsBetweenCalls = 20_000
 	hogsBesideCalls   = 4
+	stepsInLock       = 50_000
 )
 
 // A neighbour returns what it computed, so that the compiler keeps the work.
@@ -38,6 +39,19 @@ func ordinaryHog(stop *atomic.Bool) any {
 		text = "a string too long to be kept inline: " + strconv.Itoa(n)
 	}
 	return text
+}
+
+var shared sync.Mutex
+
+func lockingHog(stop *atomic.Bool) any {
+	x := uint64(1)
+	for !stop.Load() {
+		x = churn(x, stepsInLock)
+		shared.Lock()
+		x = churn(x, stepsInLock)
+		shared.Unlock()
+	}
+	return x
 }
 
 func yielder(stop *atomic.Bool) any {
@@ -74,7 +88,9 @@ func sleeps(other neighbour, count int) func() figures {
 		beside(other, count, func() {
 			start := time.Now()
 			time.Sleep(sleepLength)
+			shared.Lock()
 			late = append(late, float64(time.Since(start)-sleepLength))
+			shared.Unlock()
 		})
 		sort.Float64s(late)
 		n := len(late)

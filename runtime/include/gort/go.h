@@ -19,6 +19,18 @@ void go(F&& f) {
   detail::spawn(std::forward<F>(f));
 }
 
+struct GoOptions {
+  /// Address space for the stack: rounded up to a power of two, from 16 KiB to 1 GiB. 0 is
+  /// Options::stackSize. A small one saves about 4 KiB of page tables.
+  std::size_t stackSize = 0;
+};
+
+/// As above. Throws: also std::invalid_argument for a bad option.
+template <std::invocable F>
+void go(const GoOptions& options, F&& f) {
+  detail::spawn(std::forward<F>(f), detail::stackKindFor(options.stackSize));
+}
+
 /// Lets the other goroutines of this P run first, except those that have had far more CPU. Waits.
 void yield();
 

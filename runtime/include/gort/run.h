@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <string_view>
 
 namespace gort {
 
@@ -30,8 +31,9 @@ struct Options {
   bool handoff = true;
   /// Address space for each goroutine's stack, from 32 KiB to 1 GiB. Only touched pages cost
   /// memory.
-  std::size_t stackSize = std::size_t{256} << 10;
-  /// Cap on Ms. At the cap, handoffs and holds wait for a free thread.
+  std::size_t stackSize = std::size_t{8} << 20;
+  /// Cap on Ms. At the cap, handoffs and holds wait for a free thread. It gives way, by one thread
+  /// in 50 ms, only while goroutines wait with or for a pthread lock, and no other can run.
   int maxThreads = 10'000;
   /// How long goroutines that keep computing run in turn. Under kDemand that is in the last level;
   /// in an earlier one a job runs until it sinks to the next, for 16 of these at most.
@@ -45,6 +47,13 @@ struct Options {
   Duration idleGrace = std::chrono::seconds(2);
   /// How long run() lets other goroutines go on once its function has returned.
   Duration exitGrace = std::chrono::seconds(1);
+  /// Told, at most once a minute, that threads have run out. It runs on the thread that called
+  /// run() and makes the others, so it must not take long, or want a lock that is held across a
+  /// wait. Null writes to stderr.
+  void (*onWarning)(std::string_view) noexcept = nullptr;
+  /// Called in the same way when the scheduler has come to rest or has let spare threads go. It
+  /// is the time to give memory back, as with malloc_trim.
+  void (*onRest)() noexcept = nullptr;
 };
 
 /// Starts the scheduler, runs `main` as the first goroutine and returns when it has, rethrowing its

@@ -29,7 +29,9 @@ struct Histogram {
 /// Gauges and counters of the current run(), or of the last one once it has returned.
 struct Stats {
   int procs = 0;
-  int threads = 0;  ///< Ms, spare ones included.
+  int threads = 0;      ///< Ms, spare ones included.
+  int lockOwners = 0;   ///< Threads kept by goroutines that wait while they own a pthread lock,
+  int lockWaiters = 0;  ///< and by those that wait for one.
   std::uint64_t goroutines = 0;
 
   std::uint64_t spawns = 0;

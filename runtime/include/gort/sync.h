@@ -185,11 +185,17 @@ class WaitGroup {
   /// Starts `f` as a goroutine that is counted until it has returned and been destroyed.
   template <std::invocable F>
   void go(F&& f) {
+    go({}, std::forward<F>(f));
+  }
+  template <std::invocable F>
+  void go(const GoOptions& options, F&& f) {
+    const detail::StackKind kind =
+        options.stackSize == 0 ? detail::kFullStack : detail::stackKindFor(options.stackSize);
     using Plain = std::decay_t<F>;
     using Body = std::conditional_t<detail::kNeedsBox<Counted<Plain>>, detail::Boxed<Plain>, Plain>;
     add(1);
     try {
-      detail::spawn(Counted<Body>{this, Body(std::forward<F>(f))});
+      detail::spawn(Counted<Body>{this, Body(std::forward<F>(f))}, kind);
     } catch (...) {
       done();
       throw;

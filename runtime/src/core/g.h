@@ -9,6 +9,7 @@
 #include <gort/detail/spawn.h>
 #include <gort/internal/check.h>
 #include <gort/internal/g_list.h>
+#include <gort/internal/sanitizer.h>
 #include <gort/internal/wait_reason.h>
 #include <gort/trace.h>
 
@@ -56,9 +57,12 @@ struct Stack {
   arch::Context context = nullptr;   ///< Also the stack pointer, while the G is off it.
   void* frame = nullptr;             ///< Where a dump starts, while the G is off it.
   Relaxed<std::uint8_t> idlePasses;  ///< Of StackPool::trim(), since the G last ran.
+  StackKind kind = kFullStack;
   std::byte* low = nullptr;
   std::byte* high = nullptr;
+#if GORT_ASAN || GORT_TSAN
   void* sanitizerState = nullptr;  ///< ASan's fake stack, or TSan's fiber.
+#endif
 };
 
 /// The Itanium C++ ABI's __cxa_eh_globals.
@@ -152,6 +156,7 @@ struct alignas(kCacheLine) G {
   Carried carried;
   Usage usage;
   Origin origin;
+  LocalValue* locals = nullptr;
 
   /// For moves that nobody else can be making at the same time.
   template <GState kFrom, GState kTo>
@@ -170,7 +175,8 @@ struct alignas(kCacheLine) G {
  private:
   void wakeAfterTrim() noexcept;
 };
-static_assert(sizeof(G) == 5 * kCacheLine, "a million parked goroutines pay for each line");
+static_assert(kSanitized || sizeof(G) == 5 * kCacheLine,
+              "a million parked goroutines pay for each line");
 
 std::string_view nameOf(WaitReason reason) noexcept;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/g.h"
+#include "core/owned_locks.h"
 #include "core/stop_request.h"
 #include "core/stopwatch.h"
 
@@ -27,6 +28,7 @@ struct G0 {
   ExceptionState* exceptions = nullptr;
   Handback handback;
   arch::Registers interrupted;  ///< For dumps: set while its G is held in the signal handler.
+  bool inLibc = false;          ///< That is where it was interrupted.
   void* sanitizerState = nullptr;
   const void* stackLow = nullptr;  // for ASan
   std::size_t stackSize = 0;
@@ -47,8 +49,6 @@ struct Watch {
   Nanos checkedAt = 0;
   long sleeps = -1;
   Nanos stopAskedAt = 0;
-  Nanos cpuTimeAtLock = 0;
-  int lockWaits = 0;  ///< In a row, with no work done between.
 };
 
 inline std::size_t randomBelow(std::size_t bound, std::uint32_t& state) noexcept {
@@ -74,18 +74,26 @@ struct alignas(kCacheLine) M {
   // Its own.
   Stopwatch stopwatch;
   G0 g0;
+  OwnedLocks locks;
   G* lockedG = nullptr;
+  bool uncapped = false;   ///< By lockOsThread(), which does not count towards maxThreads.
   bool idledLong = false;  ///< In its last wait in the poller.
   std::uint32_t random;
 
   // Under the scheduler's lock.
   P* oldP = nullptr;  ///< The one that it lost.
-  Links<M> links;     ///< Idle, ending, or free.
+  Links<M> links;     ///< Idle, held inside libc, ending, or free.
 
   Mailbox mailbox;
   Watch watch{.m = *this};
   Thread thread;
   M* older = nullptr;  ///< Of all Ms. Set before it is published.
 };
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local M* thisThreadsM = nullptr;
+
+/// Null on a plain thread. Unlike currentG(), it holds inside blocking(). The compiler may keep its
+/// address, so a function that can change threads must not call it.
+inline M* currentM() noexcept { return thisThreadsM; }
 
 }  // namespace gort::detail

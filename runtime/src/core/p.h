@@ -6,6 +6,7 @@
 #include "core/local_queue.h"
 #include "core/m.h"
 #include "core/running_turn.h"
+#include "core/stack_pool.h"
 #include "core/timers.h"
 
 namespace gort::detail {
@@ -33,8 +34,9 @@ struct History {
 
 /// What lets a P start goroutines without touching anything that is shared.
 struct GCache {
-  GList dead;
-  std::uint64_t lastId = 0;  ///< Ids come in batches.
+  DeadGs dead;
+  Relaxed<bool> wantedForTrim;  ///< The housekeeper sets it.
+  std::uint64_t lastId = 0;     ///< Ids come in batches.
 };
 
 struct alignas(kCacheLine) P {

@@ -7,12 +7,6 @@
 
 namespace gort::detail {
 
-/// A G that sysmon has found waiting for a lock: see sched/convoy.h.
-struct LockWait {
-  int count = 0;             ///< In a row. 0: it was not.
-  const G* owner = nullptr;  ///< If it is known.
-};
-
 class RunningTurn {
  public:
   /// Ends a chain of Gs that wake each other, with no help from a clock or from preemption.
@@ -31,10 +25,8 @@ class RunningTurn {
 
   // From sysmon.
 
-  void askToEnd(std::uint64_t tick, Nanos ran, LockWait wait) noexcept {
+  void askToEnd(std::uint64_t tick, Nanos ran) noexcept {
     ranWhenAsked_ = ran;
-    lockWaits_ = wait.count;
-    lockOwner_ = wait.owner;
     askedTick_ = tick;
   }
 
@@ -67,16 +59,13 @@ class RunningTurn {
 
   bool mustEnd() const noexcept { return askedTick_ == tick_; }
   Nanos ranWhenAsked() const noexcept { return ranWhenAsked_; }
-  LockWait lockWait() const noexcept { return {lockWaits_, lockOwner_}; }
 
  private:
   Relaxed<std::uint64_t> tick_, askedTick_;
   Relaxed<Nanos> start_;
   Relaxed<Choice> choice_{Choice{0, 0}};
   Relaxed<std::uint32_t> inherited_;
-  Relaxed<int> lockWaits_;
   Relaxed<Nanos> guard_, length_, service_, left_, credit_, ranWhenAsked_;
-  Relaxed<const G*> lockOwner_;
 };
 
 }  // namespace gort::detail

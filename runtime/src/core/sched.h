@@ -59,8 +59,8 @@ class World {
 struct Detached {
   Relaxed<int> held;  ///< Changes under the scheduler's lock.
   int lost GORT_GUARDED_BY(schedLock) = 0;
-  /// Of those that were not waiting for a lock. It may have run since.
-  G* lastHeld GORT_GUARDED_BY(schedLock) = nullptr;
+  /// The last comes first: see sched/convoy.h.
+  List<M> heldInLibc GORT_GUARDED_BY(schedLock);
   /// Of the last that ran for lack of a free M.
   Level lastResumedLevel GORT_GUARDED_BY(schedLock) = 0;
   Relaxed<Nanos> convoyUntil;  ///< sysmon's. Until then, Gs are blocking on locks of held Gs.
@@ -79,9 +79,10 @@ struct Doorbell {
 
 struct Totals {
   std::atomic<std::uint64_t> ids{0}, outsideSpawns{0};
-  Counter handoffs;                       ///< Under the scheduler's lock.
-  Counter signals, sysmonChecks;          ///< sysmon's.
-  Counter threadsStarted, stacksTrimmed;  ///< The housekeeper's.
+  std::atomic<std::uint64_t> lockedRuns{0};  ///< Dispatches of Gs that had kept their Ms.
+  Counter handoffs;                          ///< Under the scheduler's lock.
+  Counter signals, sysmonChecks;             ///< sysmon's.
+  Counter threadsStarted, stacksTrimmed;     ///< The housekeeper's.
 };
 
 struct Sched {
@@ -98,6 +99,8 @@ struct Sched {
   bool isStill() const noexcept GORT_REQUIRES(schedLock) {
     return procs.busy() == 0 && detached.lost == 0 && levelsWithWork() == 0;
   }
+  /// Whether a lock's owner waits, and no M is free to find out when it can go on.
+  bool ownersAreStranded() const noexcept { return threads.areShort() && lockTable.owners > 0; }
   /// Whether a G waits for a socket or a timer, and so would suffer from the CPU quota.
   bool needsPacing() const noexcept;
   /// The sum of one of the Ps' counters.
@@ -114,6 +117,7 @@ struct Sched {
   alignas(kCacheLine) GlobalQueue global;
   Threads threads;
   Detached detached;
+  LockTable lockTable;
   Doorbell housekeeper;
   Totals totals;
   StackPool stacks;

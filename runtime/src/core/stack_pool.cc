@@ -1,6 +1,5 @@
 #include "core/stack_pool.h"
 
-#include <array>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -9,14 +8,17 @@ namespace gort::detail {
 namespace {
 
 constexpr std::size_t kFirstChunkStacks = 16;
-constexpr std::size_t kMaxChunkBytes = std::size_t{256} << 20;
+constexpr std::size_t kMaxChunkStacks = 1024;
+constexpr std::size_t kMaxChunkBytes = std::size_t{4} << 30;
+
+// Below a chunk's stacks. Valgrind takes a shorter move of the stack pointer for a new frame.
+constexpr std::size_t kGap = std::size_t{2} << 20;
+
+// What a stack that is in constant use keeps.
+constexpr std::size_t kWarmDepth = std::size_t{64} << 10;
 
 // Stack::idlePasses at which a parked G's stack is trimmed.
 constexpr std::uint8_t kRipe = 2;
-
-constexpr std::size_t roundUp(std::size_t size, std::size_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 std::system_error outOfMemory(const char* what) { return {ENOMEM, std::generic_category(), what}; }
 
@@ -34,10 +36,8 @@ const std::system_error& errorFor(MemoryError error) {
 
 void throwStackError(MemoryError error) { throw std::system_error(errorFor(error)); }
 
-StackPool::StackPool(Sched& sched, std::size_t stackSize)
-    : sched_(sched),
-      pageSize_(pageSize()),
-      stride_(roundUp(kGuardSize, pageSize_) + roundUp(stackSize, pageSize_)) {
+StackPool::StackPool(Sched& sched, std::size_t fullSize)
+    : sched_(sched), pageSize_(pageSize()), fullSize_(fullSize) {
   errorFor(MemoryError::kMemory);
 }
 
@@ -49,59 +49,76 @@ StackPool::~StackPool() {
   }
 }
 
-bool StackPool::addChunk() noexcept {
-  Chunk* older = chunks_.load(std::memory_order_relaxed);
-  const std::size_t wanted = older != nullptr ? 2 * older->capacity : kFirstChunkStacks;
-  const std::size_t capacity = std::clamp<std::size_t>(kMaxChunkBytes / stride_, 1, wanted);
-  const std::size_t bytes =
-      roundUp(sizeof(Chunk) + capacity * sizeof(G), pageSize_) + capacity * stride_;
+StackPool::Chunk* StackPool::mapChunk(const StackShape& shape, std::size_t capacity) noexcept {
+  const std::size_t header = roundUp(sizeof(Chunk) + capacity * sizeof(G), pageSize_) + kGap;
+  const std::size_t bytes = header + shape.alignment + capacity * shape.stride;
   std::byte* memory = mapPages(bytes);
-  if (memory == nullptr) return false;
-  chunks_.store(new (memory) Chunk{older, bytes, capacity}, std::memory_order_release);
-  return true;
+  if (memory == nullptr) return capacity > 1 ? mapChunk(shape, capacity / 2) : nullptr;
+  const auto middle = reinterpret_cast<std::uintptr_t>(memory + header) + shape.alignment / 2;
+  std::byte* stacks = memory + header + (roundUp(middle, shape.alignment) - middle);
+  auto* chunk =
+      new (memory) Chunk{chunks_.load(std::memory_order_relaxed), bytes, capacity, stacks};
+  chunks_.store(chunk, std::memory_order_release);
+  return chunk;
 }
 
-MemoryError StackPool::carve(GList& into) noexcept {
-  Chunk* chunk = chunks_.load(std::memory_order_relaxed);
+MemoryError StackPool::carve(StackKind kind, GList& into) noexcept {
+  const StackShape layout = shape(kind);
+  Chunk*& chunk = stocks_[kind].newest;
   if (chunk == nullptr || chunk->used == chunk->capacity) {
-    if (!addChunk()) return MemoryError::kAddressSpace;
-    chunk = chunks_.load(std::memory_order_relaxed);
+    const std::size_t wanted = chunk != nullptr ? 2 * chunk->capacity : kFirstChunkStacks;
+    chunk = mapChunk(layout, std::min({wanted, kMaxChunkStacks, kMaxChunkBytes / layout.stride}));
+    if (chunk == nullptr) return MemoryError::kAddressSpace;
   }
   const std::size_t index = chunk->used;
-  std::byte* base =
-      reinterpret_cast<std::byte*>(chunk) + chunk->bytes - (chunk->capacity - index) * stride_;
-  const MemoryError error = guards_.install(base, roundUp(kGuardSize, pageSize_));
+  std::byte* base = chunk->stacks + index * layout.stride;
+  const MemoryError error = guards_.install(base, layout.guard, kind == kShallowStack);
   if (error != MemoryError::kNone) return error;
 
   G& g = *new (chunk->gs() + index) G;
   g.sched = &sched_;
-  g.stack.low = base + roundUp(kGuardSize, pageSize_);
-  // Staggered, or the hot top of every stack would fall into the same cache sets.
-  g.stack.high = base + stride_ - index % 8 * kCacheLine;
+  g.stack.kind = kind;
+  g.stack.low = base + layout.guard;
+  // Staggered, or the hot top of every stack would fall into the same sets of the caches and TLB.
+  const std::size_t leftOver = layout.stride - layout.guard - layout.size;
+  const std::size_t pages = std::min(leftOver, layout.alignment / 4) / pageSize_;
+  g.stack.high = base + layout.stride - index % (pages | 1) * pageSize_ - index % 8 * kCacheLine;
   chunk->used.store(index + 1, std::memory_order_release);
   into.pushBack(g);
   return MemoryError::kNone;
 }
 
-MemoryError StackPool::take(GList& into, std::size_t most) noexcept {
+MemoryError StackPool::take(StackKind kind, GList& into, std::size_t most) noexcept {
   const Locked held(lock_);
-  for (GList* list : {&warm_, &cooling_, &cold_}) {
+  Stock& stock = stocks_[kind];
+  for (GList* list : {&stock.warm, &stock.cooling, &stock.cold}) {
     if (list->empty()) continue;
     for (; most > 0 && !list->empty(); --most) into.pushBack(*list->popFront());
     return MemoryError::kNone;
   }
-  return carve(into);
+  const MemoryError error = carve(kind, into);
+  if (error == MemoryError::kNone || stock.fromCaches.empty()) return error;
+  into.pushBack(*stock.fromCaches.popFront());
+  return MemoryError::kNone;
 }
 
-void StackPool::put(GList& dead) noexcept {
+void StackPool::put(StackKind kind, GList& dead) noexcept {
   const Locked held(lock_);
-  dead.splice(warm_);  // newest first, so that the surplus stays untouched and cools
-  warm_ = std::exchange(dead, {});
+  GList& warm = stocks_[kind].warm;
+  dead.splice(warm);  // newest first, so that the surplus stays untouched and cools
+  warm = std::exchange(dead, {});
+}
+
+void StackPool::putForTrim(DeadGs& cache) noexcept {
+  const Locked held(lock_);
+  for (std::size_t kind = 0; kind < kStackKinds; ++kind) {
+    stocks_[kind].fromCaches.splice(cache[kind]);
+  }
 }
 
 void StackPool::giveBack(const G& g, const void* upTo) const noexcept {
-  const std::size_t size = static_cast<const std::byte*>(upTo) - g.stack.low;
-  givePagesBack(g.stack.low, size / pageSize_ * pageSize_);
+  const std::ptrdiff_t size = static_cast<const std::byte*>(upTo) - g.stack.low;
+  if (size > 0) givePagesBack(g.stack.low, size / pageSize_ * pageSize_);
 }
 
 void StackPool::trimParked(G& g, Trimmed& result) const noexcept {
@@ -120,22 +137,33 @@ void StackPool::trimParked(G& g, Trimmed& result) const noexcept {
   ++result.stacks;
 }
 
+// One G at a time is out of the lists, so that the others can be taken meanwhile.
+void StackPool::trimDead(StackKind kind, Trimmed& result) noexcept {
+  const auto move = [&](GList Stock::*from, GList Stock::*to, std::size_t keep) {
+    for (G* g = nullptr;; ++result.stacks) {
+      {
+        const Locked held(lock_);
+        if (g != nullptr) (stocks_[kind].*to).pushFront(*g);
+        g = (stocks_[kind].*from).popFront();
+      }
+      if (g == nullptr) return;
+      giveBack(*g, g->stack.high + pageSize_ - 1 - keep);
+    }
+  };
+  move(&Stock::cooling, &Stock::cold, 0);
+  move(&Stock::fromCaches, &Stock::warm, kWarmDepth);
+  const Locked held(lock_);
+  stocks_[kind].cooling.splice(stocks_[kind].warm);
+  result.moreToCome |= !stocks_[kind].cooling.empty();
+}
+
 StackPool::Trimmed StackPool::trim() noexcept {
   Trimmed result;
   forEach([&](G& g) { trimParked(g, result); });
-  for (G* g = nullptr;; ++result.stacks) {
-    {
-      const Locked held(lock_);
-      if (g != nullptr) cold_.pushFront(*g);
-      g = cooling_.popFront();
-      if (g == nullptr) {
-        cooling_.splice(warm_);
-        result.moreToCome |= !cooling_.empty();
-        return result;
-      }
-    }
-    giveBack(*g, g->stack.high + pageSize_ - 1);
+  for (std::size_t kind = 0; kind < kStackKinds; ++kind) {
+    trimDead(static_cast<StackKind>(kind), result);
   }
+  return result;
 }
 
 }  // namespace gort::detail

@@ -34,8 +34,11 @@ class Threads {
     spare_ = std::min(2 * spare_, kMostSpare);
   }
   bool areTooFew() const noexcept GORT_REQUIRES(schedLock) {
-    return static_cast<int>(idle_.size()) + starting_ < spare_ && count_ - locked_ < most_;
+    return static_cast<int>(idle_.size()) + starting_ < spare_ && !areAtCap();
   }
+  bool areAtCap() const noexcept GORT_REQUIRES(schedLock) { return count_ - locked_ >= most_; }
+  /// Work has found no M, at the cap. Returns what it was before.
+  bool setStarved(bool on) noexcept GORT_REQUIRES(schedLock) { return std::exchange(starved_, on); }
   /// An M that is locked to a G does not count towards the cap.
   void countLocked(int change) noexcept GORT_REQUIRES(schedLock) { locked_ += change; }
 
@@ -70,6 +73,7 @@ class Threads {
   List<M> idle_ GORT_GUARDED_BY(schedLock);
   List<M> ending_ GORT_GUARDED_BY(schedLock);
   int starting_ GORT_GUARDED_BY(schedLock) = 0;
+  bool starved_ GORT_GUARDED_BY(schedLock) = false;
   int locked_ GORT_GUARDED_BY(schedLock) = 0;
   int spare_ GORT_GUARDED_BY(schedLock) = kFewestSpare;
 };

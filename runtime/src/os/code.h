@@ -1,9 +1,8 @@
-// Where the program's code is loaded, and what the functions there are called.
+// Where the program's code is loaded.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <string>
-#include <vector>
 
 namespace gort::detail {
 
@@ -21,14 +20,5 @@ struct LoadedCode {
   bool isStatic = false;  ///< Then libc is part of the program.
 };
 LoadedCode findLoadedCode();
-
-struct Place {
-  std::string function;  ///< Empty if it is not known.
-  const char* file = nullptr;
-  int line = 0;
-};
-
-/// Innermost first: one for each function that was inlined at `pc`.
-std::vector<Place> placesOf(std::uintptr_t pc);
 
 }  // namespace gort::detail

@@ -59,7 +59,7 @@ void Guards::releaseMappings() noexcept {
   rawSyscall(SYS_munmap, std::exchange(reserve_, nullptr), kReservedMappings * pageSize());
 }
 
-MemoryError Guards::install(std::byte* at, std::size_t bytes) noexcept {
+MemoryError Guards::install(std::byte* at, std::size_t bytes, bool ifFree) noexcept {
   if (hasGuardRegions_) {
     const long result = rawSyscall(SYS_madvise, at, bytes, kInstallGuard);
     if (result == 0 && (guardRegionsSeen_ || isUnreadable(at))) {
@@ -70,6 +70,7 @@ MemoryError Guards::install(std::byte* at, std::size_t bytes) noexcept {
     hasGuardRegions_ = false;
     reserveMappings();
   }
+  if (ifFree) return MemoryError::kNone;
   if (!outOfMappings_ && rawSyscall(SYS_mprotect, at, bytes, PROT_NONE) == 0)
     return MemoryError::kNone;
   outOfMappings_ = true;

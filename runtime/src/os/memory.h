@@ -24,7 +24,8 @@ class Guards {
   Guards(const Guards&) = delete;
   Guards& operator=(const Guards&) = delete;
 
-  MemoryError install(std::byte* at, std::size_t bytes) noexcept;
+  /// `ifFree`: it may leave the pages as they are, rather than spend mappings on them.
+  MemoryError install(std::byte* at, std::size_t bytes, bool ifFree) noexcept;
 
  private:
   void reserveMappings() noexcept;

@@ -4,7 +4,6 @@
 #include <gort/internal/syscall.h>
 #include <linux/futex.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include <optional>
 #include <span>
@@ -105,19 +104,6 @@ bool ThreadProbe::isInterruptible(const Thread& thread) noexcept {
   // The two reads are from different moments, so a thread that was not in a call gets its signal.
   const char state = readState(thread);
   return state == 0 || (state == 'S' && (!call || call->number >= 0));
-}
-
-std::optional<int> ownerOfAwaitedLock(const Thread& thread) noexcept {
-  constexpr std::uintptr_t kContended = 2;
-  const std::optional<Syscall> call = syscallOf(thread);
-  if (!call || !call->isUntimedFutexWait() || call->arguments[2] != kContended) return std::nullopt;
-  // The kernel does the reading, since the lock may be gone by now.
-  int tid = 0;
-  const iovec into{&tid, sizeof tid};
-  const std::uintptr_t field = call->arguments[0] + offsetof(pthread_mutex_t, __data.__owner);
-  const iovec from{reinterpret_cast<void*>(field), sizeof tid};
-  rawSyscall(SYS_process_vm_readv, thread.tid(), &into, 1, &from, 1, 0);
-  return tid == 1 ? 0 : tid;  // in a malloc arena that word is 0 or 1
 }
 
 void ThreadProbe::closeAll() noexcept {

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <utility>
 
 #include "os/thread.h"
@@ -40,10 +39,6 @@ class ThreadProbe {
   std::array<File, 32> files_;
   bool used_ = false;
 };
-
-/// Nothing unless the thread sleeps on a glibc lock, where a signal leaves no trace. Else the
-/// owner's thread id, or 0 if the lock names none, as malloc's do not.
-std::optional<int> ownerOfAwaitedLock(const Thread& thread) noexcept;
 
 /// How often the thread has gone to sleep; 0 if that cannot be read.
 long sleepsOf(const Thread& thread) noexcept;

@@ -67,7 +67,6 @@ int Thread::start(const char* name, void (*body)(void*) noexcept, void* argument
 void* Thread::main(void* self) noexcept {
   Thread& thread = *static_cast<Thread*>(self);
   ::prctl(PR_SET_NAME, thread.name_);
-  ::prctl(PR_SET_TIMERSLACK, 1);  // the default makes every timer up to 50 µs late
   clockid_t clock{};
   ::pthread_getcpuclockid(::pthread_self(), &clock);
   thread.cpuClock_ = clock;
@@ -84,7 +83,13 @@ void* Thread::main(void* self) noexcept {
   return nullptr;
 }
 
-void Thread::join() const noexcept { ::pthread_join(handle_, nullptr); }
+bool Thread::join(Nanos until) const noexcept {
+  if (until == kNever) return ::pthread_join(handle_, nullptr) == 0;
+  // TSan does not know pthread_clockjoin_np.
+  const Nanos wall = readClock(CLOCK_REALTIME) + std::max<Nanos>(until - nanotime(), 0);
+  const timespec by{.tv_sec = wall / kSecond, .tv_nsec = wall % kSecond};
+  return ::pthread_timedjoin_np(handle_, nullptr, &by) == 0;
+}
 
 // Not tgkill, which could not be told from the program's own raise().
 void Thread::sendSigurg() const noexcept {
@@ -125,6 +130,11 @@ void Thread::restoreCores() noexcept {
 
 void Thread::askForShortSlice() noexcept {
   changeKernelPolicy(SCHED_OTHER, SCHED_OTHER, kShortestKernelSlice);
+}
+
+// 0 goes back to what the thread began with.
+void Thread::setExactTimers(bool on) noexcept {
+  rawSyscall(SYS_prctl, PR_SET_TIMERSLACK, on ? 1 : 0);
 }
 
 bool Thread::hasDefaultPolicy() noexcept {

@@ -19,7 +19,8 @@ class Thread {
   /// Runs `body` on a new thread, which takes SIGURG and has a stack for signals. May be called
   /// again after join(). Returns pthread_create's error.
   int start(const char* name, void (*body)(void*) noexcept, void* argument) noexcept;
-  void join() const noexcept;
+  /// Returns false if it has not ended by `until`, as when a thread_local's destructor blocks.
+  bool join(Nanos until = kNever) const noexcept;
 
   // From any thread.
 
@@ -43,6 +44,8 @@ class Thread {
   void setBatch(bool on) noexcept {
     if (batch_ != on) changeBatch(on);
   }
+  /// By default the kernel makes a timed wait up to 50 µs late.
+  static void setExactTimers(bool on) noexcept;
   static bool hasDefaultPolicy() noexcept;
   /// Afterwards no signal is pending.
   static void takeSignals() noexcept;

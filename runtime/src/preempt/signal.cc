@@ -19,7 +19,9 @@ void onSignal(int number, siginfo_t* info, void* context) {
   } else if (!g->m->stop.isOutsideLibcOnly() || !isInLibc(interrupted)) {
     G0& g0 = g->m->g0;
     g0.interrupted = arch::registersOf(interrupted);
+    g0.inLibc = isInLibc(interrupted);
     stepAside(*g, MayMove::kNo);
+    g0.inLibc = false;
     g0.interrupted = {};
   }
 }

@@ -1,6 +1,10 @@
 #include "run/housekeeper.h"
 
+#include <cstring>
+
+#include "base/raw_text.h"
 #include "os/cpu_limit.h"
+#include "os/stderr.h"
 #include "run/m_thread.h"
 #include "run/stuck.h"
 #include "sched/syscall.h"
@@ -10,6 +14,9 @@ namespace gort::detail {
 namespace {
 
 constexpr Nanos kRetryRefusedThread = 50 * kMilli;
+constexpr Nanos kRetryJoin = 50 * kMilli;
+constexpr Nanos kReliefPeriod = 50 * kMilli;
+constexpr Nanos kWarningPeriod = 60 * kSecond;
 constexpr Nanos kQuotaPeriod = kSecond;
 constexpr Nanos kDeadlockPeriod = kSecond;
 constexpr Nanos kResizePatience = 20 * kMilli;
@@ -26,31 +33,72 @@ M* Housekeeper::makeM() noexcept {
 }
 
 int Housekeeper::startMs() noexcept {
-  for (;; ++sched_.totals.threadsStarted) {
+  for (;;) {
     {
       const SchedLock lock(sched_);
       if (sched_.world.isOver() || !sched_.threads.areTooFew()) return 0;
       sched_.threads.starting();
     }
-    M* m = makeM();
-    if (const int error = m != nullptr ? startMThread(*m) : ENOMEM) {
-      if (m != nullptr) freeMs_.pushBack(*m);
-      const SchedLock lock(sched_);
-      sched_.threads.refused();
-      return error;
-    }
+    if (const int error = startOneM()) return error;
   }
 }
 
-void Housekeeper::joinGoneMs() noexcept {
+// It has been counted as starting.
+int Housekeeper::startOneM() noexcept {
+  M* m = makeM();
+  const int error = m != nullptr ? startMThread(*m) : ENOMEM;
+  if (error == 0) return ++sched_.totals.threadsStarted, 0;
+  if (m != nullptr) freeMs_.pushBack(*m);
+  const SchedLock lock(sched_);
+  sched_.threads.refused();
+  return error;
+}
+
+void Housekeeper::warnOfThreads(int error, Nanos now) noexcept {
+  if (now < quietUntil_) return;
+  quietUntil_ = now + kWarningPeriod;
+  RawText text;
+  text << "out of threads at " << sched_.threads.count() << ", so work waits: ";
+  if (error == 0) {
+    text << "raise Options::maxThreads (gort-echo: --max-threads)";
+  } else {
+    text << "the system refuses another (" << ::strerrordesc_np(error)
+         << "); see ulimit -u, the cgroup's pids.max and vm.max_map_count";
+  }
+  if (const auto warn = sched_.settings.options.onWarning) return warn(text.view());
+  writeToStderr((RawText() << "gort: " << text.view() << "\n").view());
+}
+
+// An owner may wait for a G that has no thread, behind any number that want its lock. Then only
+// more threads help. They come slowly, since it may as well be waiting for a slow client.
+void Housekeeper::relieveStarvation(Nanos now) noexcept {
+  if (reliefAt_ != kNever && now < reliefAt_) return;
+  bool stuck = false;
+  {
+    const SchedLock lock(sched_);
+    const bool anyLock = sched_.lockTable.owners > 0 || sched_.lockTable.waiters > 0;
+    const bool lasts = anyLock && sched_.threads.areShort() && sched_.threads.areAtCap();
+    const bool wasWatching = reliefAt_ != kNever;
+    reliefAt_ = sched_.threads.setStarved(false) || lasts ? now + kReliefPeriod : kNever;
+    if (reliefAt_ == kNever) return;
+    const std::uint64_t others = sched_.total(&Counters::dispatches) - sched_.totals.lockedRuns;
+    stuck = std::exchange(otherDispatches_, others) == others && wasWatching && anyLock;
+    if (stuck) sched_.threads.starting();
+  }
+  warnOfThreads(stuck ? startOneM() : 0, now);
+}
+
+void Housekeeper::joinGoneMs(Nanos until) noexcept {
   List<M> gone;
   {
     const SchedLock lock(sched_);
     gone = sched_.threads.takeEnding();
   }
+  while (M* m = unjoined_.popFront()) gone.pushBack(*m);
   while (M* m = gone.popFront()) {
-    m->thread.join();
-    freeMs_.pushBack(*m);
+    const bool joined = m->thread.join(until);
+    (joined ? freeMs_ : unjoined_).pushBack(*m);
+    threadsEnded_ |= joined;
   }
 }
 
@@ -74,7 +122,16 @@ Nanos Housekeeper::tidyPeriod() const noexcept {
   return std::clamp<Nanos>(sched_.settings.options.idleGrace.count() / 2, kMilli, kSecond);
 }
 
+void Housekeeper::collectCachedStacks() noexcept {
+  const SchedLock lock(sched_);
+  for (const auto& p : sched_.procs.all()) {
+    p->cache.wantedForTrim = p->m != nullptr;
+    if (p->m == nullptr) sched_.stacks.putForTrim(p->cache.dead);
+  }
+}
+
 void Housekeeper::tidy(Nanos now) noexcept {
+  collectCachedStacks();
   const std::uint64_t before = std::exchange(dispatches_, sched_.total(&Counters::dispatches));
   const StackPool::Trimmed trimmed = sched_.stacks.trim();
   sched_.totals.stacksTrimmed = sched_.totals.stacksTrimmed + trimmed.stacks;
@@ -87,7 +144,10 @@ void Housekeeper::tidy(Nanos now) noexcept {
   }
   dieIfDeadlocked(sched_, helperThreads_);
   tidyAt_ = nanotime() + tidyPeriod();
-  if (trimmed.moreToCome || before != dispatches_ || sched_.procs.busy() > 0) return;
+  const bool rests = !trimmed.moreToCome && before == dispatches_ && sched_.procs.busy() == 0;
+  const auto onRest = sched_.settings.options.onRest;
+  if ((std::exchange(threadsEnded_, false) || rests) && onRest != nullptr) onRest();
+  if (!rests) return;
 
   sched_.housekeeper.atNextDispatch.store(true);
   fullFence();
@@ -101,8 +161,13 @@ void Housekeeper::serve(int sysmonThreads) noexcept {
   helperThreads_ = sysmonThreads + 1;
   for (Nanos now = nanotime(); !drained(now); now = nanotime()) {
     dieIfQuitting(sched_);
-    joinGoneMs();
-    if (now >= retryAt_ && startMs() != 0) retryAt_ = now + kRetryRefusedThread;
+    joinGoneMs(now);
+    if (threadsEnded_ && tidyAt_ == kNever) tidyAt_ = 0;
+    if (const int error = now >= retryAt_ ? startMs() : 0) {
+      retryAt_ = now + kRetryRefusedThread;
+      warnOfThreads(error, now);
+    }
+    relieveStarvation(now);
     if (tidyAt_ == 0 || (tidyAt_ == kNever && !sched_.housekeeper.atNextDispatch.load())) {
       tidyAt_ = now + tidyPeriod();
       deadlockAt_ = kNever;
@@ -113,7 +178,9 @@ void Housekeeper::serve(int sysmonThreads) noexcept {
       deadlockAt_ = now + kDeadlockPeriod;
     }
     const Nanos retryAt = now < retryAt_ && sched_.threads.areShort() ? retryAt_ : kNever;
-    sched_.housekeeper.note.wait(std::min({tidyAt_, deadlockAt_, drainUntil_, retryAt}));
+    const Nanos joinAt = unjoined_.empty() ? kNever : now + kRetryJoin;
+    sched_.housekeeper.note.wait(
+        std::min({tidyAt_, deadlockAt_, drainUntil_, retryAt, reliefAt_, joinAt}));
   }
 }
 
@@ -152,7 +219,8 @@ void Housekeeper::dismissMs() noexcept {
     const SchedLock lock(sched_);
     if (sched_.threads.count() <= sched_.detached.lost) break;
   }
-  joinGoneMs();
+  // An owner that is left parked never unlocks, and with it the scheduler is never freed.
+  joinGoneMs(sched_.lockTable.owners > 0 ? nanotime() + kRetryJoin : kNever);
 }
 
 }  // namespace gort::detail

@@ -26,22 +26,31 @@ class Housekeeper {
 
  private:
   M* makeM() noexcept;
-  void joinGoneMs() noexcept;
+  int startOneM() noexcept;
+  void warnOfThreads(int error, Nanos now) noexcept;
+  void relieveStarvation(Nanos now) noexcept;
+  void joinGoneMs(Nanos until) noexcept;
   bool drained(Nanos now) noexcept;
+  void collectCachedStacks() noexcept;
   void tidy(Nanos now) noexcept;
   Nanos tidyPeriod() const noexcept;
   void takeEveryP() noexcept;
 
   Sched& sched_;
   List<M> freeMs_;
+  List<M> unjoined_;           // a thread_local's destructor may want a lock whose owner waits
+  bool threadsEnded_ = false;  // since the last tidy()
   int nextMId_ = 0;
   int helperThreads_ = 0;  // ours, and no Ms
   Nanos tidyAt_ = 0;
   Nanos quotaAt_ = 0;
   Nanos deadlockAt_ = kNever;
   Nanos retryAt_ = 0;
+  Nanos reliefAt_ = kNever;
+  Nanos quietUntil_ = 0;
   Nanos drainUntil_ = kNever;
   std::uint64_t dispatches_ = 0;
+  std::uint64_t otherDispatches_ = 0;  // than of Gs that had kept their Ms
 };
 
 }  // namespace gort::detail

@@ -12,26 +12,30 @@ namespace {
 
 constinit struct sigaction previousOnFault {};
 
-// Not currentG(), which is null inside blocking().
-[[gnu::tls_model("initial-exec")]] constinit thread_local const M* thisM = nullptr;
+void reportIfOverflow(const G& g, const std::byte* address) noexcept {
+  const StackShape shape = g.sched->stacks.shape(g.stack.kind);
+  if (address >= g.stack.low || address < g.stack.low - shape.guard) return;
+  RawText text;
+  text << "gort: fatal: goroutine " << g.origin.id.get() << " overflowed its stack of "
+       << shape.size / 1024 << " KiB";
+  if (g.stack.kind == kFullStack) text << "; raise Options::stackSize (gort-echo: --stack-size)";
+  if (g.stack.kind >= kFirstChosenStack) text << "; raise the stackSize that it was started with";
+  text << "\n";
+  writeToStderr(text.view());
+}
 
 void onFault(int number, siginfo_t* info, void* context) {
-  const G* g = thisM != nullptr ? thisM->g.get() : nullptr;
-  const auto* address = static_cast<const std::byte*>(info->si_addr);
-  if (g != nullptr && address < g->stack.low && address >= g->stack.low - kGuardSize) {
-    RawText text;
-    text << "gort: fatal: goroutine " << g->origin.id.get() << " overflowed its stack of "
-         << g->sched->settings.options.stackSize / 1024
-         << " KiB; raise Options::stackSize (gort-echo: --stack-size)\n";
-    writeToStderr(text.view());
+  if (const G* g = currentM() != nullptr ? currentM()->g.get() : nullptr) {
+    reportIfOverflow(*g, static_cast<const std::byte*>(info->si_addr));
   }
   if (!forwardSignal(previousOnFault, number, info, context)) raiseUnhandled(number);
 }
 
 void mMain(void* argument) noexcept {
   M& m = *static_cast<M*>(argument);
-  thisM = &m;
+  thisThreadsM = &m;
   m.stopwatch = {};
+  m.locks.clear();
   m.g0.errorNumber = __errno_location();
   m.g0.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
 #if GORT_TSAN
@@ -39,6 +43,7 @@ void mMain(void* argument) noexcept {
 #endif
   schedule(m);
   m.stop.flushSignal();
+  thisThreadsM = nullptr;
 
   SchedLock lock(m.sched);
   m.activity = Activity::kGone;

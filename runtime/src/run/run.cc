@@ -6,6 +6,7 @@
 #include <exception>
 #include <stdexcept>
 
+#include "libc/next.h"
 #include "os/cpu_limit.h"
 #include "preempt/safe_point.h"
 #include "preempt/signal.h"
@@ -16,6 +17,11 @@
 #include "sysmon/threads.h"
 #include "trace/dump.h"
 #include "trace/stats.h"
+
+extern "C" {
+[[gnu::weak]] void __asan_init();
+[[gnu::weak]] void __tsan_init();
+}
 
 namespace gort {
 namespace {
@@ -37,6 +43,14 @@ void validate(const Options& options) {
   require(within(options.firstSlice, 10us, 24h), "gort: firstSlice must be from 10 us to 24 h");
   require(options.idleGrace >= 0s, "gort: idleGrace must not be negative");
   require(options.exitGrace >= 0s, "gort: exitGrace must not be negative");
+}
+
+// It would report faults that are none, at some later switch of stacks.
+void refuseUnknownSanitizer() {
+  const bool asan = __asan_init != nullptr && !GORT_ASAN;
+  const bool tsan = __tsan_init != nullptr && !GORT_TSAN;
+  GORT_CHECK(!asan, "this program has ASan, but gort was built without -DGORT_SANITIZE=address");
+  GORT_CHECK(!tsan, "this program has TSan, but gort was built without -DGORT_SANITIZE=thread");
 }
 
 void throwIfRefused(int error) {
@@ -74,6 +88,7 @@ class Run {
   }
 
   void start() {
+    standInFrontOfLibc();
     prepareSafePoints();
     const int count = sched_->settings.options.procs;
     sched_->procs.followMachine = count == 0;
@@ -93,6 +108,7 @@ class Run {
       } catch (...) {
         failure = std::current_exception();
       }
+      endLocals();
       const Section section(MayMove::kYes);
       SchedLock lock(*sched);
       sched->world.drain();
@@ -125,6 +141,7 @@ class Run {
 
 void run(const Options& options, const std::function<void()>& main) {
   validate(options);
+  refuseUnknownSanitizer();
   static constinit std::atomic<bool> running{false};
   GORT_CHECK(!running.exchange(true), "gort::run was called while another is running");
   const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> reset(

@@ -1,33 +1,32 @@
 #include "sched/convoy.h"
 
-#include <utility>
-
-#include "sched/service.h"
-
 namespace gort::detail {
 namespace {
 
-G* takeHeld(GlobalQueue& global, const G* g) noexcept GORT_REQUIRES(schedLock) {
-  const Level level = g != nullptr ? g->queuedIn.get() : kTaken;
-  if (level == kTaken || level == kOnItsWay) return nullptr;
-  // One that has let go of its thread owns no such lock.
-  return global.take(level, [g](const G& each) { return &each == g && each.binding.isHeld(); });
-}
+// How long after a likely lock wait sysmon goes on watching for the next.
+constexpr Nanos kConvoyFor = kSecond;
+
+// Each costs the Gs of the sleeper's level a short turn, though it may sleep for another reason.
+constexpr int kMostSuspects = 3;
 
 }  // namespace
 
-void queueLockWaiter(SchedLock& lock, LockWait wait, G& g) noexcept {
-  if (wait.count > 1) {  // running the owner did not help, so give every held G a turn
-    g.account.job.turnLeft = 0;
-    return lock->global.pushBack(g.loans.best(), g);
+void breakConvoy(SchedLock& lock, Level level, Nanos now) noexcept {
+  List<M>& suspects = lock->detached.heldInLibc;
+  if (suspects.empty() || !lock->settings.demand()) return;
+  lock->detached.convoyUntil = now + kConvoyFor;
+  GList first;
+  for (int i = 0; i < kMostSuspects && !suspects.empty(); ++i) {
+    const G* suspect = suspects.popFront()->g;
+    const Level from = suspect->queuedIn;
+    if (from == kTaken || from == kOnItsWay || from < level) continue;
+    G* g = lock->global.take(from, [suspect](const G& each) { return &each == suspect; });
+    if (g != nullptr) first.pushFront(*g);
   }
-  if (wait.owner == nullptr) wait.owner = std::exchange(lock->detached.lastHeld, nullptr);
-  G* owner = takeHeld(lock->global, wait.owner);
-  const Level level = levelOf(lock->settings, g);
-  lock->global.pushFront(level, g);
-  if (owner == nullptr) return;
-  owner->account.job.turnLeft = lock->settings.slices.shortest();
-  lock->global.pushFront(std::min(level, owner->loans.best()), *owner);
+  while (G* g = first.popFront()) {
+    g->account.job.turnLeft = lock->settings.slices.shortest();
+    lock->global.pushFront(level, *g);
+  }
 }
 
 }  // namespace gort::detail

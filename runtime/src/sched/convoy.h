@@ -1,16 +1,17 @@
-// A G that is held while it owns a lock stops every G that wants the lock. Were those to lose their
-// Ps, they would all wake at the unlock and crowd the core with threads that nothing schedules.
-// So a G found waiting for a lock is held too, and the owner runs first, briefly.
+// The locks inside libc, malloc's and stdio's above all, which nothing reports. A G that is held
+// while it owns one stops every G that wants it.
 //
-// A pthread mutex names its owner. For malloc's locks the guess is the G held last, and for a while
-// after any lock wait, a turn that ends inside libc runs on a little.
+// So when a thread is found asleep while Gs are held inside libc, the last few of those run first,
+// briefly. And for a while after that, a turn that ends inside libc runs on a little.
+// Not chosen: asking /proc what the thread waits for. That is closed after setuid, and the answer
+// depends on the layout of glibc's locks.
 #pragma once
 
 #include "core/sched.h"
 
 namespace gort::detail {
 
-/// Queues a G that is being held because it waits for a lock.
-void queueLockWaiter(SchedLock& lock, LockWait wait, G& g) noexcept GORT_REQUIRES(schedLock);
+/// A G of `level` has just lost its P, asleep in its own code.
+void breakConvoy(SchedLock& lock, Level level, Nanos now) noexcept GORT_REQUIRES(schedLock);
 
 }  // namespace gort::detail

@@ -9,8 +9,15 @@
 namespace gort::detail {
 namespace {
 
+// The poller ends a longer wait early by more than the kernel's slack, and comes back for the rest.
+constexpr Nanos kNearTimer = 60 * kMilli;
+
 void giveP(SchedLock& lock, P& p, M& m) noexcept GORT_REQUIRES(schedLock) {
-  if (m.activity == Activity::kHeld) --lock->detached.held;
+  if (m.activity == Activity::kHeld) {
+    Detached& detached = lock->detached;
+    --detached.held;
+    if (detached.heldInLibc.contains(m)) detached.heldInLibc.remove(m);
+  }
   m.activity = Activity::kWorking;
   p.m = &m;
   m.mailbox.p = &p;
@@ -31,13 +38,14 @@ bool dropSpinning(M& m) noexcept {
   return true;
 }
 
-// The last resort when no thread is free. The held G may own the lock that pthread_create needs,
-// so the levels go round, and every held G gets a turn.
+// The last resort when no thread is free: a G that has its own. It may own the lock that
+// pthread_create or every other thread needs, so the levels go round, and each gets a turn.
 void resumeHeldG(SchedLock& lock) noexcept GORT_REQUIRES(schedLock) {
   Detached& detached = lock->detached;
-  for (int tried = 0; tried < kLevels && detached.held > 0; ++tried) {
+  if (detached.held == 0 && lock->lockTable.owners == 0) return;
+  for (int tried = 0; tried < kLevels; ++tried) {
     const Level level = detached.lastResumedLevel = (detached.lastResumedLevel + 1) % kLevels;
-    G* g = lock->global.take(level, [](const G& each) { return each.binding.isHeld(); });
+    G* g = lock->global.take(level, [](const G& each) { return each.binding.m() != nullptr; });
     if (g == nullptr) continue;
     P& p = *lock->procs.takeIdle(nullptr);
     p.m = g->m;  // before the alarm is set, or sysmon might find nothing to watch
@@ -55,7 +63,11 @@ void waitInPoller(M& m) noexcept {
   const Nanos until = sched.world.isOver() || sched.threads.areShort() ? 1 : sched.firstTimer();
   m.activity = Activity::kPolling;
   const Nanos began = nanotime();
+  // Only for the wait, or a process that a goroutine starts would inherit it.
+  const bool soon = until != 1 && until - began < kNearTimer;
+  if (soon) Thread::setExactTimers(true);
   GList woken = wakeAll(sched, sched.netpoll.waitAndLeave(until), Cause::kNetpoll, nullptr);
+  if (soon) Thread::setExactTimers(false);
   m.activity = Activity::kWorking;
   const Nanos now = nanotime();
   sched.netpoll.notePoll(now);
@@ -111,6 +123,7 @@ void handoffP(SchedLock& lock, M& m) noexcept {
   fullFence();  // [wake-or-see]
   const Nanos pollUntil = lock->netpoll.waitingUntil();
   if (lock->anyWork() || pollUntil == 0 || timer < pollUntil) startM(lock);
+  if (lock->ownersAreStranded()) lock->alarm.ringNow();
 }
 
 void passP(SchedLock& lock, M& from, M& to) noexcept {
@@ -135,6 +148,8 @@ void askForSpareMs(SchedLock& lock) noexcept {
 
 void askForMoreMs(SchedLock& lock) noexcept {
   lock->threads.wantMoreSpare();
+  const bool starved = lock->threads.areAtCap() && !hasFreeM(lock);
+  if (starved && !lock->threads.setStarved(true)) lock.post(lock->housekeeper.note);
   askForSpareMs(lock);
 }
 

@@ -16,6 +16,7 @@ void lockOsThread() noexcept {
   if (!g->binding.lock(*g->m)) return;
   g->m->thread.setBatch(false);
   g->m->lockedG = g;
+  g->m->uncapped = true;
   SchedLock lock(*g->sched);
   lock->threads.countLocked(1);
   askForSpareMs(lock);
@@ -27,6 +28,7 @@ void unlockOsThread() noexcept {
   GORT_CHECK(g != nullptr, "unlockOsThread was called outside a goroutine, or inside blocking()");
   if (!g->binding.unlock()) return;
   g->m->lockedG = nullptr;
+  g->m->uncapped = false;
   const SchedLock lock(*g->sched);
   lock->threads.countLocked(-1);
 }

@@ -5,6 +5,7 @@
 #include "sched/context.h"
 #include "sched/queues.h"
 #include "sched/service.h"
+#include "sched/thread_locks.h"
 
 namespace gort::detail {
 namespace {
@@ -24,6 +25,7 @@ void park(G& self, WaitReason reason, Commit commit, void* argument) noexcept {
   self.reason = reason;
   self.m->g0.handback.commit = commit;
   self.m->g0.handback.argument = argument;
+  const KeepThreadIfOwner keep(self);
   handBack(self, Handback::Why::kPark);
   if (isSocketWait(reason)) ++self.m->p->counters.netpollWakes;
 }
@@ -64,5 +66,6 @@ void usePoller(G& self, Poller& poller) noexcept {
 void gort::yield() {
   const detail::Section section(detail::MayMove::kYes);
   if (section.g() == nullptr) return detail::yieldThread();
+  const detail::KeepThreadIfOwner keep(*section.g());
   detail::handBack(*section.g(), detail::Handback::Why::kYield);
 }

@@ -87,12 +87,13 @@ G* awaitLockedG(M& m) noexcept {
     if (lock->world.isOver() || m.g == nullptr) {
       m.p = std::exchange(m.mailbox.p, nullptr);  // it may have been handed one just before the end
       if (m.p != nullptr) releaseP(lock, m);
-      lock->threads.countLocked(-1);
+      if (std::exchange(m.uncapped, false)) lock->threads.countLocked(-1);
       return nullptr;
     }
     if (m.mailbox.p == nullptr) m.activity = Activity::kLocked;
   }
   if (!awaitP(m)) return nullptr;
+  ++m.sched.totals.lockedRuns;
   m.stopwatch.restart();
   return m.lockedG;
 }

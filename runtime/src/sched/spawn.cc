@@ -1,18 +1,21 @@
-// A goroutine's beginning and end. Each P keeps a few dead Gs, with their stacks, for the next
-// ones. Go counterpart: newproc, goexit0, gfget, gfput.
+// A goroutine's beginning and end.
+// Go counterpart: newproc, goexit0.
+#include <bit>
 #include <cstring>
 #include <optional>
+#include <stdexcept>
 
 #include "sched/context.h"
+#include "sched/g_cache.h"
 #include "sched/queues.h"
 #include "sched/schedule.h"
 #include "sched/section.h"
 #include "sched/service.h"
+#include "sched/thread_locks.h"
 
 namespace gort::detail {
 namespace {
 
-constexpr std::size_t kFreeBatch = 32;
 constexpr std::uint64_t kIdBatch = 64;
 
 // noexcept ends the program on an uncaught exception.
@@ -22,34 +25,18 @@ constexpr std::uint64_t kIdBatch = 64;
   arch::markOutermostFrame();
   leaveRuntime(g, MayMove::kYes);
   g.origin.entry(g.origin.callable);
+  if (g.locals != nullptr) endLocals();
   enterRuntime(g, MayMove::kYes);
+  if (g.m->locks.any()) endWithThread(g);
   handBack(g, Handback::Why::kExit);
   fatal("a dead goroutine was resumed");
 }
 
-// In a Section. Null if there is no stack to be had.
-G* takeG(Sched& sched, P* p, std::size_t callableSize, MemoryError& error) noexcept {
-  GList single;
-  GList& from = p != nullptr ? p->cache.dead : single;
-  if (from.empty()) error = sched.stacks.take(from, p != nullptr ? kFreeBatch : 1);
-  G* g = from.popFront();
-  if (g == nullptr) return nullptr;
-  g->origin.callable =
-      g->stack.high - (callableSize + kMaxInlineAlign - 1) / kMaxInlineAlign * kMaxInlineAlign;
+G* takeWithRoom(Sched& sched, P* p, StackKind kind, std::size_t callableSize,
+                MemoryError& error) noexcept {
+  G* g = takeG(sched, p, kind, error);
+  if (g != nullptr) g->origin.callable = g->stack.high - roundUp(callableSize, kMaxInlineAlign);
   return g;
-}
-
-void putG(Sched& sched, P* p, G& g) noexcept {
-  GList surplus;
-  if (p == nullptr) {
-    surplus.pushBack(g);
-  } else {
-    if (p->cache.dead.size() >= 2 * kFreeBatch) {
-      while (surplus.size() < kFreeBatch) surplus.pushBack(*p->cache.dead.popFront());
-    }
-    p->cache.dead.pushFront(g);
-  }
-  if (!surplus.empty()) sched.stacks.put(surplus);
 }
 
 void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
@@ -94,10 +81,16 @@ void withP(Step step) noexcept {
 
 }  // namespace
 
-void spawnCopy(Entry entry, const void* callable, std::size_t size) {
+StackKind stackKindFor(std::size_t size) {
+  if (size == 0) return kFullStack;
+  if (size > kLargestStack) throw std::invalid_argument("gort: stackSize must be 1 GiB at most");
+  return static_cast<StackKind>(kFirstChosenStack + std::bit_width((size - 1) / kSmallestStack));
+}
+
+void spawnCopy(StackKind kind, Entry entry, const void* callable, std::size_t size) {
   MemoryError error{};
   withP([&](Sched& sched, P* p) {
-    if (G* g = takeG(sched, p, size, error)) {
+    if (G* g = takeWithRoom(sched, p, kind, size, error)) {
       std::memcpy(g->origin.callable, callable, size);
       launch(sched, p, *g, entry);
     }
@@ -105,7 +98,7 @@ void spawnCopy(Entry entry, const void* callable, std::size_t size) {
   if (error != MemoryError::kNone) throwStackError(error);
 }
 
-void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* source,
+void spawnWith(StackKind kind, Entry entry, void (*construct)(void* at, void* source), void* source,
                std::size_t size) {
   // The constructor is the user's code, so it runs between two Sections. A plain thread keeps the
   // scheduler from being freed meanwhile.
@@ -113,7 +106,7 @@ void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* sou
   if (currentG() == nullptr) visit.emplace();
   MemoryError error{};
   G* g = nullptr;
-  withP([&](Sched& sched, P* p) { g = takeG(sched, p, size, error); });
+  withP([&](Sched& sched, P* p) { g = takeWithRoom(sched, p, kind, size, error); });
   if (g == nullptr) throwStackError(error);
   try {
     construct(g->origin.callable, source);

@@ -1,11 +1,11 @@
 #include "sched/step_aside.h"
 
 #include "sched/context.h"
-#include "sched/convoy.h"
 #include "sched/idle.h"
 #include "sched/kernel_hints.h"
 #include "sched/queues.h"
 #include "sched/section.h"
+#include "sched/thread_locks.h"
 #include "sched/turn.h"
 
 namespace gort::detail {
@@ -23,7 +23,7 @@ bool hold(G& g) noexcept {
     if (starved) {
       askForMoreMs(lock);
       job.turnLeft = 0;  // every held G must get a turn, and with it a lock's owner
-      if (lock->detached.held == 0) {
+      if (lock->detached.held == 0 && lock->lockTable.owners == 0) {
         job.preempted = false;
         lock->alarm.noteChange();  // sysmon will ask again
         return true;
@@ -35,12 +35,7 @@ bool hold(G& g) noexcept {
     g.stack.frame = __builtin_frame_address(0);
     g.become<GState::kRunning, GState::kRunnable>();
     markHeld(lock, g);
-    if (const LockWait wait = p.turn.lockWait(); wait.count > 0 && !starved) {
-      queueLockWaiter(lock, wait, g);
-    } else {
-      queueGlobal(lock, g);
-      lock->detached.lastHeld = &g;
-    }
+    queueGlobal(lock, g);
     releaseP(lock, m);
     if (M* next = lock->threads.firstIdle(); next != nullptr && !stopping) bringToThisCore(*next);
     startM(lock);
@@ -54,8 +49,8 @@ bool stepAsideOnce(G& g, MayMove mayMove) noexcept {
   M& m = *g.m;
   m.stop.clear();
   if (!hasP) return regainP(g, mayMove, /*preempted=*/true);
-  if (!m.p->turn.mustEnd() || !endTurn(m, g)) return true;
-  if (mayMove == MayMove::kNo) return hold(g);
+  if (!m.p->turn.mustEnd() || putOffForUnlock(m) || !endTurn(m, g)) return true;
+  if (mayMove == MayMove::kNo || m.locks.any()) return hold(g);
   ++g.usage.preemptions;
   handBack(g, Handback::Why::kPreempt);
   return true;
@@ -73,15 +68,19 @@ void markHeld(SchedLock& lock, G& g) noexcept {
   g.binding.hold(*g.m);
   g.m->activity = Activity::kHeld;
   ++lock->detached.held;
+  if (g.m->g0.inLibc) lock->detached.heldInLibc.pushFront(*g.m);
+  if (g.m->locks.any()) noteOwnerStops(lock, *g.m);
 }
 
 bool sleepHeld(G& g) noexcept {
   M& m = *g.m;
   const bool hasP = awaitP(m);
+  if (m.locks.any()) noteOwnerRuns(m);
   g.binding.release();
   g.become<GState::kRunnable, GState::kRunning>();
   if (!hasP) return false;
   ++m.p->counters.dispatches;
+  ++m.sched.totals.lockedRuns;
   m.stopwatch.restart();
   observeRun(g, *m.p);
   return true;

@@ -20,7 +20,7 @@ namespace gort::detail {
 /// Outside any Section; perhaps in a signal handler. Steps aside if the request still stands.
 [[gnu::cold]] void stepAside(G& g, MayMove mayMove) noexcept;
 
-/// The two halves of a hold, for a G that is in the global queue and has no P. The second returns
+/// The two halves of a hold, for a G that is about to join the global queue. The second returns
 /// when the G has a P again, or with false if the run has ended.
 void markHeld(SchedLock& lock, G& g) noexcept GORT_REQUIRES(schedLock);
 [[nodiscard]] bool sleepHeld(G& g) noexcept;

@@ -36,56 +36,65 @@ void loseP(SchedLock& lock, M& m) noexcept GORT_REQUIRES(schedLock) {
   handoffP(lock, m);
 }
 
-void queueLost(SchedLock& lock, G& g) noexcept GORT_REQUIRES(schedLock) {
+void queueLost(SchedLock& lock, G& g, bool preempted) noexcept GORT_REQUIRES(schedLock) {
   g.queuedIn = kOnItsWay;
   g.become<GState::kRunning, GState::kRunnable>();
   --lock->detached.lost;
   observeWake(g, Cause::kUnblocked, nullptr, nanotime());
-  if (g.account.job.preempted) g.usage.wakeWeight = 0;
+  if (preempted) g.usage.wakeWeight = 0;
   queueGlobal(lock, g);
 }
 
 void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   GORT_CHECK(g.sections == 0, "blocking() was called inside the runtime");
   enterRuntime(g, MayMove::kYes);
-  M& m = *g.m;
-  setCurrentG(nullptr);
-  m.stop.flushSignal();
-  m.thread.setBatch(false);  // a child process or a thread would inherit the policy
-  m.syscallStart = nanotime();
-  ++m.p->counters.syscalls;
-  g.stack.frame = frame;
-  observe(Step::kBlock, g, *m.p);
-
+  ++g.m->p->counters.syscalls;
   const bool slow = site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict;
-  const bool handsOff = slow && m.sched.settings.handoff;
-  if (handsOff) {
-    SchedLock lock(m.sched);
-    loseP(lock, m);
-  } else {
-    setAlarmForSyscall(m, site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust);
-  }
-  m.ownership.leaveRuntime(handsOff ? Mode::kLost : Mode::kSyscall);
+  const bool quick = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
+  beginSyscall(g, frame,
+               slow && g.sched->settings.handoff ? Expect::kSlow
+               : quick                           ? Expect::kQuick
+                                                 : Expect::kAnything);
 }
 
 void exitSyscall(G& g, BlockingSite& site) noexcept {
-  M& m = *g.m;
-  const bool keptP = m.ownership.enterRuntime();
-  setCurrentG(&g);
-  countInARow(site.slowCalls, !keptP && nanotime() - m.syscallStart >= kSlowCall,
-              kSlowCallsToPredict);
+  const Nanos start = g.m->syscallStart;
+  const bool keptP = endSyscall(g);
+  countInARow(site.slowCalls, !keptP && nanotime() - start >= kSlowCall, kSlowCallsToPredict);
   countInARow(site.quickCalls, keptP, kQuickCallsToTrust);
-  m.syscallStart = 0;
-  if (keptP) {
-    observe(Step::kUnblock, g, *m.p);
-    m.sched.alarm.noteChange();
-  } else {
-    regainPOrStop(g, MayMove::kYes);
-  }
+  if (!keptP) regainPOrStop(g, MayMove::kYes);
   leaveRuntime(g, MayMove::kYes);
 }
 
 }  // namespace
+
+void beginSyscall(G& g, void* frame, Expect expect) noexcept {
+  M& m = *g.m;
+  setCurrentG(nullptr);
+  m.stop.flushSignal();
+  m.thread.setBatch(false);  // or it would wait for the core when the call ends
+  m.syscallStart = nanotime();
+  g.stack.frame = frame;
+  observe(Step::kBlock, g, *m.p);
+  if (expect == Expect::kSlow) {
+    SchedLock lock(m.sched);
+    loseP(lock, m);
+  } else {
+    setAlarmForSyscall(m, expect == Expect::kQuick);
+  }
+  m.ownership.leaveRuntime(expect == Expect::kSlow ? Mode::kLost : Mode::kSyscall);
+}
+
+bool endSyscall(G& g) noexcept {
+  M& m = *g.m;
+  const bool keptP = m.ownership.enterRuntime();
+  setCurrentG(&g);
+  m.syscallStart = 0;
+  if (!keptP) return false;
+  observe(Step::kUnblock, g, *m.p);
+  m.sched.alarm.noteChange();
+  return true;
+}
 
 bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept {
   if (!m.ownership.take(seen)) return false;
@@ -96,6 +105,7 @@ bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept {
 bool regainP(G& g, MayMove mayMove, bool preempted) noexcept {
   M& m = *g.m;
   Sched& sched = m.sched;
+  if (m.locks.any()) mayMove = MayMove::kNo;
   chargeLost(m, g);
   g.account.job.preempted = preempted;
   {
@@ -104,8 +114,8 @@ bool regainP(G& g, MayMove mayMove, bool preempted) noexcept {
     if (acquireIdleP(lock, m, m.oldP)) {
       --sched.detached.lost;
     } else if (mayMove == MayMove::kNo) {
-      queueLost(lock, g);
       markHeld(lock, g);
+      queueLost(lock, g, preempted);
     }
   }
   if (P* p = m.p) {
@@ -131,7 +141,7 @@ void regainPOrStop(G& g, MayMove mayMove) noexcept {
 void queueWithoutP(M& m, G& g) noexcept {
   {
     SchedLock lock(m.sched);
-    queueLost(lock, g);
+    queueLost(lock, g, g.account.job.preempted);
     // A P may have fallen idle since regainP() tried.
     if (m.lockedG != nullptr) {
       startM(lock);
@@ -150,7 +160,7 @@ void queueWithoutP(M& m, G& g) noexcept {
 }
 
 BlockingRegion::~BlockingRegion() {
-  if (g_ != nullptr) exitSyscall(*g_, site_);
+  if (g_ != nullptr && currentM() != nullptr) exitSyscall(*g_, site_);  // not in a forked child
 }
 
 }  // namespace gort::detail

@@ -12,6 +12,14 @@ namespace gort::detail {
 /// nothing, if the M has been in the runtime since.
 bool retake(SchedLock& lock, M& m, Ownership::Seen seen) noexcept GORT_REQUIRES(schedLock);
 
+/// Of a blocking call: its P is watched as other code is, watched closely, or handed off at once.
+enum class Expect : std::uint8_t { kQuick, kAnything, kSlow };
+
+/// From the runtime into a blocking call, for which a dump starts at `frame`.
+void beginSyscall(G& g, void* frame, Expect expect) noexcept;
+/// And back into the runtime. Returns false if the P has gone.
+[[nodiscard]] bool endSyscall(G& g) noexcept;
+
 /// In the runtime. Takes its old P, or any idle P, or else queues the G and waits to be picked.
 /// `preempted`: it was stopped while it computed.
 /// Returns false, still without a P, if the run is over.

@@ -80,10 +80,7 @@ bool endTurn(M& m, G& g) noexcept {
   const Levels waiting = sched.waitingFor(p);
   const Choice choice = chooseLevel(sched, p, waiting, bit(level), now);
   const bool next = choice.level == level && (first || (waiting & bit(level)) == 0);
-  if (!next || !modes.demand() || sched.world.isStopping() || p.turn.lockWait().count > 0 ||
-      p.timers.next() <= now) {
-    return true;
-  }
+  if (!next || !modes.demand() || sched.world.isStopping() || p.timers.next() <= now) return true;
   beginTurn(sched, p, g, choice, now);
   observe(Step::kLevel, g, p);
   return false;
@@ -93,6 +90,10 @@ void endTurnForIdle(M& m) noexcept {
   m.p->history.sharesUntil = 0;
   m.p->turn.stopTiming();
   if (m.idledLong) m.sched.alarm.rest();
+}
+
+void setAlarmForUnlock(M& m, Nanos now, Nanos until) noexcept {
+  m.sched.alarm.keepWithin(now, until - now, false);
 }
 
 void setAlarmForSyscall(M& m, bool trusted) noexcept {

@@ -28,6 +28,9 @@ bool endTurn(M& m, G& g) noexcept;
 /// The M's P has nothing more to do.
 void endTurnForIdle(M& m) noexcept;
 
+/// The M's G should have stepped aside, and may go on `until` it has unlocked.
+void setAlarmForUnlock(M& m, Nanos now, Nanos until) noexcept;
+
 /// The M has just entered blocking() with its P. A `trusted` call has long been quick.
 void setAlarmForSyscall(M& m, bool trusted) noexcept;
 

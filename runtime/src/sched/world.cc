@@ -69,7 +69,7 @@ int resize(Sched& sched, int count, Nanos giveUpAt) {
   // Ps that are given up keep their timers, which others fire as they would an idle P's.
   for (int id = count; id < before; ++id) {
     moveWorkToGlobal(lock, *sched.procs.all()[id]);
-    sched.stacks.put(sched.procs.all()[id]->cache.dead);
+    sched.stacks.putForTrim(sched.procs.all()[id]->cache.dead);
   }
   sched.procs.resize(fresh);
   return before;

@@ -1,5 +1,7 @@
 #include "sync/loan.h"
 
+#include <gort/internal/section.h>
+
 #include <algorithm>
 #include <optional>
 #include <span>

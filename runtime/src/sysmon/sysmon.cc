@@ -1,8 +1,8 @@
 #include "sysmon/sysmon.h"
 
+#include "sched/convoy.h"
 #include "sched/queues.h"
 #include "sched/syscall.h"
-#include "sysmon/lock_watch.h"
 
 namespace gort::detail {
 namespace {
@@ -23,6 +23,7 @@ bool Sysmon::check(bool pollerReady) noexcept {
   ++sched_.totals.sysmonChecks;
   now_ = nanotime();
   modes_ = sched_.settings.modes();
+  stranded_ = sched_.ownersAreStranded();
   const bool wasWatching = plan_.watching;
   plan_ = {.patience = modes_.demand() ? kMaxPostponement : kPollPeriod,
            .soleP = sched_.procs.count() == 1};
@@ -80,9 +81,9 @@ void Sysmon::sampleEveryP() noexcept {
 void Sysmon::pollIfNeeded(bool mayBeReady) noexcept {
   Netpoll& netpoll = sched_.netpoll;
   // While the world waits to stop too: the hog that holds it up may end when its client leaves.
-  if (busy_ == 0 || !netpoll.isUnattended()) return;
-  plan_.watching = anyStalled_;
-  bool due = anyStalled_ && mayBeReady;
+  if ((busy_ == 0 && !stranded_) || !netpoll.isUnattended()) return;
+  plan_.watching = anyStalled_ || stranded_;
+  bool due = plan_.watching && mayBeReady;
   if (!modes_.demand()) {
     due |= now_ - netpoll.lastPoll() >= kPollPeriod;
     insistOn((due ? now_ : netpoll.lastPoll()) + kPollPeriod);
@@ -92,7 +93,8 @@ void Sysmon::pollIfNeeded(bool mayBeReady) noexcept {
 
 // A P that has no M, being idle or given up, leaves its timers to the M in the poller, if any.
 void Sysmon::fireOrphanTimers() noexcept {
-  if (busy_ == 0 || sched_.world.isStopping() || sched_.netpoll.waitingUntil() != 0) return;
+  if (busy_ == 0 && !stranded_) return;
+  if (sched_.world.isStopping() || sched_.netpoll.waitingUntil() != 0) return;
   for (const auto& p : sched_.procs.all()) {
     if (seen_[p->id].m != nullptr) continue;
     queueParked(p->timers.fire(now_), Cause::kTimer);
@@ -144,7 +146,7 @@ void Sysmon::judgeEveryP() noexcept {
                         (backlog.levels() == 0 || sched_.global.siblings() == set),
         .paceStep = paceStep,
         .stopping = sched_.world.isStopping(),
-        .heldGs = sched_.detached.held > 0,
+        .heldGs = sched_.detached.held > 0 || sched_.lockTable.owners > 0,
         .convoy = now_ < sched_.detached.convoyUntil};
     Verdict verdict = judge(seen.sample, pressure, modes_);
     if (verdict.ask || verdict.retake) backlog.claim(local);
@@ -170,26 +172,23 @@ bool Sysmon::act(P& p, const Seen& seen, const Verdict& verdict) noexcept {
   const Nanos unseen = probe ? now_ - std::exchange(m.watch.checkedAt, now_) : 0;
   const bool asleep =
       probe && probe_.isAsleep(m.thread, m.watch.cpuTime, std::min(unseen, seen.sample.ran));
-  const bool blocked = asleep && verdict.retakeIfAsleep;
-  const LockWait wait = blocked ? noteLockWait(sched_, m, now_) : LockWait{};
-  const bool waitsForLock = wait.count > 0;
-  if (verdict.retake || (blocked && !waitsForLock)) {
+  if (verdict.retake || (asleep && verdict.retakeIfAsleep)) {
     plan_.ticking = true;  // the P's next M may begin before this check ends
     {
       SchedLock lock(sched_);
       if (!retake(lock, m, seen.ownership) || seen.sample.mode != Mode::kUser) return false;
+      breakConvoy(lock, seen.sample.turn.choice.level, now_);
     }
     lost_.add(m, now_);
     return false;
   }
-  if (!verdict.ask && !waitsForLock) return false;
-  const bool outsideLibc = verdict.outsideLibc && !waitsForLock;
-  p.turn.askToEnd(seen.tick, seen.sample.ran, wait);
-  m.stop.ask(outsideLibc);
-  if (!waitsForLock && (!verdict.signal || asleep)) return false;
+  if (!verdict.ask) return false;
+  p.turn.askToEnd(seen.tick, seen.sample.ran);
+  m.stop.ask(verdict.outsideLibc);
+  if (!verdict.signal || asleep) return false;
   if (!m.stop.signal(m.thread, m.ownership, seen.ownership)) return false;
   ++sched_.totals.signals;
-  return !outsideLibc;
+  return !verdict.outsideLibc;
 }
 
 // A P that goes idle asks for no check, so the last one must be planned here.

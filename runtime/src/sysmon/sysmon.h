@@ -50,6 +50,7 @@ class Sysmon {
   Nanos now_ = 0;
   Modes modes_;
   Alarm::Plan plan_;
+  bool stranded_ = false;  // see Sched::ownersAreStranded()
   bool anyStalled_ = false;
   bool anyOverran_ = false;
   std::array<Seen, kMaxProcs> seen_;

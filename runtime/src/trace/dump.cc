@@ -8,7 +8,7 @@
 #include <sstream>
 #include <vector>
 
-#include "os/code.h"
+#include "os/symbols.h"
 #include "sched/world.h"
 
 namespace gort::detail {

@@ -58,12 +58,16 @@ Snapshot::Proc describe(const P& p, std::vector<std::uint64_t> next) noexcept {
 constexpr std::size_t kNextShown = 16;
 
 // `into` has room for them.
-void listNext(const P& p, std::vector<std::uint64_t>& into) noexcept {
-  const auto add = [&into](const G* g) {
-    if (g != nullptr && into.size() < kNextShown) into.push_back(g->origin.id);
+void listNext(Sched& sched, const P& p, std::vector<std::uint64_t>& into) noexcept {
+  std::array<const G*, kNextShown> gs{};
+  std::size_t count = 0;
+  const auto add = [&](const G* g) {
+    if (g != nullptr && count < kNextShown) gs[count++] = g;
   };
   add(p.queue.next());
   for (Level level = 0; level < kLevels; ++level) p.queue.ring(level).peek(kNextShown, add);
+  if (count > 0) sched.stacks.seeEveryG();
+  for (const G* g : std::span(gs).first(count)) into.push_back(g->origin.id);
 }
 
 void describeLevels(const Sched& sched, Snapshot& into) noexcept {
@@ -95,7 +99,10 @@ Snapshot::States statesOf(const Snapshot& now) noexcept {
 }  // namespace
 
 Stats statsOf(const Sched& sched) noexcept {
-  Stats stats{.procs = sched.procs.count(), .threads = sched.threads.count()};
+  Stats stats{.procs = sched.procs.count(),
+              .threads = sched.threads.count(),
+              .lockOwners = sched.lockTable.owners,
+              .lockWaiters = sched.lockTable.waiters};
   const std::uint64_t exits = sched.total(&Counters::exits);
   for (const auto& p : sched.procs.all()) {
     const Counters& counters = p->counters;
@@ -150,12 +157,12 @@ Snapshot snapshot() {
 
     const Section section(MayMove::kNo);
     const Visit visit;
-    const Sched* sched = visit.sched();
+    Sched* sched = visit.sched();
     if (sched == nullptr) return result;
     const std::size_t procs = sched->procs.count();
     if (procs != next.size() || procs > sched->procs.all().size()) continue;
     for (const auto& p : sched->procs.all().first(procs)) {
-      listNext(*p, next[p->id]);
+      listNext(*sched, *p, next[p->id]);
       result.procs.push_back(describe(*p, std::move(next[p->id])));
     }
     for (const M* m = sched->threads.newest(); m != nullptr; m = m->older) {

@@ -273,7 +273,9 @@ void writeTrace(Duration length, const std::function<bool(std::string_view)>& wr
       formatter.add(event);
       if (formatter.text().size() >= kTracePiece && !flush()) return;
     }
-    if (formatter.text().size() > 0 && !flush()) return;
+    // Even with no event, or a reader that has gone would never be noticed.
+    if (formatter.text().size() == 0) formatter.text().add(" ");
+    if (!flush()) return;
   }
   formatter.finish(Clock::now(), trace.lost());
   flush();

@@ -30,6 +30,10 @@ inline void storeCurrentG(void* g) noexcept;
 /// Switches stacks, and the floating-point control with them.
 [[gnu::always_inline]] inline Transfer jump(Context to, void* data) noexcept;
 
+/// Calls `function` with the stack pointer at `top`, which is aligned to 16 bytes.
+void callOnStack(void* argument, void (*function)(void*) noexcept, void* top) noexcept
+    asm("gort_call_on_stack");
+
 inline Registers registersOf(const ucontext_t& context) noexcept;
 
 /// Returns the stack space that asyncPreempt takes, or 0 if this CPU cannot run it.

@@ -3,7 +3,10 @@
 // The callable lives at the top of the new goroutine's stack, so starting one calls no allocator.
 #pragma once
 
+#include <gort/local.h>
+
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -18,11 +21,18 @@ using Entry = void (*)(void* callable);
 inline constexpr std::size_t kMaxInlineSize = 1024;
 inline constexpr std::size_t kMaxInlineAlign = 64;
 
+/// Stacks of one kind have one size, and one pool.
+using StackKind = std::uint8_t;
+inline constexpr StackKind kFullStack = 0;  ///< Of Options::stackSize.
+
+/// For GoOptions::stackSize. Throws: std::invalid_argument.
+StackKind stackKindFor(std::size_t size);
+
 /// Starts a goroutine on a bytewise copy of the callable.
-void spawnCopy(Entry entry, const void* callable, std::size_t size);
+void spawnCopy(StackKind kind, Entry entry, const void* callable, std::size_t size);
 
 /// Starts a goroutine on the callable that `construct` builds from `source`.
-void spawnWith(Entry entry, void (*construct)(void* at, void* source), void* source,
+void spawnWith(StackKind kind, Entry entry, void (*construct)(void* at, void* source), void* source,
                std::size_t size);
 
 /// Called after the callable has been destroyed, if it has an epilogue() that returns one.
@@ -38,6 +48,7 @@ void runAndDestroy(void* callable) {
   if constexpr (requires { Epilogue{f.epilogue()}; }) {
     const Epilogue epilogue = f.epilogue();
     f.~F();
+    endLocals();
     epilogue.call(epilogue.argument);
   } else {
     f.~F();
@@ -57,20 +68,20 @@ struct Boxed {
 };
 
 template <class Source>
-void spawn(Source&& source) {
+void spawn(Source&& source, StackKind kind = kFullStack) {
   using F = std::decay_t<Source>;
   if constexpr (std::is_function_v<std::remove_reference_t<Source>>) {
-    spawn(&source);
+    spawn(&source, kind);
   } else if constexpr (kNeedsBox<F>) {
-    spawn(Boxed<F>(std::forward<Source>(source)));
+    spawn(Boxed<F>(std::forward<Source>(source)), kind);
   } else if constexpr (std::is_trivially_copyable_v<F>) {
-    spawnCopy(&runAndDestroy<F>, std::addressof(source), sizeof(F));
+    spawnCopy(kind, &runAndDestroy<F>, std::addressof(source), sizeof(F));
   } else {
     auto* from = std::addressof(source);
     const auto construct = [](void* at, void* pointer) {
       new (at) F(std::forward<Source>(**static_cast<decltype(from)*>(pointer)));
     };
-    spawnWith(&runAndDestroy<F>, construct, &from, sizeof(F));
+    spawnWith(kind, &runAndDestroy<F>, construct, &from, sizeof(F));
   }
 }
 
