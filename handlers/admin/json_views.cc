@@ -10,89 +10,89 @@
 namespace gort::handlers {
 namespace {
 
-using Json = JsonText;
-
 constexpr std::size_t kThreadsInFrame = 96;
 
-Json idOrNull(int id) { return id < 0 ? Json() : Json(id); }
-Json goroutineOrNull(std::uint64_t id) { return id == 0 ? Json() : Json(id); }
+JsonText idOrNull(int id) { return id < 0 ? JsonText() : JsonText(id); }
+JsonText goroutineOrNull(std::uint64_t id) { return id == 0 ? JsonText() : JsonText(id); }
 std::string_view nameOf(Preempt mode) { return live::kPreemptNames[static_cast<int>(mode)]; }
 
 std::int64_t inMicroseconds(Clock::duration time) {
   return std::chrono::round<std::chrono::microseconds>(time).count();
 }
 
-Json levelsJson(const Snapshot& snapshot) {
-  Json levels = Json::array();
+JsonText levelsJson(const Snapshot& snapshot) {
+  JsonText levels = JsonText::array();
   for (const Snapshot::Level& level : snapshot.levels) {
-    levels.add(Json::object({{"from_us", inMicroseconds(level.from)},
-                             {"waiting", level.waiting},
-                             {"paused", level.paused}}));
+    levels.add(JsonText::object({{"from_us", inMicroseconds(level.from)},
+                                 {"waiting", level.waiting},
+                                 {"paused", level.paused}}));
   }
   return levels;
 }
 
-Json schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> listed) {
-  Json procs = Json::array();
+JsonText schedJson(const Snapshot& snapshot, std::span<const Snapshot::Thread> listed) {
+  JsonText procs = JsonText::array();
   for (const Snapshot::Proc& p : snapshot.procs) {
-    procs.add(Json::object({{"id", p.id},
-                            {"state", p.state},
-                            {"thread", idOrNull(p.thread)},
-                            {"goroutine", goroutineOrNull(p.goroutine)},
-                            {"level", p.goroutine == 0 ? Json() : Json(p.level)},
-                            {"queued", p.queued},
-                            {"timers", p.timers},
-                            {"dispatches", p.dispatches},
-                            {"next", p.next}}));
+    JsonText next = JsonText::array();
+    for (const std::uint64_t goroutine : p.next) next.add(goroutine);
+    procs.add(JsonText::object({{"id", p.id},
+                                {"state", p.state},
+                                {"thread", idOrNull(p.thread)},
+                                {"goroutine", goroutineOrNull(p.goroutine)},
+                                {"level", p.goroutine == 0 ? JsonText() : JsonText(p.level)},
+                                {"queued", p.queued},
+                                {"timers", p.timers},
+                                {"dispatches", p.dispatches},
+                                {"next", next}}));
   }
-  Json threads = Json::array();
+  JsonText threads = JsonText::array();
   for (const Snapshot::Thread& m : listed) {
-    threads.add(Json::object({{"id", m.id},
-                              {"tid", m.tid},
-                              {"state", m.state},
-                              {"proc", idOrNull(m.proc)},
-                              {"goroutine", goroutineOrNull(m.goroutine)}}));
+    threads.add(JsonText::object({{"id", m.id},
+                                  {"tid", m.tid},
+                                  {"state", m.state},
+                                  {"proc", idOrNull(m.proc)},
+                                  {"goroutine", goroutineOrNull(m.goroutine)}}));
   }
-  Json counters =
-      Json::object({{"switches", snapshot.stats.switches}, {"holds", snapshot.stats.holds}});
+  JsonText counters =
+      JsonText::object({{"switches", snapshot.stats.switches}, {"holds", snapshot.stats.holds}});
   for (const RuntimeCounter& counter : kRuntimeCounters) {
     counters.add(counter.name, snapshot.stats.*counter.field);
   }
-  return Json::object({{"goroutines", snapshot.stats.goroutines},
-                       {"procs", std::move(procs)},
-                       {"threads", std::move(threads)},
-                       {"queues", Json::object({{"global", snapshot.globalQueue}})},
-                       {"levels", levelsJson(snapshot)},
-                       {"cpu_quota", snapshot.cpuQuota},
-                       {"counters", std::move(counters)},
-                       {"states", Json::object({{"running", snapshot.states.running},
-                                                {"runnable", snapshot.states.runnable},
-                                                {"blocked", snapshot.states.blocked},
-                                                {"waiting", snapshot.states.waiting}})},
-                       {"preempt", nameOf(snapshot.preempt)},
-                       {"handoff", snapshot.handoff}});
+  return JsonText::object({{"goroutines", snapshot.stats.goroutines},
+                           {"procs", std::move(procs)},
+                           {"threads", std::move(threads)},
+                           {"queues", JsonText::object({{"global", snapshot.globalQueue}})},
+                           {"levels", levelsJson(snapshot)},
+                           {"cpu_quota", snapshot.cpuQuota},
+                           {"counters", std::move(counters)},
+                           {"states", JsonText::object({{"running", snapshot.states.running},
+                                                        {"runnable", snapshot.states.runnable},
+                                                        {"blocked", snapshot.states.blocked},
+                                                        {"waiting", snapshot.states.waiting}})},
+                           {"preempt", nameOf(snapshot.preempt)},
+                           {"handoff", snapshot.handoff}});
 }
 
-Json threadStatesJson(std::span<const Snapshot::Thread> threads) {
+JsonText threadStatesJson(std::span<const Snapshot::Thread> threads) {
   std::map<std::string_view, int> counts;
   for (const Snapshot::Thread& m : threads) ++counts[m.state];
-  Json states = Json::object();
+  JsonText states = JsonText::object();
   for (const auto& [state, count] : counts) states.add(state, count);
   return states;
 }
 
-Json crowdJson(const live::Crowd& crowd) {
-  return Json::object(
+JsonText crowdJson(const live::Crowd& crowd) {
+  return JsonText::object(
       {{"hogs", crowd.hogs}, {"blockers", crowd.blockers}, {"parked", crowd.parked}});
 }
 
-Json experimentJson(const live::ExperimentStatus& status) {
-  Json plan = crowdJson(status.plan.crowd);
+JsonText experimentJson(const live::ExperimentStatus& status) {
+  JsonText plan = crowdJson(status.plan.crowd);
   plan.add("kind", status.plan.hogKind);
   plan.add("preempt", nameOf(status.plan.preempt));
   plan.add("handoff", status.plan.handoff ? "on" : "off");
   plan.add("procs", status.plan.procs);
-  return Json::object(
+  return JsonText::object(
       {{"revision", status.revision},
        {"owner", status.owner},
        {"secondsLeft", std::chrono::ceil<std::chrono::seconds>(status.left).count()},
@@ -119,8 +119,8 @@ class FrameRows {
   explicit FrameRows(Clock::time_point origin) : origin_(origin) {}
 
   template <class Item>
-  Json operator()(const std::vector<Item>& items) const {
-    Json rows = Json::array();
+  JsonText operator()(const std::vector<Item>& items) const {
+    JsonText rows = JsonText::array();
     for (const Item& item : items) rows.add(row(item));
     return rows;
   }
@@ -128,27 +128,27 @@ class FrameRows {
   std::int64_t row(Clock::time_point time) const { return inMicroseconds(time - origin_); }
 
  private:
-  Json row(const live::ProbeReport::Reply& reply) const {
-    return Json::array({row(reply.planned), inMicroseconds(reply.latency)});
+  JsonText row(const live::ProbeReport::Reply& reply) const {
+    return JsonText::array({row(reply.planned), inMicroseconds(reply.latency)});
   }
 
-  Json row(const live::Run& run) const {
+  JsonText row(const live::Run& run) const {
     const bool blocked = run.blocked > Clock::duration();
-    return Json::array({run.proc, row(run.start), row(run.end), run.label.name(), run.goroutine,
-                        run.thread, run.readied ? wordFor(*run.readied) : "",
-                        row(run.readied ? run.readied->time : run.start),
-                        run.ended ? wordFor(*run.ended) : "", run.ended ? run.ended->reason() : "",
-                        row(blocked ? run.blockedAt : run.start), inMicroseconds(run.blocked),
-                        run.firstLevel, run.level});
+    return JsonText::array(
+        {run.proc, row(run.start), row(run.end), run.label.name(), run.goroutine, run.thread,
+         run.readied ? wordFor(*run.readied) : "", row(run.readied ? run.readied->time : run.start),
+         run.ended ? wordFor(*run.ended) : "", run.ended ? run.ended->reason() : "",
+         row(blocked ? run.blockedAt : run.start), inMicroseconds(run.blocked), run.firstLevel,
+         run.level});
   }
 
-  Json row(const live::Bundle& bundle) const {
-    return Json::array({bundle.proc, row(bundle.start), row(bundle.end), bundle.label.name(),
-                        bundle.runs, inMicroseconds(bundle.busy), bundle.preemptions});
+  JsonText row(const live::Bundle& bundle) const {
+    return JsonText::array({bundle.proc, row(bundle.start), row(bundle.end), bundle.label.name(),
+                            bundle.runs, inMicroseconds(bundle.busy), bundle.preemptions});
   }
 
-  Json row(const TraceEvent& mark) const {
-    return Json::array({mark.proc, row(mark.time), wordFor(mark), mark.goroutine, mark.other});
+  JsonText row(const TraceEvent& mark) const {
+    return JsonText::array({mark.proc, row(mark.time), wordFor(mark), mark.goroutine, mark.other});
   }
 
   Clock::time_point origin_;
@@ -161,23 +161,23 @@ std::string toJsonLine(const Snapshot& snapshot) {
 }
 
 std::string toJsonLine(const live::Hello& hello) {
-  Json limits = crowdJson(hello.limits.crowd);
+  JsonText limits = crowdJson(hello.limits.crowd);
   limits.add("procs", hello.limits.procs);
-  Json probe;
+  JsonText probe;
   if (const live::Target* target = hello.target) {
-    probe =
-        Json::object({{"url", (target->tls ? "https://" : "http://") + target->address.toString()},
-                      {"rate", std::chrono::seconds(1) / live::LatencyProbe::kPeriod},
-                      {"connections", live::LatencyProbe::connectionsFor(*target)}});
+    probe = JsonText::object(
+        {{"url", (target->tls ? "https://" : "http://") + target->address.toString()},
+         {"rate", std::chrono::seconds(1) / live::LatencyProbe::kPeriod},
+         {"connections", live::LatencyProbe::connectionsFor(*target)}});
   }
-  return Json::object({{"page", hello.page}, {"probe", probe}, {"limits", limits}}).line();
+  return JsonText::object({{"page", hello.page}, {"probe", probe}, {"limits", limits}}).line();
 }
 
 std::string toJsonLine(const live::Frame& frame) {
   const std::span<const Snapshot::Thread> threads = frame.sched.threads;
   const auto& replies = frame.server.replies;
   const FrameRows rows(frame.origin);
-  return Json::object(
+  return JsonText::object(
              {{"time", rows.row(frame.time)},
               {"draining", frame.draining},
               {"requests", std::accumulate(replies.begin(), replies.end(), std::uint64_t{0})},

@@ -73,6 +73,9 @@ void addRuntime(Exposition& out, const Snapshot& sched) {
   const Stats& now = sched.stats;
   out.family("procs", "Ps: how many goroutines may run at once.").sample(now.procs);
   out.family("threads", "Ms, spare ones included.").sample(now.threads);
+  out.family("lock_threads", "Ms kept by goroutines that wait with a pthread lock, or for one.")
+      .sample(now.lockOwners, labelPair("role", "owner"))
+      .sample(now.lockWaiters, labelPair("role", "waiter"));
   out.family("goroutines", "Goroutines alive.").sample(now.goroutines);
   out.family("goroutines_by_state", "Goroutines alive, by what they are doing.")
       .sample(sched.states.running, labelPair("state", "running"))

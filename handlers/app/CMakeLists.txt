@@ -1,5 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(spdlog REQUIRED)
+find_path(GORT_SYSTEMD_INCLUDE systemd/sd-daemon.h REQUIRED)
 find_library(GORT_SYSTEMD_LIBRARY systemd REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
@@ -8,6 +9,7 @@ add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listene
   log_queue.cc memory_use.cc schedtrace.cc signals.cc)
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
+target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})
 set_source_files_properties(flags.cc PROPERTIES
   COMPILE_DEFINITIONS GORT_VERSION="${PROJECT_VERSION}"
   COMPILE_OPTIONS "-O0")  # runs once, and CLI11 is slow to optimise

@@ -58,7 +58,7 @@ class App {
 
   [[noreturn]] void run() noexcept {
     try {
-      gort::run(config_.runtime, [this] { serve(); });
+      gort::run(runtimeOptions(), [this] { serve(); });
     } catch (const std::exception& error) {
       printFatal(error.what());
       exitNow(EXIT_FAILURE);
@@ -68,6 +68,16 @@ class App {
   }
 
  private:
+  Options runtimeOptions() noexcept {
+    static Log& log = log_;
+    Options options = config_.runtime;
+    options.onWarning = [](std::string_view text) noexcept {
+      log.writeParts(LogLevel::kWarn, {text});
+    };
+    options.onRest = returnFreeMemory;
+    return options;
+  }
+
   http::ServerOptions mainOptions() {
     http::ServerOptions options = config_.server;
     options.serverTiming = true;

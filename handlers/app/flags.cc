@@ -64,7 +64,8 @@ std::optional<double> parseMilliseconds(const std::string& text) {
   const std::map<std::string, double> inMs = {{"ns", 1e-6},  {"us", 1e-3},  {"ms", 1},
                                               {"s", 1e3},    {"sec", 1e3},  {"m", 60e3},
                                               {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
-  const CLI::AsNumberWithUnit units(inMs, CLI::AsNumberWithUnit::UNIT_REQUIRED);
+  using Units = CLI::AsNumberWithUnit;
+  const Units units(inMs, Units::Options(Units::UNIT_REQUIRED | Units::CASE_INSENSITIVE));
   constexpr const char* kDigits = "0123456789.";
   double sum = 0;
   std::size_t at = 0;
@@ -280,7 +281,9 @@ void declareScheduler(CLI::App& app, Options& options) {
   section.add("--kernel-slice", onOff(options.shortKernelSlice),
               "Ask Linux 6.12+ to run sysmon ahead of busy threads [on]");
   section.add("--stack-size", size(options.stackSize, 64 * kKiB, kGiB, "64KiB to 1GiB"),
-              "Address space for each goroutine's stack [256KiB]");
+              "Address space for each goroutine's stack [8MiB]");
+  section.add("--max-threads", count(options.maxThreads, 1'000'000),
+              "Threads for handlers that are preempted or blocked [10000]");
 }
 
 void declareLimits(CLI::App& app, Config& config) {

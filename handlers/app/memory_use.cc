@@ -13,8 +13,12 @@ namespace gort::app {
 void returnLargeAllocations() noexcept {
   constexpr int kLarge = 1 << 20;
   ::mallopt(M_MMAP_THRESHOLD, kLarge);
-  ::mallopt(M_TRIM_THRESHOLD, 2 * kLarge);
+  // Each preempted handler has an arena of its own, whose top malloc_trim leaves alone.
+  ::mallopt(M_TRIM_THRESHOLD, 128 << 10);
+  ::mallopt(M_TOP_PAD, 32 << 10);
 }
+
+void returnFreeMemory() noexcept { ::malloc_trim(0); }
 
 void keepArenasApart() noexcept {
   constexpr unsigned kArenas = 512;  // more than an experiment has threads

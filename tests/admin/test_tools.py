@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cgroups
 from dashboard import LAST, LEVELS, DashboardCase, admin, waiting_by_level
-from harness import PROGRAMS, run, wait_until
+from harness import PROGRAMS, Client, run, wait_until
 
 PROMTOOL = shutil.which("promtool", path=f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
 
@@ -177,6 +177,15 @@ class Debug(DashboardCase):
             return ends[0]
 
         wait_until(arrows, "a wake-up in a trace")
+
+    def test_an_abandoned_trace_frees_its_slot(self):
+        server = self.start()
+        for _ in range(70):  # more than the admin address serves at once
+            client = Client(server.admin_port)
+            client.ask("/debug/trace?seconds=60").reply_head()
+            client.close()
+        self.assertEqual(server.admin("/healthz").status, 200)
+        wait_until(lambda: server.status("Threads") < 16, "their threads to end")
 
     def test_schedtrace_goes_on_while_every_p_is_starved(self):
         server = self.start("--procs", 1, "--preempt", "off", "--schedtrace", "20ms")

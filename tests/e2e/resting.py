@@ -34,14 +34,13 @@ def is_sanitized(server):
 class Resting:
     """Make it while no client is connected.
 
-    `kept_files` is how many files under --root the test asks for, since those may stay open, and
-    `kept_kib` is more memory that may stay. Under a sanitizer, which holds on to what is freed,
-    memory is not judged.
+    `kept_files` is how many files under --root the test asks for, since those may stay open.
+    Under a sanitizer, which holds on to what is freed, memory is not judged.
     """
 
-    def __init__(self, server, kept_files=0, kept_kib=0):
+    def __init__(self, server, kept_files=0):
         self._server = server
-        kept_kib += KEPT_KIB + server.metric("gort_procs") * KEPT_KIB_PER_P
+        kept_kib = KEPT_KIB + server.metric("gort_procs") * KEPT_KIB_PER_P
         self.before, ms = wait_until(self._read_if_asleep, "the server to settle")
         self.limit = Level(
             self.before.descriptors + kept_files,

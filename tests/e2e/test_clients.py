@@ -118,7 +118,7 @@ class Load(Case):
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
         count = 2000
         server = self.start("--procs", 2, prefix=("prlimit", "--nofile=256:"))
-        before = server.status("RssAnon")
+        before = server.status("RssAnon") + server.status("VmPTE")
         body = bytes(20_000)
         for _ in range(count):
             client = server.connect()
@@ -129,7 +129,8 @@ class Load(Case):
         self.assertEqual(server.metric("gort_http_open_connections"), count)
         self.assertLess(server.status("Threads"), 64)
         if "san.so" not in server.proc("maps").read_text():  # a sanitizer's own memory is larger
-            self.assertLess((server.status("RssAnon") - before) / count, 16)
+            wait_until(lambda: server.status("RssAnon") + server.status("VmPTE") - before
+                       <= 6 * count, "6 KiB for each, page tables included")
 
     def test_running_out_of_descriptors_only_delays_new_clients(self):
         server = self.start("--max-conns", 1000, prefix=("prlimit", "--nofile=40"))

@@ -151,7 +151,7 @@ class Uploads(OverloadCase):
         server = self.start("--max-body-memory", "4MiB")
         for target, body, content_type in (("/echo", NOISE[:5 * MIB], "a/b"),
                                            ("/post", b" " * MIB + b"1", "application/json"),
-                                           ("/post", b"a&" * 20_000, FORM)):
+                                           ("/post", b"%" * MIB, FORM)):
             reply = post(server, target, body, content_type)
             self.assertEqual((reply.status, reply.body), (
                 413, b"the request needs more than the memory budget of 4194304 bytes\n"))

@@ -22,7 +22,7 @@ class FaultCase(Case):
         # Coming to rest takes seconds, so the servers of a class do it side by side.
         self.addClassCleanup(cleanup)
 
-    def serve(self, *flags, secure=False, prefix=(), kind=Server, kept_kib=0):
+    def serve(self, *flags, secure=False, prefix=(), kind=Server):
         """Only the timeouts in `flags` can be reached."""
         usual = {"--procs": 2, "--root": traffic.write_files(self.folder()),
                  "--scratch": self.folder(), **PATIENT}
@@ -30,7 +30,7 @@ class FaultCase(Case):
         flags += [word for pair in usual.items() if pair[0] not in flags for word in pair]
         server = kind(self, list(map(str, flags)), prefix, "127.0.0.1:0")
         server.root = usual["--root"]
-        server.rest = Resting(server, len(traffic.FILE_SIZES), kept_kib)
+        server.rest = Resting(server, len(traffic.FILE_SIZES))
         self.defer(lambda: self._see_off(server))
         return server
 

@@ -7,6 +7,7 @@ import json
 import traffic
 from fault_case import FaultCase
 from harness import BINARY, Client, run, wait_until
+from resting import is_sanitized
 from traffic import Refused, expect, get, post
 
 OUT_OF_MEMORY = (500, 503, 1011)  # the last closes a WebSocket
@@ -86,6 +87,18 @@ class Memory(FaultCase):
             client.close()
         self.assert_serves(server)
 
+    def test_a_crowd_of_forms_leaves_nothing_behind(self):
+        server = self.serve()
+        form = "&".join(f"k{n}=v" for n in range(10_000)).encode()
+        request = (b"POST /post HTTP/1.1\r\nHost: h\r\nContent-Length: %d\r\n" % len(form) +
+                   b"Content-Type: application/x-www-form-urlencoded\r\n\r\n" + form)
+        crowd = [self.connect(server).send(request) for _ in range(300)]
+        for client in crowd:
+            self.assertEqual(len(json.loads(client.body())["form"]), 10_000)
+            client.close()
+        if not is_sanitized(server):
+            self.assertLess(server.status("VmHWM"), 200 << 10)
+
     def test_without_threads_to_start_with_it_names_the_limits(self):
         shim = self.shim(("pthread_create", errno.EAGAIN))
         with shim.failing():
@@ -102,6 +115,7 @@ class Memory(FaultCase):
             self.assert_serves(server)
             for client in crowd:
                 self.assertIn(b"wall_ms", client.body())
+            server.await_log(r"out of threads at \d+, .*refuses another .*pids.max")
             admin = Client(server.admin_port)
             server.await_log("cannot take a connection: Resource temporarily unavailable")
             admin.close()

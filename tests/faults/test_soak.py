@@ -17,7 +17,6 @@ SECONDS = float(os.environ.get("SOAK_SECONDS", 600 if os.environ.get("LONG_CHECK
 SEED = int(os.environ.get("SOAK_SEED", random.randrange(1 << 32)))
 STAGE_SECONDS = 60  # the servers come to rest after each stage
 CLIENTS = 8  # for each server
-ARENAS_KIB = CLIENTS * (2 << 10)  # each thread's malloc arena may keep 2 MiB of free space
 FILLING_STAGES = 5  # after which memory at rest must stay level, within:
 MOST_GROWTH_KIB = 4 << 10
 
@@ -65,7 +64,7 @@ def run_client(server, rng, until):
 class Soak(FaultCase):
     def test_no_wrong_byte_no_hang_and_no_growth(self):
         print(f"\nSOAK_SEED={SEED} SOAK_SECONDS={SECONDS:g}", flush=True)
-        servers = [self.serve("--procs", procs, secure=secure, kept_kib=ARENAS_KIB)
+        servers = [self.serve("--procs", procs, secure=secure)
                    for procs, secure in ((4, False), (2, True))]
         stages = math.ceil(SECONDS / STAGE_SECONDS)
         tally, history = collections.Counter(), []

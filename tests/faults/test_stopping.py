@@ -4,7 +4,6 @@ STOP_ROUNDS sets the number of stops for each of plain HTTP and TLS, and STOP_SE
 requests and pauses.
 """
 
-import contextlib
 import fcntl
 import json
 import os
@@ -45,6 +44,7 @@ class SlowReader(traffic.Connection):
     def __init__(self, server, rng):
         super().__init__(server)
         self.rng = rng
+        self.refused = False
         self.asked = []  # the start of each request
         self.due_at_signal = self.begun = self.finished = 0  # counts of those
 
@@ -52,8 +52,11 @@ class SlowReader(traffic.Connection):
         return self.asked[self.finished:max(self.due_at_signal, self.begun)]
 
     def send(self, data):
-        with contextlib.suppress(*traffic.CUT):  # earlier replies can still be read
-            super().send(data)
+        try:
+            if not self.refused:  # OpenSSL would want the same bytes again
+                super().send(data)
+        except traffic.CUT:
+            self.refused = True  # earlier replies can still be read
 
     def read(self, size):
         self.begun = self.finished + 1

@@ -5,7 +5,11 @@
 #include <gort/internal/http_text.h>
 #include <gort/internal/split.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "../encoding.h"
+#include "../form.h"
 #include "../json.h"
 
 namespace gort::handlers::httpbin {
@@ -33,16 +37,42 @@ Content::Content(const http::Request& request) : memory_(request) {
     text = false;
   }
   if (!text) binaryType_ = firstItem(type, ',');  // a comma would end the URL's type early
+  for (Lists* lists : {&files_, &form_}) {
+    std::ranges::sort(*lists, {}, [](const Field& field) {
+      return std::tuple(field.name, field.value.data(), field.value.size());
+    });
+  }
 }
 
 void Content::readMultipart(std::string_view contentType, std::string_view body) {
   parts_ = parseMultipart(contentType, body, memory_);
-  for (const Part& part : parts_) (part.isFile ? files_ : form_)[part.name].push_back(part.content);
+  for (const Part& part : parts_)
+    (part.isFile ? files_ : form_).push_back({part.name, part.content});
 }
 
 void Content::readForm(std::string_view body) {
-  memory_.raiseTo(Form::memoryFor(body));
-  for (const auto& [name, value] : decoded_.emplace(body).fields()) form_[name].push_back(value);
+  constexpr std::size_t kBatch = 1024;
+  const std::size_t most =
+      std::min<std::size_t>(std::ranges::count(body, '&') + 1, http::detail::kMostParams);
+  const std::size_t kept = body.size() + most * sizeof(Field);
+  memory_.raiseTo(kept);
+  decoded_.reserve(body.size());  // it never grows, so the views stay valid
+  form_.reserve(most);
+  const auto keep = [this](const std::string& text) {
+    decoded_ += text;
+    return std::string_view(decoded_).substr(decoded_.size() - text.size());
+  };
+  while (!body.empty()) {
+    const std::string_view batch = body.substr(0, body.find('&', kBatch));
+    body.remove_prefix(batch.size());
+    memory_.raiseTo(kept - batch.size() + Form::memoryFor(batch));  // which covers our copy
+    const Form decoded(batch);
+    if (form_.size() + decoded.fields().size() > most) {
+      throw http::Error(400, "more than " + std::to_string(most) + " parameters");
+    }
+    for (const auto& [name, value] : decoded.fields()) form_.push_back({keep(name), keep(value)});
+  }
+  memory_.lowerTo(kept);
 }
 
 void Content::readJson(std::string_view body) {

@@ -4,12 +4,11 @@
 #include <gort/http.h>
 #include <gort/internal/memory_budget.h>
 
-#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "../form.h"
 #include "multipart.h"
 
 namespace gort::handlers::httpbin {
@@ -17,7 +16,12 @@ namespace gort::handlers::httpbin {
 /// The views are valid as long as it and the request are.
 class Content {
  public:
-  using Lists = std::map<std::string_view, std::vector<std::string_view>>;
+  struct Field {
+    std::string_view name;
+    std::string_view value;
+  };
+  /// By name, and then as they came. A map of lists would take four times the memory.
+  using Lists = std::vector<Field>;
 
   /// Throws: http::Error 400 for a body that is not what its Content-Type says, or as a
   /// Reservation does.
@@ -36,7 +40,7 @@ class Content {
 
   http::detail::Reservation memory_;
   std::vector<Part> parts_;
-  std::optional<Form> decoded_;
+  std::string decoded_;
   std::optional<std::string_view> binaryType_;
   Lists files_;
   Lists form_;

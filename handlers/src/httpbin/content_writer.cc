@@ -75,18 +75,19 @@ class ContentWriter {
   }
 
   void lists(const Content::Lists& lists) {
-    std::string_view beforeName = "{\n    ";
-    for (const auto& [name, values] : lists) {
-      raw(std::exchange(beforeName, ",\n    "));
-      string(name);
-      std::string_view beforeValue = ": [\n      ";
-      for (const std::string_view value : values) {
-        raw(std::exchange(beforeValue, ",\n      "));
-        string(value);
+    const Content::Field* last = nullptr;
+    for (const Content::Field& field : lists) {
+      if (last != nullptr && last->name == field.name) {
+        raw(",\n      ");
+      } else {
+        raw(last == nullptr ? "{\n    " : "\n    ],\n    ");
+        string(field.name);
+        raw(": [\n      ");
       }
-      raw("\n    ]");
+      string(field.value);
+      last = &field;
     }
-    raw(lists.empty() ? "{}" : "\n  }");
+    raw(lists.empty() ? "{}" : "\n    ]\n  }");
   }
 
   std::string piece_;
