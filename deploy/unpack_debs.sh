@@ -2,9 +2,9 @@
 # Unpacks Debian packages of any architecture into a folder, which appears whole or not at all. apt
 # checks their signatures, but works on a state of its own: this needs no root and installs nothing.
 #
-# Usage: unpack_debs.sh [--release CODENAME] FOLDER ARCHITECTURE PACKAGE...
+# Usage: unpack_debs.sh [--release debian|ubuntu/CODENAME] FOLDER ARCHITECTURE PACKAGE...
 # They come from the system's sources, with all that they depend on. With --release they come alone,
-# from that Debian release on the system's mirror.
+# from that release on the system's mirror.
 set -euo pipefail
 
 die() {
@@ -12,16 +12,17 @@ die() {
   exit 1
 }
 
-debian_mirror() {
+# mirror_of DISTRIBUTION: debian or ubuntu.
+mirror_of() {
   # shellcheck disable=SC2016 # apt expands it
   local ask=(apt-get indextargets --format '$(REPO_URI)' 'Identifier: Packages') mirrors own
-  mirrors=$("${ask[@]}" 'Label: Debian')
-  if [[ -z $mirrors ]] && grep -qsx ID=debian /etc/os-release; then
+  mirrors=$("${ask[@]}" "Label: ${1^}")
+  if [[ -z $mirrors ]] && grep -qsx "ID=$1" /etc/os-release; then
     # Container images come without package lists, and so without labels.
     own=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     mirrors=$("${ask[@]}" --no-release-info "Release: $own" 'Component: main')
   fi
-  [[ -n $mirrors ]] || die "apt has no Debian mirror"
+  [[ -n $mirrors ]] || die "apt has no mirror of ${1^}"
   echo "${mirrors%%$'\n'*}"
 }
 
@@ -30,7 +31,7 @@ if [[ ${1:-} == --release && $# -gt 2 ]]; then
   release=$2
   shift 2
 fi
-(($# >= 3)) || die "usage: unpack_debs.sh [--release CODENAME] FOLDER ARCHITECTURE PACKAGE..."
+(($# >= 3)) || die "usage: unpack_debs.sh [--release RELEASE] FOLDER ARCHITECTURE PACKAGE..."
 into=$(realpath -m "$1") architecture=$2
 shift 2
 [[ ! -e $into ]] || die "$into is there already"
@@ -56,10 +57,13 @@ CONF
 fetch=(install --download-only --no-install-recommends)
 
 if [[ -n $release ]]; then
-  keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  [[ -f $keyring ]] || die "this system lacks Debian's keys, $keyring"
-  mirror=$(debian_mirror)
-  echo "deb [signed-by=$keyring target=Packages] $mirror $release main" >"$state/sources.list"
+  distribution=${release%/*} components=main
+  [[ $distribution != ubuntu ]] || components+=" universe"
+  keyring=/usr/share/keyrings/$distribution-archive-keyring.gpg
+  [[ -f $keyring ]] || die "this system lacks the keys of ${distribution^}, $keyring"
+  mirror=$(mirror_of "$distribution")
+  echo "deb [signed-by=$keyring target=Packages] $mirror ${release#*/} $components" \
+    >"$state/sources.list"
   cat >>"$state/apt.conf" <<CONF
 #clear APT::Default-Release;
 Dir::Etc::SourceList "$state/sources.list";

@@ -1,11 +1,11 @@
 # Defines gort::llhttp, the HTTP parser.
 #
 # Before 9.2.1 llhttp accepts folded and nameless headers, and Debian 12 has only 8.1. So where the
-# system has no good one, Debian 13's package is unpacked under the build folder.
+# system has no good one, the package of Debian 13 or Ubuntu 26.04 is unpacked in the build folder.
 include_guard(GLOBAL)
 
 set(GORT_LLHTTP_DIR "${PROJECT_BINARY_DIR}/llhttp" CACHE PATH
-    "Where Debian's llhttp is unpacked if the system has none; build folders may share it")
+    "Where llhttp is unpacked if the system has none; build folders may share it")
 
 function(gort_llhttp_fail cause)
   message(FATAL_ERROR "gort needs llhttp 9.2.1 or later. None is installed, and ${cause}\n"
@@ -29,15 +29,22 @@ function(gort_unpack_llhttp triplet into)
   elseif(triplet MATCHES "^aarch64-")
     set(arch arm64)
   else()
-    gort_llhttp_fail("only Debian's x86-64 and AArch64 compilers can use Debian's package.")
+    gort_llhttp_fail("there is no package for ${triplet}.")
   endif()
-  message(STATUS "Fetching Debian 13's libllhttp-dev (${arch}) into ${GORT_LLHTTP_DIR}")
+  cmake_host_system_information(RESULT family QUERY DISTRIB_ID)
+  cmake_host_system_information(RESULT like QUERY DISTRIB_ID_LIKE)
+  if("${family} ${like}" MATCHES ubuntu)
+    set(release ubuntu/resolute)
+  else()
+    set(release debian/trixie)
+  endif()
+  message(STATUS "Fetching libllhttp-dev (${release}, ${arch}) into ${GORT_LLHTTP_DIR}")
   file(REMOVE_RECURSE "${into}")
   execute_process(COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../unpack_debs.sh"
-                          --release trixie "${into}" ${arch} libllhttp-dev
+                          --release ${release} "${into}" ${arch} libllhttp-dev
                   TIMEOUT 600 RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
   if(NOT status EQUAL 0)
-    gort_llhttp_fail("fetching Debian 13's package failed (${status}):\n${output}")
+    gort_llhttp_fail("fetching the package of ${release} failed (${status}):\n${output}")
   endif()
 endfunction()
 
@@ -50,7 +57,7 @@ function(gort_import_llhttp)
                  HINTS "${prefix}/lib" "${prefix}/lib64")
   endif()
   if(NOT llhttp_library)
-    set(triplet "${CMAKE_LIBRARY_ARCHITECTURE}")
+    set(triplet "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")
     set(root "${GORT_LLHTTP_DIR}/${triplet}")
     set(llhttp_include "${root}/usr/include")
     set(llhttp_library "${root}/usr/lib/${triplet}/libllhttp.a")
