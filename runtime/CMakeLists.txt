@@ -82,9 +82,10 @@ set_source_files_properties(src/libc/children.cc src/libc/locks.cc src/libc/next
 # See src/libc/static_libc.cc. The .so is a linker script.
 set(static_libc_dir ${CMAKE_CURRENT_BINARY_DIR}/static_libc)
 add_library(gort_static_libc STATIC src/libc/static_libc.cc)
+target_compile_features(gort_static_libc PRIVATE cxx_std_20)
 target_include_directories(gort_static_libc PRIVATE src)
 set_target_properties(gort_static_libc PROPERTIES
-  ARCHIVE_OUTPUT_DIRECTORY $<1:${static_libc_dir}> POSITION_INDEPENDENT_CODE ON DEBUG_POSTFIX "")
+  CXX_EXTENSIONS OFF ARCHIVE_OUTPUT_DIRECTORY $<1:${static_libc_dir}> DEBUG_POSTFIX "")
 file(CONFIGURE OUTPUT ${static_libc_dir}/libgort_static_libc.so CONTENT "INPUT(-lm)\n")
 add_dependencies(gort_runtime gort_static_libc)
 include(GNUInstallDirs)

@@ -109,7 +109,7 @@ test_variant() {
   # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
   if [[ $1 == ?san ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   case $1 in
-    tsan) left_out=(-E '^RequestParser\.') ;; # it has one thread
+    tsan) launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--RequestParser.*}") ;; # it has one thread
     # qemu-user has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's system
     # calls in /proc.
     aarch64) left_out=(-E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.') ;;

@@ -6,7 +6,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import BINARY, PATIENCE, Client, run
+from harness import BINARY, PATIENCE, Client, run, wait_until
 from support import DEPLOY, DeployCase
 
 UNSHARE = ("unshare", "--user", "--map-user=65532", "--map-group=65532", "--pid", "--kill-child")
@@ -44,6 +44,10 @@ class Image(DeployCase):
                 engine, port, pid = self.run_image("--drain-timeout", timeout)
                 busy = self.enterContext(contextlib.closing(Client(port)))
                 busy.ask("/drip?delay=0&duration=10m").reply_head()
-                for number in signals:
+                for number in signals[:-1]:
                     os.kill(pid, number)
+                    # Two that are pending together have no order.
+                    status_file = Path(f"/proc/{pid}/status")
+                    wait_until(lambda: "ShdPnd:\t" + "0" * 16 in status_file.read_text(), "a drain")
+                os.kill(pid, signals[-1])
                 self.assertEqual(engine.wait(PATIENCE), status)

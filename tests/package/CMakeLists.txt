@@ -1,7 +1,9 @@
 # Never built from here, but the lint needs a compile command.
 add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/checked.cc consumer/locks.cc
-            consumer/main.cc)
+            consumer/main.cc ${PROJECT_SOURCE_DIR}/runtime/src/os/symbols_dladdr.cc)
 gort_target(consumer_lint)
+set_property(SOURCE consumer/locks.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(consumer_lint PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 target_link_libraries(consumer_lint PRIVATE gort::http)
 
 # Sanitizers pass on to whatever links gort, so those builds say nothing about what leaks.

@@ -103,8 +103,8 @@ TEST_P(Preemption, PureCodeIsSwitched) {
 
 TEST(Switch, AThousandPureHogsNeedNoThreads) {
   if (!kCanSwitch) GTEST_SKIP() << "sanitizer builds always hold";
-  const Stats stats =
-      runToEnd({.procs = 1, .timeSlice = 200us}, [] { sleepBeside(1000, spinPurely); });
+  const Stats stats = runToEnd({.procs = 1, .preempt = Preempt::kGo, .timeSlice = 200us},
+                               [] { sleepBeside(1000, spinPurely); });
   EXPECT_GE(stats.switches, 1000U);
   // The spare ones, and some for signals that land just outside the region.
   EXPECT_LT(stats.threadsStarted, 50U);

@@ -47,6 +47,21 @@ TEST(Order, YieldingGoroutinesAlternate) {
   EXPECT_EQ(std::ranges::adjacent_find(order), order.end()) << order;
 }
 
+TEST(Order, AYieldGivesWayToTheNewestGoroutineThoughTheTurnIsOver) {
+  Options options = kInOrder;
+  options.timeSlice = 1ms;
+  runToEnd(options, [] {
+    const UsageMeter meter;  // so that every run is timed
+    for (int i = 0; i < 5; ++i) {
+      burn(2ms);
+      bool ran = false;
+      const auto task = async([&] { ran = true; });
+      yield();
+      EXPECT_TRUE(ran);
+    }
+  });
+}
+
 TEST(Order, AFullRingSpillsItsOlderHalf) {
   runToEnd(kInOrder, [] {
     for (int i = 0; i < 257; ++i) go([] {});  // runnext and the whole ring

@@ -8,7 +8,7 @@
 #include <shared_mutex>
 
 #include "plain_library.h"
-#include "support/runtime_test.h"
+#include "support/levels.h"
 
 namespace gort::test {
 namespace {
@@ -174,7 +174,7 @@ void expectOnce(const Locking& initialise) {
         initialise([&] {
           const int thread = threadId();
           sleep(2ms);
-          EXPECT_EQ(threadId(), thread);
+          EXPECT_TRUE(threadId() == thread || GORT_TSAN);  // which has its own guard for statics
           // TSan's pthread_once does not survive an exception.
           if (++tries == 1 && !GORT_TSAN) throw std::runtime_error("not yet");
           done = true;
@@ -340,23 +340,21 @@ TEST_P(ThreadLocks, AnOwnerThatWaitsForATimerNeedsNoThreadPastTheCap) {
 }
 
 TEST(LockOwner, IsNotPreemptedBeforeItsUnlock) {
-  // The wait for the unlock lasts a first slice at most, which is long here.
-  runToEnd({.procs = 1, .handoff = false, .timeSlice = 300ms, .firstSlice = 300ms}, [] {
+  runToEnd(kByLevel, [] {
     std::mutex mutex;
     std::atomic<bool> ran = false;
-    auto other = async([&] {
-      EXPECT_TRUE(mutex.try_lock());
-      mutex.unlock();
-      ran = true;
-    });
+    Semaphore gate(0);
+    auto urgent = async([&] { gate.acquire(), ran = true; });
+    yield();
+    sinkTo(8);
+    sleep(1ms);  // so that this turn is in that level
     {
       const std::lock_guard held(mutex);
-      while (stats().signals == 0) burn(100us);
-      burn(2ms);
+      std::jthread([&] { gate.release(); }).join();
+      burn(20ms);
       EXPECT_FALSE(ran);
     }
-    EXPECT_TRUE(ran) << "the unlock did not give way";
-    other.get();
+    spinUntil(ran);
   });
 }
 

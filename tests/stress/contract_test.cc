@@ -51,7 +51,11 @@ class Contract : public EveryPCount {
         });
       }
       blocking([&] {
-        while (stats().holds + stats().switches < wanted && !HasFailure()) ::usleep(1000);
+        // One that is put off for an unlock may come to nothing, and counts all the same.
+        const auto tried = [] {
+          return std::max(stats().holds + stats().switches, stats().signals);
+        };
+        while (tried() < wanted && !HasFailure()) ::usleep(1000);
         enough = true;
       });
       group.wait();

@@ -49,8 +49,12 @@ class RunningTurn {
   }
   /// Counts one more G from `runnext`, and returns whether it may have the rest of this turn.
   bool inherit(Nanos now) noexcept {
+    const bool may = hasRest(now);
     ++inherited_;
-    return inherited_ < kMostInherited && !mustEnd() && (start_ == 0 || now - start_ < length_);
+    return may;
+  }
+  bool hasRest(Nanos now) const noexcept {
+    return inherited_ + 1 < kMostInherited && !mustEnd() && (start_ == 0 || now - start_ < length_);
   }
   /// The P's next M must begin a turn, which sets the alarm.
   void close() noexcept { inherited_ = kMostInherited; }

@@ -21,6 +21,7 @@ namespace {
 struct Codes {
   int busy;
   int alsoTaken;
+  constexpr bool meanTaken(int result) const noexcept { return result == 0 || result == alsoTaken; }
 };
 constexpr Codes kPthread{EBUSY, EOWNERDEAD};
 constexpr Codes kC11{thrd_busy, thrd_success};
@@ -39,7 +40,7 @@ int tryToTake(int (*tryLock)(Lock*), Lock* lock) noexcept {
   const auto* name = const_cast<const std::remove_cv_t<Lock>*>(lock);
   m->locks.add(name);
   const int result = tryLock(lock);
-  if (result != 0 && result != kCodes.alsoTaken) noteUnlock(*m, name);
+  if (!kCodes.meanTaken(result)) noteUnlock(*m, name);
   return result;
 }
 
@@ -51,7 +52,7 @@ int acquire(int (*tryLock)(Lock*), Lock* lock, Take take) noexcept {
   m->locks.add(name);
   int result = tryLock(lock);
   if (result == kCodes.busy) result = waitFor(*m, name, take);
-  if (result != 0 && result != kCodes.alsoTaken) noteUnlock(*m, name);
+  if (!kCodes.meanTaken(result)) noteUnlock(*m, name);
   return result;
 }
 

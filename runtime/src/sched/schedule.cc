@@ -30,9 +30,13 @@ bool afterPark(M& m, G& g) noexcept {
   return true;
 }
 
-void afterYield(M& m, G& g) noexcept {
+void afterYield(M& m, G& g, Nanos now) noexcept {
   observe(Step::kYield, g, *m.p);
   g.become<kRunning, kRunnable>();
+  // With no turn to inherit, runnext would go to the back, behind the G that is giving way to it.
+  if (G* next = m.p->turn.hasRest(now) ? nullptr : m.p->queue.popNext()) {
+    queueLocal(m.sched, *m.p, *next);
+  }
   queueYielded(m.sched, *m.p, g);
 }
 
@@ -66,7 +70,7 @@ Nanos execute(M& m, G& g) noexcept {
   if (m.lockedG == nullptr) m.g = nullptr;
 
   if (why == kYield) {
-    afterYield(m, g);
+    afterYield(m, g, now);
   } else if (why == kExit) {
     if (now != 0) passServiceBack(m.sched, *m.p, g);
     retireG(m, g);
