@@ -31,6 +31,22 @@ TEST(Convoys, TheOwnerOfAPthreadLockRunsAtItsWaitersLevel) {
   EXPECT_EQ(order, (std::vector<std::string>{"owner", "bystander", "bystander"}));
 }
 
+TEST(Convoys, WaitingForAPthreadLockForgivesNothing) {
+  runToEnd(kByLevel, [] {
+    std::mutex mutex;
+    auto owner = async([&] {
+      const std::lock_guard held(mutex);
+      await([] { return stats().lockWaiters == 1; });
+      sleep(5ms);
+    });
+    await([] { return stats().lockOwners == 1; });
+    sinkTo(8);
+    const auto before = detail::currentG()->account.job.service;
+    const std::lock_guard held(mutex);
+    EXPECT_GE(detail::currentG()->account.job.service, before);
+  });
+}
+
 TEST(Convoys, AWaiterForAPlainThreadOnlyLosesItsP) {
   std::mutex mutex;
   std::unique_lock owned(mutex);

@@ -20,7 +20,9 @@ void sleepBeside(int hogs, const std::function<void(const std::atomic<bool>&)>& 
   std::atomic<bool> stop = false;
   std::atomic<int> started = 0;
   WaitGroup group;
-  for (int i = 0; i < hogs; ++i) group.go([&] { ++started, hog(stop); });
+  Semaphore gate(0);  // or the first would hold up the starting of the rest
+  for (int i = 0; i < hogs; ++i) group.go([&] { gate.acquire(), ++started, hog(stop); });
+  gate.release(hogs);
   await([&] { return started == hogs; });
   sleep(1ms);
   stop = true;

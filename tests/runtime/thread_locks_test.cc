@@ -8,7 +8,7 @@
 #include <shared_mutex>
 
 #include "plain_library.h"
-#include "support/levels.h"
+#include "support/runtime_test.h"
 
 namespace gort::test {
 namespace {
@@ -340,19 +340,20 @@ TEST_P(ThreadLocks, AnOwnerThatWaitsForATimerNeedsNoThreadPastTheCap) {
 }
 
 TEST(LockOwner, IsNotPreemptedBeforeItsUnlock) {
-  runToEnd(kByLevel, [] {
+  constexpr auto kGrace = 100ms;
+  runToEnd({.procs = 1, .handoff = false, .timeSlice = 1s, .firstSlice = kGrace}, [&] {
     std::mutex mutex;
     std::atomic<bool> ran = false;
     Semaphore gate(0);
     auto urgent = async([&] { gate.acquire(), ran = true; });
     yield();
-    sinkTo(8);
-    sleep(1ms);  // so that this turn is in that level
+    burn(2 * kGrace);
+    const auto locked = Clock::now();
     {
       const std::lock_guard held(mutex);
       std::jthread([&] { gate.release(); }).join();
-      burn(20ms);
-      EXPECT_FALSE(ran);
+      burn(10ms);
+      EXPECT_TRUE(!ran || Clock::now() - locked >= kGrace);
     }
     spinUntil(ran);
   });

@@ -14,6 +14,7 @@ struct M;
 class OwnedLocks {
  public:
   bool any() const noexcept { return count_ > 0; }
+  int count() const noexcept { return count_; }
 
   void add(const void* lock) noexcept {
     const int count = count_;
@@ -46,6 +47,7 @@ class OwnedLocks {
 
   void clear() noexcept { count_ = 0, outlast(); }
 
+  bool waiting = false;        ///< In a LockWait.
   Relaxed<Nanos> putOffUntil;  ///< While a preemption waits for an unlock.
   /// What its G has borrowed for them. While `stopped`, whoever has the scheduler's lock writes it.
   std::atomic<Level> borrowed{kLastLevel};

@@ -17,6 +17,9 @@
 namespace gort::detail {
 namespace {
 
+// Of a waiter that lets go again. Then it keeps the lock, so that it cannot starve.
+constexpr int kMostRetries = 8;
+
 /// What a family of lock functions returns.
 struct Codes {
   int busy;
@@ -44,14 +47,36 @@ int tryToTake(int (*tryLock)(Lock*), Lock* lock) noexcept {
   return result;
 }
 
+template <Codes kCodes, class Lock, class Take>
+[[gnu::noinline]] int contend(M& m, int (*tryLock)(Lock*), Lock* lock, Take take,
+                              int (*unlock)(Lock*)) noexcept {
+  const auto* name = const_cast<const std::remove_cv_t<Lock>*>(lock);
+  for (int left = kMostRetries;; --left) {
+    {
+      const LockWait wait(m, name);
+      while (tryLock != nullptr && wait.spin()) {
+        if (const int result = tryLock(lock); result != kCodes.busy) return result;
+      }
+      const int result = take();
+      if (result != 0 || unlock == nullptr || left == 0 || !wait.wouldHoldUpOthers()) return result;
+      unlock(lock);
+      m.locks.remove(name);
+    }
+    m.locks.add(name);
+    if (tryLock == nullptr || shouldGiveWay(m, name)) continue;
+    if (const int result = tryLock(lock); result != kCodes.busy) return result;
+  }
+}
+
+/// `unlock` is for a wait with no deadline, which may start over.
 template <Codes kCodes = kPthread, class Lock, class Take>
-int acquire(int (*tryLock)(Lock*), Lock* lock, Take take) noexcept {
+int acquire(int (*tryLock)(Lock*), Lock* lock, Take take, int (*unlock)(Lock*) = nullptr) noexcept {
   M* m = currentM();
   if (m == nullptr) return take();
   const auto* name = const_cast<const std::remove_cv_t<Lock>*>(lock);
   m->locks.add(name);
-  int result = tryLock(lock);
-  if (result == kCodes.busy) result = waitFor(*m, name, take);
+  int result = tryLock == nullptr || shouldGiveWay(*m, name) ? kCodes.busy : tryLock(lock);
+  if (result == kCodes.busy) result = contend<kCodes>(*m, tryLock, lock, take, unlock);
   if (!kCodes.meanTaken(result)) noteUnlock(*m, name);
   return result;
 }
@@ -82,10 +107,10 @@ class Owning {
   const void* lock_;
 };
 
-// glibc's trylock can fail on a robust mutex and yet leave it taken, so such a one counts as busy.
-int tryBeforeWaiting(pthread_mutex_t* lock) noexcept {
+// glibc's trylock can fail on a robust mutex and yet leave it taken, so such a one is not tried.
+int (*tryLockFor(const pthread_mutex_t* lock) noexcept)(pthread_mutex_t*) {
   constexpr int kRobust = 16;
-  return (lock->__data.__kind & kRobust) != 0 ? EBUSY : GORT_NEXT(pthread_mutex_trylock)(lock);
+  return (lock->__data.__kind & kRobust) != 0 ? nullptr : GORT_NEXT(pthread_mutex_trylock);
 }
 
 int tryLockFile(FILE* file) noexcept { return GORT_NEXT(ftrylockfile)(file) == 0 ? 0 : EBUSY; }
@@ -135,41 +160,44 @@ using namespace gort::detail;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names
 
 GORT_IN_FRONT int pthread_mutex_lock(pthread_mutex_t* lock) noexcept {
-  return acquire(tryBeforeWaiting, lock, [=] { return GORT_NEXT(pthread_mutex_lock)(lock); });
+  return acquire(
+      tryLockFor(lock), lock, [=] { return GORT_NEXT(pthread_mutex_lock)(lock); },
+      GORT_NEXT(pthread_mutex_unlock));
 }
 GORT_IN_FRONT int pthread_mutex_trylock(pthread_mutex_t* lock) noexcept {
   return tryToTake(GORT_NEXT(pthread_mutex_trylock), lock);
 }
 GORT_IN_FRONT int pthread_mutex_timedlock(pthread_mutex_t* lock, const timespec* by) noexcept {
-  return acquire(tryBeforeWaiting, lock,
+  return acquire(tryLockFor(lock), lock,
                  [=] { return GORT_NEXT(pthread_mutex_timedlock)(lock, by); });
 }
 GORT_IN_FRONT int pthread_mutex_clocklock(pthread_mutex_t* lock, clockid_t clock,
                                           const timespec* by) noexcept {
-  return acquire(tryBeforeWaiting, lock,
+  return acquire(tryLockFor(lock), lock,
                  [=] { return GORT_NEXT(pthread_mutex_clocklock)(lock, clock, by); });
 }
 GORT_IN_FRONT int pthread_mutex_unlock(pthread_mutex_t* lock) noexcept {
   return release(GORT_NEXT(pthread_mutex_unlock), lock);
 }
 
-#define GORT_RWLOCK_SIDE(side)                                                              \
-  GORT_IN_FRONT int pthread_rwlock_##side(pthread_rwlock_t* lock) noexcept {                \
-    return acquire(GORT_NEXT(pthread_rwlock_try##side), lock,                               \
-                   [=] { return GORT_NEXT(pthread_rwlock_##side)(lock); });                 \
-  }                                                                                         \
-  GORT_IN_FRONT int pthread_rwlock_try##side(pthread_rwlock_t* lock) noexcept {             \
-    return tryToTake(GORT_NEXT(pthread_rwlock_try##side), lock);                            \
-  }                                                                                         \
-  GORT_IN_FRONT int pthread_rwlock_timed##side(pthread_rwlock_t* lock,                      \
-                                               const timespec* by) noexcept {               \
-    return acquire(GORT_NEXT(pthread_rwlock_try##side), lock,                               \
-                   [=] { return GORT_NEXT(pthread_rwlock_timed##side)(lock, by); });        \
-  }                                                                                         \
-  GORT_IN_FRONT int pthread_rwlock_clock##side(pthread_rwlock_t* lock, clockid_t clock,     \
-                                               const timespec* by) noexcept {               \
-    return acquire(GORT_NEXT(pthread_rwlock_try##side), lock,                               \
-                   [=] { return GORT_NEXT(pthread_rwlock_clock##side)(lock, clock, by); }); \
+#define GORT_RWLOCK_SIDE(side)                                                                     \
+  GORT_IN_FRONT int pthread_rwlock_##side(pthread_rwlock_t* lock) noexcept {                       \
+    return acquire(                                                                                \
+        GORT_NEXT(pthread_rwlock_try##side), lock,                                                 \
+        [=] { return GORT_NEXT(pthread_rwlock_##side)(lock); }, GORT_NEXT(pthread_rwlock_unlock)); \
+  }                                                                                                \
+  GORT_IN_FRONT int pthread_rwlock_try##side(pthread_rwlock_t* lock) noexcept {                    \
+    return tryToTake(GORT_NEXT(pthread_rwlock_try##side), lock);                                   \
+  }                                                                                                \
+  GORT_IN_FRONT int pthread_rwlock_timed##side(pthread_rwlock_t* lock,                             \
+                                               const timespec* by) noexcept {                      \
+    return acquire(GORT_NEXT(pthread_rwlock_try##side), lock,                                      \
+                   [=] { return GORT_NEXT(pthread_rwlock_timed##side)(lock, by); });               \
+  }                                                                                                \
+  GORT_IN_FRONT int pthread_rwlock_clock##side(pthread_rwlock_t* lock, clockid_t clock,            \
+                                               const timespec* by) noexcept {                      \
+    return acquire(GORT_NEXT(pthread_rwlock_try##side), lock,                                      \
+                   [=] { return GORT_NEXT(pthread_rwlock_clock##side)(lock, clock, by); });        \
   }
 GORT_RWLOCK_SIDE(rdlock)
 GORT_RWLOCK_SIDE(wrlock)
@@ -189,7 +217,9 @@ GORT_IN_FRONT int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
 }
 
 GORT_IN_FRONT int mtx_lock(mtx_t* lock) {
-  return acquire<kC11>(GORT_NEXT(mtx_trylock), lock, [=] { return GORT_NEXT(mtx_lock)(lock); });
+  return acquire<kC11>(
+      GORT_NEXT(mtx_trylock), lock, [=] { return GORT_NEXT(mtx_lock)(lock); },
+      GORT_NEXT(mtx_unlock));
 }
 GORT_IN_FRONT int mtx_trylock(mtx_t* lock) { return tryToTake<kC11>(GORT_NEXT(mtx_trylock), lock); }
 GORT_IN_FRONT int mtx_timedlock(mtx_t* lock, const timespec* by) {

@@ -15,6 +15,12 @@ inline void batchAmongHeldGs(M& m) noexcept {
   if (m.sched.settings.hintsKernel && m.sched.detached.held > 1) m.thread.setBatch(true);
 }
 
+/// Before an M sleeps on a lock. Woken by the unlock, a hog would push aside the request that made
+/// it.
+inline void batchIfLate(M& m, Level level) noexcept {
+  m.thread.setBatch(m.sched.settings.hintsKernel && level > 0 && m.lockedG == nullptr);
+}
+
 /// Before the caller hands its P to `to`, which sleeps, and goes to sleep itself. The kernel would
 /// see no idle core, and queue `to` behind a hog on its old one while the caller's falls idle.
 inline void bringToThisCore(M& to) noexcept {

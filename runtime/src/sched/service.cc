@@ -31,7 +31,8 @@ void chargeLost(M& m, G& g) noexcept {
   const Nanos began = m.stopwatch.lap().began;
   const Nanos time = partOfJob(g, began, m.stopwatch.last());
   const Nanos blocked = std::min(m.stopwatch.takeTimeLost(), time);
-  g.account.job.forgive(blocked, 0, m.sched.settings.slices);
+  // Or hogs that share a lock, and so mostly wait, would all stay in the first level.
+  if (!m.locks.waiting) g.account.job.forgive(blocked, 0, m.sched.settings.slices);
   g.account.job.charge(time - blocked, m.sched.settings.slices);
   g.account.siblings = 0;
 }

@@ -49,6 +49,7 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   GORT_CHECK(g.sections == 0, "blocking() was called inside the runtime");
   enterRuntime(g, MayMove::kYes);
   ++g.m->p->counters.syscalls;
+  g.m->thread.setBatch(false);  // or it would wait for the core when the call ends
   const bool slow = site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict;
   const bool quick = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
   beginSyscall(g, frame,
@@ -72,7 +73,6 @@ void beginSyscall(G& g, void* frame, Expect expect) noexcept {
   M& m = *g.m;
   setCurrentG(nullptr);
   m.stop.flushSignal();
-  m.thread.setBatch(false);  // or it would wait for the core when the call ends
   m.syscallStart = nanotime();
   g.stack.frame = frame;
   observe(Step::kBlock, g, *m.p);

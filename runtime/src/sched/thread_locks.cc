@@ -1,5 +1,7 @@
 #include "sched/thread_locks.h"
 
+#include "policy/judge.h"
+#include "sched/kernel_hints.h"
 #include "sched/queues.h"
 #include "sched/section.h"
 #include "sched/service.h"
@@ -8,11 +10,15 @@
 namespace gort::detail {
 namespace {
 
-// Returns true if the loan has got worse. A signal may come in between, and borrow too.
+// The earlier waiter may want another lock of the same slot.
+constexpr Nanos kLongestGivingWay = 2 * kMilli;
+constexpr Nanos kGivingWayStep = kMilli / 10;
+
+// Returns true if the G has lost by it. A signal may come in between, and borrow too.
 bool borrow(M& m, Level level) noexcept {
   const Level before = m.locks.borrowed.exchange(level);
   m.g->loans.change(before, level);  // [lend-or-see]
-  return level > before;
+  return level > before && before < m.g->account.job.level;
 }
 
 bool borrowFromWaiters(M& m) noexcept {
@@ -97,6 +103,12 @@ void endWithThread(G& g) noexcept {
   g.m->lockedG = &g;
 }
 
+bool hasEarlierWaiter(M& m, const void* lock) noexcept {
+  const G* g = currentG();
+  return g != nullptr && m.locks.count() == 1 &&
+         m.sched.lockTable[lock].waiters.best() < levelOf(m.sched.settings, *g);
+}
+
 [[gnu::noinline]] LockWait::LockWait(M& m, const void* lock) noexcept {
   G* g = currentG();
   if (g == nullptr || g->sections != 0) return;
@@ -113,9 +125,29 @@ void endWithThread(G& g) noexcept {
   level_ = levelOf(m.sched.settings, *g);
   ++m.sched.lockTable.waiters;
   slot_->waiters.change(kLastLevel, level_);  // [wait-or-see]
-  const bool ownerIsStopped = lendToStoppedOwner(m.sched, *slot_, lock);
+  const bool slow = lendToStoppedOwner(m.sched, *slot_, lock) || slot_->waiters.best() < level_;
+  spins_ = !slow && m.sched.procs.count() > 1;
+  began_ = nanotime();
+  m.locks.waiting = true;
+  batchIfLate(m, level_);
   beginSyscall(*g, *static_cast<void**>(__builtin_frame_address(0)),
-               ownerIsStopped ? Expect::kSlow : Expect::kQuick);
+               slow ? Expect::kSlow : Expect::kQuick);
+}
+
+bool LockWait::spin() const noexcept {
+  if (g_ == nullptr) return false;
+  while (slot_->waiters.best() < level_ && nanotime() - began_ < kLongestGivingWay)
+    napThread(kGivingWayStep);
+  for (int i = 0; i < 8; ++i) arch::relax();
+  return spins_ && nanotime() - began_ < kSyscallGrace;
+}
+
+bool LockWait::wouldHoldUpOthers() const noexcept {
+  if (g_ == nullptr || g_->m->locks.count() > 1) return false;
+  if (slot_->waiters.best() < level_) return true;
+  const Sched& sched = *g_->sched;
+  return g_->m->ownership.sample().mode() == Mode::kLost && !sched.world.isOver() &&
+         (sched.global.levels() & before(level_ + 1)) != 0;
 }
 
 LockWait::~LockWait() {
@@ -123,6 +155,7 @@ LockWait::~LockWait() {
   slot_->waiters.change(level_, kLastLevel);
   --g_->sched->lockTable.waiters;
   const bool hasP = endSyscall(*g_) || regainP(*g_, MayMove::kNo, /*preempted=*/false);
+  g_->m->locks.waiting = false;
   if (crossOut(*g_, hasP ? Mode::kUser : Mode::kLost)) stepAside(*g_, MayMove::kNo);
 }
 

@@ -5,6 +5,10 @@
 //   - A preemption waits for the unlock, for up to a first slice.
 //   - A wait for one is a blocking call. If the owner has been stopped, the P is handed off at once
 //     and the owner runs at the waiter's level.
+//   - libc's queue knows no levels, and a sleeper loses to every thread that is awake. So a waiter
+//     first spins for as long as it keeps its P anyway, and later levels let it go first.
+//   - A waiter that wakes with the lock but must queue for a P lets go again. Otherwise every G
+//     that ran before it would become a waiter too, and that convoy would never end.
 //
 // Not chosen: parking a waiter, to spare its thread. To C++ a lock is no place to change threads,
 // and an allocator takes one in the middle of using its thread's cache.
@@ -60,6 +64,14 @@ class [[nodiscard]] KeepThreadIfOwner {
 /// owner.
 [[gnu::cold]] void endWithThread(G& g) noexcept;
 
+[[gnu::cold]] bool hasEarlierWaiter(M& m, const void* lock) noexcept;
+
+/// Whether to let a waiter have `lock` first. The M has counted it already.
+inline bool shouldGiveWay(M& m, const void* lock) noexcept {
+  return m.sched.lockTable.waiters.load(std::memory_order_relaxed) != 0 &&
+         hasEarlierWaiter(m, lock);
+}
+
 /// Lives around the call that sleeps until `lock` is free, which the M has counted as its own.
 class [[nodiscard]] LockWait {
  public:
@@ -68,10 +80,17 @@ class [[nodiscard]] LockWait {
   LockWait(const LockWait&) = delete;
   LockWait& operator=(const LockWait&) = delete;
 
+  /// Pauses until it is worth trying the lock again. Returns false when it is time to sleep.
+  bool spin() const noexcept;
+  /// Having got the lock: whether to let go of it, and try again after this wait.
+  bool wouldHoldUpOthers() const noexcept;
+
  private:
   G* g_ = nullptr;
   LockTable::Slot* slot_ = nullptr;
   Level level_ = 0;
+  bool spins_ = false;
+  Nanos began_ = 0;
 };
 
 }  // namespace gort::detail
