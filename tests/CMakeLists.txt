@@ -26,7 +26,8 @@ function(gort_test name)
   endif()
   # A sanitizer takes longer to start than most tests to run, so many share a process.
   foreach(shard RANGE 3)
-    add_test(NAME ${name}.${shard} COMMAND ${name} --gtest_brief=1)
+    add_test(NAME ${name}.${shard} COMMAND ${name} --gtest_brief=1
+             --gtest_death_test_style=threadsafe)
     set_tests_properties(${name}.${shard} PROPERTIES TIMEOUT 600 LABELS "${arg_LABEL}"
                          ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
   endforeach()
