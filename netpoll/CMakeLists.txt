@@ -1,6 +1,6 @@
 add_library(gort_netpoll STATIC
-  src/address.cc src/conn.cc src/connect.cc src/epoll_poller.cc src/poll_desc.cc src/poll_wait.cc
-  src/resolve.cc)
+  src/address.cc src/conn.cc src/connect.cc src/epoll_poller.cc src/poll.cc src/poll_desc.cc
+  src/poll_wait.cc src/resolve.cc)
 add_library(gort::netpoll ALIAS gort_netpoll)
 gort_target(gort_netpoll)
 target_include_directories(gort_netpoll

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstring>
@@ -21,7 +23,7 @@ namespace {
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
 union AnyAddress {
-  sockaddr_in6 widest{};
+  sockaddr_un widest{};
   sockaddr any;
 };
 
@@ -72,6 +74,7 @@ long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
 // If nothing listens on a local port, the kernel may pick that same port as the source, and TCP's
 // simultaneous open then joins the socket to itself.
 bool reachedItself(const Socket& socket) noexcept {
+  if (socket->peer.isUnix()) return false;
   AnyAddress local;
   AnyAddress peer;
   socklen_t size = sizeof local;
@@ -88,6 +91,28 @@ std::size_t queueLength(const PollDesc& listener) noexcept {
   return info.tcpi_unacked;  // that is its meaning for a listener
 }
 
+// Null for any other address.
+const char* fileOf(const Address& address) noexcept {
+  const char* path = reinterpret_cast<const sockaddr_un&>(address.native()).sun_path;
+  return address.isUnix() && path[0] != '\0' ? path : nullptr;
+}
+
+// Left by a process that did not get to remove it.
+bool removeStaleFile(const Address& address) {
+  struct stat file {};
+  return fileOf(address) != nullptr && ::lstat(fileOf(address), &file) == 0 &&
+         S_ISSOCK(file.st_mode) && dial(address).error() == std::errc::connection_refused &&
+         ::unlink(fileOf(address)) == 0;
+}
+
+// The descriptor stays open until a parked accept() has run, which may take long.
+void stopListening(const PollDesc& listener) noexcept {
+  if (listener.shared() || listener.hasBeenForked()) return;
+  // First, since a successor would take it for stale and put its own there.
+  if (const char* file = fileOf(listener.peer)) ::unlink(file);
+  rawSyscall(SYS_shutdown, listener.fd(), SHUT_RD);
+}
+
 }  // namespace
 
 Address Conn::localAddress() const noexcept { return localAddressOf(socket_); }
@@ -97,8 +122,7 @@ void Listener::close() noexcept {
   const PollDesc::Use use(socket_);
   if (!use) return;
   use->close();
-  // The descriptor stays open until a parked accept() has run, which may take long.
-  if (!use->shared() && !use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  stopListening(*use);
 }
 
 std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
@@ -124,7 +148,7 @@ std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
       ++lost;
     }
   }
-  if (!use->hasBeenForked()) rawSyscall(SYS_shutdown, use->fd(), SHUT_RD);
+  stopListening(*use);
   return lost;
 }
 
@@ -155,7 +179,12 @@ Result<Listener> listen(const Address& address) {
   setOption(*socket, SOL_SOCKET, SO_REUSEADDR, 1);
   if (address.native().sa_family == AF_INET6) setOption(*socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   const int fd = (*socket)->fd();
-  long result = rawSyscall(SYS_bind, fd, &address.native(), address.nativeSize());
+  const auto bind = [&] {
+    return rawSyscall(SYS_bind, fd, &address.native(), address.nativeSize());
+  };
+  long result = bind();
+  if (result == -EADDRINUSE && removeStaleFile(address)) result = bind();
+  (*socket)->peer = address;
   if (result == 0) result = rawSyscall(SYS_listen, fd, INT_MAX);  // capped by net.core.somaxconn
   if (result < 0) return systemError(result);
   return Listener(*std::move(socket));
@@ -168,7 +197,9 @@ Result<Listener> adoptListener(int descriptor) {
     rawSyscall(SYS_getsockopt, descriptor, SOL_SOCKET, name, &value, &size);
     return value;
   };
-  if (option(SO_PROTOCOL) != IPPROTO_TCP || option(SO_ACCEPTCONN) == 0) return systemError(-EINVAL);
+  const bool isUnix = option(SO_DOMAIN) == AF_UNIX && option(SO_TYPE) == SOCK_STREAM;
+  if ((option(SO_PROTOCOL) != IPPROTO_TCP && !isUnix) || option(SO_ACCEPTCONN) == 0)
+    return systemError(-EINVAL);
   const int on = 1;
   rawSyscall(SYS_ioctl, descriptor, FIONBIO, &on);
   Result<Socket> socket = PollDesc::adopt(descriptor, /*shared=*/true);
@@ -178,6 +209,8 @@ Result<Listener> adoptListener(int descriptor) {
 }
 
 Result<Listener> listen(std::string_view address) {
+  if (const auto local = parseUnixAddress(address))
+    return *local ? listen(**local) : local->error();
   const Result<HostPort> split = splitHostPort(address);
   if (!split) return split.error();
   const auto listenOn = [&](const std::string& host) -> Result<Listener> {
@@ -221,6 +254,8 @@ Result<Conn> dial(const Address& address, const Deadline& by) {
 }
 
 Result<Conn> dial(std::string_view address, const Deadline& by) {
+  if (const auto local = parseUnixAddress(address))
+    return *local ? dial(**local, by) : local->error();
   const Result<HostPort> split = splitHostPort(address);
   if (!split) return split.error();
   const std::string host = split->host.value_or("");

@@ -97,7 +97,7 @@ class alignas(64) PollDesc {
   /// See Conn. These three need no Use.
   const std::atomic<bool>& peerGone() const noexcept { return peerGone_; }
   bool unwatchPeer() noexcept;
-  Address peer;
+  Address peer;  ///< For a listener, its own.
 
   void watchPeer(std::optional<char> nextByte) noexcept;
   Result<> waitPeerGone(const Deadline& by) noexcept;

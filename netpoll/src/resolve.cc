@@ -30,13 +30,31 @@ Result<std::vector<Address>> lookUp(const std::string& host, std::uint16_t port,
   return addresses;
 }
 
-}  // namespace
-
-Result<HostPort> splitHostPort(std::string_view text) {
+std::string_view withoutSpace(std::string_view text) noexcept {
   constexpr std::string_view kSpace = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  text = text.substr(0, text.find_last_not_of(kSpace) + 1);
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
 
+}  // namespace
+
+std::optional<Result<Address>> parseUnixAddress(std::string_view text) noexcept {
+  constexpr std::string_view kScheme = "unix:";
+  text = withoutSpace(text);
+  if (!text.starts_with(kScheme)) return std::nullopt;
+  text.remove_prefix(kScheme.size());
+  if (text.starts_with("///")) text.remove_prefix(2);  // as a URL
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (text.empty() || text == "@" || text.find('\0') != std::string_view::npos)
+    return std::errc::invalid_argument;
+  if (text.size() >= sizeof address.sun_path) return std::errc::filename_too_long;
+  text.copy(address.sun_path, text.size());
+  if (text[0] == '@') address.sun_path[0] = '\0';
+  return Address(reinterpret_cast<const sockaddr&>(address));
+}
+
+Result<HostPort> splitHostPort(std::string_view text) {
+  text = withoutSpace(text);
   HostPort split;
   if (const std::size_t colon = text.rfind(':'); colon != std::string_view::npos) {
     std::string_view host = text.substr(0, colon);

@@ -13,6 +13,9 @@ struct HostPort {
   std::uint16_t port = 0;
 };
 
+/// Nothing unless it starts with `unix:`. Fails: invalid_argument, or filename_too_long.
+std::optional<Result<Address>> parseUnixAddress(std::string_view text) noexcept;
+
 /// Fails: invalid_argument.
 Result<HostPort> splitHostPort(std::string_view text);
 

@@ -10,7 +10,7 @@ add_library(gort_test_pem INTERFACE)
 target_compile_definitions(gort_test_pem INTERFACE GORT_TEST_PEM="${pem}")
 
 gort_test(netpoll_test LABEL netpoll
-  SOURCES busy_test.cc conn_test.cc connect_test.cc fork_test.cc tls_test.cc
+  SOURCES busy_test.cc conn_test.cc connect_test.cc foreign_test.cc fork_test.cc tls_test.cc
   LIBRARIES gort::tls gort::runtime_internal gort_test_pem)
 target_include_directories(netpoll_test PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime/src ${PROJECT_SOURCE_DIR}/netpoll/tls/src)

@@ -1,5 +1,5 @@
-// TCP in blocking style. A call that would block parks the goroutine on the netpoller, leaving its
-// M and P free. On a plain thread the same calls block the thread.
+// TCP and Unix sockets in blocking style. A call that would block parks the goroutine on the
+// netpoller, leaving its M and P free. On a plain thread the same calls block the thread.
 //
 // Every call marked "Waits" may fail with timed_out or operation_canceled, as its deadline says,
 // and with operation_canceled if the socket is closed before or during it.
@@ -8,6 +8,8 @@
 #include <gort/deadline.h>
 #include <gort/result.h>
 #include <netinet/in.h>
+#include <poll.h>
+#include <sys/un.h>
 
 #include <atomic>
 #include <cstddef>
@@ -31,30 +33,33 @@ struct Release {
 using Socket = std::unique_ptr<PollDesc, Release>;
 }  // namespace detail
 
-/// An IPv4 or IPv6 address with a port. An IPv4 peer of a dual-stack listener shows as IPv4.
+/// An IPv4 or IPv6 address with a port, or a Unix socket's. An IPv4 peer of a dual-stack listener
+/// shows as IPv4.
 class Address {
  public:
   Address() noexcept = default;
   explicit Address(const sockaddr& address) noexcept;
 
-  std::string host() const;  ///< 127.0.0.1 or ::1
+  std::string host() const;  ///< 127.0.0.1, ::1, unix:/run/a.sock, or unix: for one without a name
   std::uint16_t port() const noexcept;
-  std::string toString() const;  ///< 127.0.0.1:80 or [::1]:80
-  bool isLoopback() const noexcept;
+  std::string toString() const;      ///< 127.0.0.1:80, [::1]:80 or unix:/run/a.sock
+  bool isLoopback() const noexcept;  ///< A Unix socket's is.
+  bool isUnix() const noexcept { return any_.sa_family == AF_UNIX; }
 
   const sockaddr& native() const noexcept { return any_; }
   socklen_t nativeSize() const noexcept;
 
  private:
   union {
-    sockaddr_in6 v6_{};
+    sockaddr_un unix_{};
+    sockaddr_in6 v6_;
     sockaddr_in v4_;
     sockaddr any_;
   };
 };
 
-/// A TCP connection, with Nagle's algorithm off. Any goroutine may use it: one read runs at a time,
-/// and one write. Moving or destroying it must not overlap another call.
+/// A connection; for TCP, with Nagle's algorithm off. Any goroutine may use it: one read runs at a
+/// time, and one write. Moving or destroying it must not overlap another call.
 class Conn {
  public:
   /// A closed connection.
@@ -131,7 +136,7 @@ class Conn {
   detail::Socket socket_;
 };
 
-/// A listening TCP socket. Any number of goroutines may accept from it.
+/// A listening socket. Any number of goroutines may accept from it.
 class Listener {
  public:
   /// A closed listener.
@@ -163,18 +168,25 @@ class Listener {
 };
 
 /// Listens on `127.0.0.1:8080`, `[::1]:8080`, `localhost:0`, `8080` (on 127.0.0.1) or `:8080`
-/// (every address of both families). Works before run() too. Waits, if it has a name to look up.
+/// (every address of both families), or on `unix:PATH` or `unix:@ABSTRACT`. The file of a Unix
+/// socket on which nobody listens is replaced, and close() removes ours. Works before run() too.
+/// Waits, if it has a name to look up.
 Result<Listener> listen(std::string_view address);
 Result<Listener> listen(const Address& address);
 
-/// Takes over a TCP socket that already listens, such as one inherited from a service manager, and
-/// makes it non-blocking. Closing it leaves the port to its other owners. Fails: invalid_argument
-/// for any other descriptor, which stays yours.
+/// Takes over a TCP or Unix socket that already listens, such as one inherited from a service
+/// manager, and makes it non-blocking. Closing it leaves the port to its other owners. Fails:
+/// invalid_argument for any other descriptor, which stays yours.
 Result<Listener> adoptListener(int descriptor);
 
-/// Connects to `host:port`, trying the host's addresses one after another. Never connects a
-/// socket to itself: that fails with connection_refused. Waits.
+/// Connects to `unix:PATH` or `host:port`, trying the host's addresses one after another. Never
+/// connects a socket to itself: that fails with connection_refused. Waits.
 Result<Conn> dial(std::string_view address, const Deadline& by = {});
 Result<Conn> dial(const Address& address, const Deadline& by = {});
+
+/// poll(2) for the descriptors of another library, such as libcurl: it parks the goroutine in place
+/// of its thread. Sets each `revents`, and returns how many are not 0. While it waits it takes one
+/// more descriptor. Waits.
+Result<std::size_t> poll(std::span<pollfd> files, const Deadline& by = {});
 
 }  // namespace gort::net
