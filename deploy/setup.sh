@@ -36,6 +36,7 @@ libgtest-dev          test   have_header gtest/gtest.h
 libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
 gdb                   test   have gdb
+libcurl4-openssl-dev  test   have_header curl/curl.h
 valgrind              test   have valgrind
 git                   test   have git
 clang                 test   have clang++

@@ -25,7 +25,6 @@ add_library(gort_handlers STATIC
   src/httpbin/description.cc
   src/httpbin/httpbin.cc
   src/httpbin/inspection.cc
-  src/httpbin/multipart.cc
   src/httpbin/replies.cc
   src/httpbin/streams.cc
   src/json.cc
@@ -35,6 +34,7 @@ add_library(gort_handlers STATIC
   src/selection.cc
   src/shape.cc
   src/shared_reads.cc
+  src/upload.cc
   src/websocket.cc
   src/websocket_echo.cc
   src/workloads.cc)

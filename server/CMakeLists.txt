@@ -7,18 +7,26 @@ add_library(gort_http STATIC
   src/date.cc
   src/default_memory.cc
   src/exchange.cc
-  src/head_rules.cc
+  src/exchange_waits.cc
+  src/h1/body_reader.cc
+  src/h1/burst.cc
+  src/h1/head_rules.cc
+  src/h1/output.cc
+  src/h1/reply_writer.cc
+  src/h1/request_parser.cc
   src/linger.cc
   src/memory_budget.cc
-  src/output.cc
-  src/reply_writer.cc
+  src/message.cc
+  src/multipart.cc
+  src/pattern.cc
+  src/reply.cc
   src/request.cc
-  src/request_parser.cc
   src/response.cc
   src/roster.cc
   src/router.cc
   src/server.cc
   src/server_timing.cc
+  src/signals.cc
   src/status.cc
   src/stream.cc
   src/sweeper.cc
@@ -26,7 +34,7 @@ add_library(gort_http STATIC
 add_library(gort::http ALIAS gort_http)
 gort_target(gort_http)
 target_include_directories(gort_http
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE internal)
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE internal src)
 target_link_libraries(gort_http
   PUBLIC gort::tls gort::netpoll gort::runtime
   PRIVATE gort::llhttp $<BUILD_INTERFACE:gort::runtime_internal>)

@@ -15,12 +15,8 @@ void sendText(Response& response, std::string_view text) {
 void addProbes(http::Server& server, const http::Server& observed, const DroppedLines& dropped,
                const std::function<http::Handler(http::Handler)>& wrap) {
   const auto healthz = [](const Request&, Response& response) { sendText(response, "ok\n"); };
-  const auto readyz = [&observed](const Request&, Response& response) {
-    const bool ready = !observed.draining();
-    sendText(response.status(ready ? 200 : 503), ready ? "ready\n" : "draining\n");
-  };
   server.route("/healthz", wrap(healthz), {.quick = true});
-  server.route("/readyz", wrap(readyz), {.quick = true});
+  server.route("/readyz", wrap(observed.readiness()), {.quick = true});
   server.route("GET /metrics", wrap(metricsHandler(observed, dropped)));
 }
 

@@ -6,7 +6,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 # All but main(), so that tests can link it.
 add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listeners.cc log.cc
-  log_queue.cc memory_use.cc schedtrace.cc signals.cc)
+  log_queue.cc memory_use.cc schedtrace.cc)
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})

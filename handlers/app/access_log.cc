@@ -91,6 +91,7 @@ void formatJson(Line& line, const http::Access& access, WallTime now) {
   addMember(line, "client", access.peer.host());
   addMember(line, "method", access.method);
   addMember(line, "target", access.target);
+  addMember(line, "route", access.pattern);
   addMember(line, "version", access.version);
   addMember(line, "referer", headerIn(access, "referer"));
   addMember(line, "user_agent", headerIn(access, "user-agent"));

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -19,12 +19,21 @@
 #include "memory_use.h"
 #include "plain_thread.h"
 #include "schedtrace.h"
-#include "signals.h"
 
 namespace gort::app {
 namespace {
 
 constexpr std::size_t kAdminConnections = 64;
+
+// Threads inherit the mask, so a stop signal waits for the server's own thread.
+void prepareSignals() noexcept {
+  sigset_t signals;
+  sigemptyset(&signals);
+  // SIGPIPE is blocked rather than ignored: sendFile then need not unblock it each time.
+  for (const int number : {SIGTERM, SIGINT, SIGPIPE}) sigaddset(&signals, number);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
 
 std::optional<tls::Identity> loadIdentity(const Config& config) try {
   if (config.tlsCert.empty()) return std::nullopt;
@@ -47,6 +56,7 @@ class App {
         maxConnections_(config.maxConnections.value_or(connectionsWithin(descriptorLimit))),
         log_(STDERR_FILENO, config.logLevel, config.logFormat),
         accessLog_(startAccessLog(config)),
+        identity_(loadIdentity(config)),
         server_(mainOptions()),
         admin_(adminOptions()),
         listeners_(std::move(listeners)) {
@@ -63,7 +73,6 @@ class App {
       printFatal(error.what());
       exitNow(EXIT_FAILURE);
     }
-    exiting_.lock();
     exitAfterDrain("stopped", LogLevel::kInfo);
   }
 
@@ -81,7 +90,6 @@ class App {
   http::ServerOptions mainOptions() {
     http::ServerOptions options = config_.server;
     options.serverTiming = true;
-    options.tls = loadIdentity(config_);
     options.maxConnections = maxConnections_;
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
     if (accessLog_) {
@@ -100,8 +108,11 @@ class App {
   handlers::AdminSettings adminSettings() {
     std::vector<std::string> hosts = config_.adminHosts;
     if (config_.admin) hosts.push_back(*config_.admin);
-    return {.address = listeners_.main.front().address(),
-            .tls = !config_.tlsCert.empty(),
+    const auto probed = std::ranges::find(
+        listeners_.main, false, [](const auto& each) { return each.listener.address().isUnix(); });
+    const bool probes = probed != listeners_.main.end();
+    return {.address = probes ? std::optional(probed->listener.address()) : std::nullopt,
+            .tls = probes && probed->tls,
             .maxConnections = maxConnections_,
             .procsFollowMachine = config_.runtime.procs == 0,
             .loopbackOnly = listeners_.admin && listeners_.admin->address().isLoopback(),
@@ -121,12 +132,12 @@ class App {
 
   /// The first goroutine. The admin port opens here, so that it never reports an empty runtime.
   void serve() {
-    startPlainThread("gort-signals", [this] { stopOnSignal(); }).detach();
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
-    for (const net::Listener& listener : listeners_.main) {
-      log_.write(LogLevel::kInfo, "listening on " + listener.address().toString() +
-                                      (config_.tlsCert.empty() ? "" : " with TLS"));
+    for (auto& [listener, tls] : listeners_.main) {
+      const net::Address address =
+          server_.listen(std::move(listener), tls ? identity_ : std::nullopt);
+      log_.write(LogLevel::kInfo, "listening on " + address.toString() + (tls ? " with TLS" : ""));
     }
     if (listeners_.admin) {
       log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());
@@ -141,7 +152,7 @@ class App {
     if (config_.schedTrace.count() > 0)
       startPlainThread("gort-schedtrace", [this] { traceScheduler(config_.schedTrace); }).detach();
     blocking([] { ::sd_notify(0, "READY=1"); });
-    server_.serve(std::move(listeners_.main));
+    (void)server_.serveUntilSignal(stopOptions());
   }
 
   [[noreturn]] void traceScheduler(std::chrono::nanoseconds period) {
@@ -157,20 +168,18 @@ class App {
     }
   }
 
-  /// Returns to nobody: if the drain ends first, run() ends the process.
-  [[noreturn]] void stopOnSignal() {
-    const std::string_view first = awaitStopSignal().value_or("an error");
-    const auto acceptUntil = Clock::now() + config_.drainDelay;
-    server_.announceShutdown();
-    log_.writeParts(LogLevel::kInfo, {first, ": draining; Ctrl-C now exits at once"});
-    ::sd_notify(0, "STOPPING=1");
-
-    auto second = awaitInterrupt(acceptUntil);
-    server_.shutdown();
-    if (!second) second = awaitInterrupt(acceptUntil + config_.drainTimeout);
-    exiting_.lock();  // or run() could exit before every cut is logged
-    server_.close();
-    exitAfterDrain(second.value_or("--drain-timeout is over"), LogLevel::kWarn);
+  http::StopOptions stopOptions() {
+    const auto onSignal = [this](std::string_view name) {
+      log_.writeParts(LogLevel::kInfo, {name, ": draining; Ctrl-C now exits at once"});
+      ::sd_notify(0, "STOPPING=1");
+    };
+    const auto onCut = [this](bool interrupted) {
+      exitAfterDrain(interrupted ? "SIGINT" : "--drain-timeout is over", LogLevel::kWarn);
+    };
+    return {.delay = config_.drainDelay,
+            .timeout = config_.drainTimeout,
+            .onSignal = onSignal,
+            .onCut = onCut};
   }
 
   [[noreturn]] void exitAfterDrain(std::string_view cause, LogLevel level) {
@@ -202,10 +211,10 @@ class App {
   const std::size_t maxConnections_;
   Log log_;
   const std::unique_ptr<AccessLog> accessLog_;
+  const std::optional<tls::Identity> identity_;
   http::Server server_;
   http::Server admin_;
   Listeners listeners_;
-  std::mutex exiting_;  // never unlocked
 };
 
 }  // namespace

@@ -16,7 +16,10 @@ namespace gort::app {
 inline constexpr const char* kDefaultAdmin = "127.0.0.1:6060";
 
 /// Everything that the flags and the environment say.
+inline constexpr std::string_view kTlsScheme = "tls://";
+
 struct Config {
+  /// Those that start with kTlsScheme speak TLS; if none does, all that can.
   std::vector<std::string> listen = {"127.0.0.1:8080"};
   /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
   std::optional<std::string> admin;

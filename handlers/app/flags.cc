@@ -232,7 +232,7 @@ void declareServing(CLI::App& app, Config& config) {
   Section section(app, "Serving");
   section
       .add("--listen", addresses(config.listen),
-           "HOST:PORT, PORT, or :PORT for all; may be repeated [127.0.0.1:8080]")
+           "[tls://]HOST:PORT, PORT, :PORT for all, or unix:PATH; may be repeated [127.0.0.1:8080]")
       ->delimiter(',')
       ->join();
   section.add("--admin", addressOrOff(config.admin),
@@ -379,6 +379,10 @@ std::variant<Config, std::string> parseFlags(int argc, const char* const* argv) 
   }
   if (config.tlsCert.empty() && !config.tlsKey.empty()) {
     throw UsageError("--tls-key needs --tls-cert");
+  }
+  for (const std::string& address : config.listen) {
+    if (address.starts_with(kTlsScheme) && config.tlsCert.empty())
+      throw UsageError("--listen " + address + " needs --tls-cert");
   }
   applyConventions(app, config);
   config.unknownVariables = unknownVariables(app);

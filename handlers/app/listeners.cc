@@ -2,6 +2,7 @@
 
 #include <systemd/sd-daemon.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -13,9 +14,10 @@ namespace {
 net::Listener listenOn(const char* flag, const std::string& address) {
   auto listener = net::listen(address);
   if (listener) return std::move(*listener);
-  const std::string cause = listener.error() == std::errc::invalid_argument
-                                ? "expected HOST:PORT, [IPv6]:PORT, :PORT or PORT, up to 65535"
-                                : listener.error().message();
+  const std::string cause =
+      listener.error() == std::errc::invalid_argument
+          ? "expected HOST:PORT, [IPv6]:PORT, :PORT or PORT, up to 65535, or unix:PATH"
+          : listener.error().message();
   throw std::runtime_error("cannot listen on " + address + " (" + flag + "): " + cause);
 }
 
@@ -53,14 +55,20 @@ Listeners openListeners(const Config& config) {
     const std::string refusal = "cannot serve the passed socket " + name + ": ";
     if (place) throw std::runtime_error(refusal + "only one may be passed, and one named admin");
     auto adopted = net::adoptListener(descriptor++);
-    if (!adopted) throw std::runtime_error(refusal + "it is no listening TCP socket");
+    if (!adopted) throw std::runtime_error(refusal + "it is no listening TCP or Unix socket");
     place = std::move(*adopted);
   }
-  std::vector<net::Listener> all;
+  const auto isMarked = [](const std::string& address) { return address.starts_with(kTlsScheme); };
+  const bool allTls = !config.tlsCert.empty() && std::ranges::none_of(config.listen, isMarked);
+  std::vector<Listeners::Main> all;
   if (main) {
-    all.push_back(std::move(*main));
+    all.push_back({std::move(*main), !config.tlsCert.empty()});
   } else {
-    for (const std::string& address : config.listen) all.push_back(listenOn("--listen", address));
+    for (const std::string& address : config.listen) {
+      const bool marked = isMarked(address);
+      all.push_back(
+          {listenOn("--listen", address.substr(marked ? kTlsScheme.size() : 0)), marked || allTls});
+    }
   }
   if (!admin) admin = listenForAdmin(config.admin);
   return {std::move(all), std::move(admin)};

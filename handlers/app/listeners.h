@@ -11,7 +11,11 @@
 namespace gort::app {
 
 struct Listeners {
-  std::vector<net::Listener> main;  ///< At least one.
+  struct Main {
+    net::Listener listener;
+    bool tls = false;
+  };
+  std::vector<Main> main;  ///< At least one.
   std::optional<net::Listener> admin;
 };
 

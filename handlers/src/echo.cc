@@ -1,6 +1,7 @@
 // The echo. Unless its query asks for a shape, it allocates nothing and never waits.
 #include "chance.h"
 #include "handlers.h"
+#include "params.h"
 #include "reply.h"
 #include "shape.h"
 
@@ -14,7 +15,7 @@ struct Content {
   std::string_view bytes;
 };
 
-Content bodyOf(const http::Request& request) noexcept {
+Content bodyOf(const http::Request& request) {
   const std::string_view type = request.header("Content-Type").value_or("");
   return {type.empty() && !request.body().empty() ? kUntyped : type, request.body()};
 }
@@ -45,6 +46,10 @@ void echo(const Content& content, Foreign foreign, const http::Request& request,
 }  // namespace
 
 void echoBody(const http::Request& request, http::Response& response) {
+  if (!request.query().empty() && request.query().find("duplex") != std::string_view::npos &&
+      switchParam(request, "duplex", false)) {
+    return echoEachPiece(request, response);
+  }
   echo(bodyOf(request), Foreign::kRefuse, request, response);
 }
 

@@ -7,8 +7,15 @@
 
 namespace gort::handlers {
 
+/// For routes without a limit of their own. One that takes the whole body has the server's.
+inline constexpr http::RouteOptions kEcho{.quick = true, .stream = true, .maxBody = SIZE_MAX};
+inline constexpr http::RouteOptions kUpload{.stream = true, .maxBody = SIZE_MAX};
+
 void echoBody(const http::Request& request, http::Response& response);
 void echoBodyOrHead(const http::Request& request, http::Response& response);
+
+void echoEachPiece(const http::Request& request, http::Response& response);  // in upload.cc
+void upload(const http::Request& request, http::Response& response);
 
 void block(const http::Request& request, http::Response& response);
 

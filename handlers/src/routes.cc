@@ -17,7 +17,8 @@ void addRoutes(http::Server& server, const Settings& settings) {
   const Admission blocked(settings.maxBlockingRequests, "/block and /disk",
                           "--max-blocking-requests");
   server.route("/", echoBodyOrHead, kQuick);
-  server.route("/echo", echoBody, kQuick);
+  server.route("/echo", echoBody, kEcho);
+  server.route("/upload", upload, kUpload);
   server.route("/cpu", computing.guard(cpuHandler()));
   server.route("/block", blocked.guard(block));
   server.route("/disk", blocked.guard(diskHandler(settings.scratch)));

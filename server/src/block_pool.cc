@@ -110,8 +110,7 @@ Block::Block(std::size_t size) : size_(roundUp(size)) {
   largeTaken.fetch_add(1, std::memory_order_relaxed);
 }
 
-Block::~Block() {
-  if (data_ == nullptr) return;
+void Block::release() noexcept {
   if (size_ <= kLargestCachedBlock) {
     if (push(localShard(), data_, size_)) return;
     // Or sizes that were once popular would keep the cache for ever.

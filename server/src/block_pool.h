@@ -22,7 +22,9 @@ class Block {
   Block() noexcept = default;
   /// At least `size` bytes. Throws: std::bad_alloc.
   explicit Block(std::size_t size);
-  ~Block();
+  ~Block() {
+    if (data_ != nullptr) release();
+  }
   Block(Block&& other) noexcept { *this = std::move(other); }
   Block& operator=(Block&& other) noexcept {
     std::swap(data_, other.data_);
@@ -39,6 +41,8 @@ class Block {
   }
 
  private:
+  void release() noexcept;
+
   char* data_ = nullptr;
   std::size_t size_ = 0;
   bool reused_ = false;

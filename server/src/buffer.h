@@ -31,7 +31,7 @@ class Buffer {
 
   /// The bytes outside its owner that it would take up with `more` items.
   std::size_t footprint(std::size_t more = 0) const noexcept {
-    return block_.footprint((size_ + more) * sizeof(T));
+    return capacity_ == kInline ? 0 : block_.footprint((size_ + more) * sizeof(T));
   }
 
   /// Empties it, and returns its block.

@@ -10,11 +10,13 @@
 #include <optional>
 
 #include "block_pool.h"
-#include "exchange.h"
+#include "h1/burst.h"
 #include "linger.h"
 
 namespace gort::http::detail {
 namespace {
+
+using h1::Burst;
 
 // A shutdown spares a connection this young. Its first request is probably on the way, and
 // clients do not retry on a new connection as they do on a reused one.
@@ -22,8 +24,9 @@ constexpr std::chrono::milliseconds kNewcomerGrace{250};
 
 class Connection {
  public:
-  Connection(ServerState& server, net::Conn& conn) noexcept
+  Connection(ServerState& server, net::Conn& conn, const tls::Identity* identity) noexcept
       : server_(server),
+        identity_(identity),
         transport_(conn),
         cutoff_(server.shutdownAnnounced, transport_),
         entry_(server.roster, conn) {}
@@ -45,21 +48,20 @@ class Connection {
 
  private:
   struct Destroy {
-    void operator()(Exchange* exchange) const noexcept { std::destroy_at(exchange); }
+    void operator()(Burst* burst) const noexcept { std::destroy_at(burst); }
   };
 
-  /// An Exchange in a pooled block.
+  /// A Burst in a pooled block.
   class Pooled {
    public:
     explicit Pooled(Connection& of)
-        : exchange_(new (block_.data())
-                        Exchange(of.server_, of.transport_, of.cutoff_, of.entry_)) {}
-    Exchange* operator->() const noexcept { return exchange_.get(); }
+        : burst_(new (block_.data()) Burst(of.server_, of.transport_, of.cutoff_, of.entry_)) {}
+    Burst* operator->() const noexcept { return burst_.get(); }
 
    private:
-    static_assert(sizeof(Exchange) <= kSmallestBlock);
-    const Block block_{sizeof(Exchange)};
-    const std::unique_ptr<Exchange, Destroy> exchange_;
+    static_assert(sizeof(Burst) <= kSmallestBlock);
+    const Block block_{sizeof(Burst)};
+    const std::unique_ptr<Burst, Destroy> burst_;
   };
 
   // Ends a connection that is between requests. Its last reply may still be in the kernel.
@@ -90,8 +92,8 @@ class Connection {
     if (!waited) {
       reportIfOurs(waited.error());
       takeLeave();
-    } else if (server_.options.tls && !transport_.secure()) {
-      goesOn = shakeHands();
+    } else if (identity_ != nullptr && !transport_.secure()) {
+      goesOn = shakeHands(hasStack);
     } else {
       goesOn = hasStack ? serveBurst() : refuseForLackOfStack();
     }
@@ -111,20 +113,20 @@ class Connection {
     if (!size && size.error() == std::errc::operation_would_block) return true;
     if (!size || *size == 0) return takeLeave(), false;
     Pooled(*this)->refuse({503, "out of memory, or of vm.max_map_count, for the handler's stack"},
-                          Problem::Source::kSystem);
+                          false);
     return false;
   }
 
-  [[gnu::noinline]] bool shakeHands() {
+  [[gnu::noinline]] bool shakeHands(bool hasStack) {
     // A silent connection stays idle and cheap, and a probe of the port leaves no line in the log.
     char first = 0;
     const auto size = transport_.socket().tryPeek({&first, 1});
     if (!size || *size == 0) return size.error() == std::errc::operation_would_block;
-    if (first != kTlsHandshake) {
-      Pooled(*this)->refuse({400, "this is not TLS, but the port speaks HTTPS"});
+    if (first != h1::kTlsHandshake) {
+      Pooled(*this)->refuse({400, "this is not TLS, but the port speaks HTTPS"}, hasStack);
       return false;
     }
-    const Result<> shaken = transport_.acceptTls(*server_.options.tls, nextRequestBy_);
+    const Result<> shaken = transport_.acceptTls(*identity_, nextRequestBy_);
     if (shaken) {
       graceEnds_ = Clock::now() + kNewcomerGrace;
       beginJob();
@@ -137,31 +139,32 @@ class Connection {
   }
 
   [[gnu::noinline]] bool serveBurst() {
-    const Pooled exchange(*this);
+    const Pooled burst(*this);
     entry_.setBusy(true);
-    const auto outcome = exchange->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt);
-    if (exchange->gaveUp()) giveUp();
-    entry_.setBusy(transport_.holdsInput() && outcome == Exchange::Outcome::kServed);
+    const auto outcome = burst->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt);
+    if (burst->gaveUp()) giveUp();
+    entry_.setBusy(transport_.holdsInput() && outcome == Burst::Outcome::kServed);
     switch (outcome) {
-      case Exchange::Outcome::kServed:
+      case Burst::Outcome::kServed:
         fresh_ = false;
         graceEnds_ = {};
-        nextRequestBy_ = exchange->now() + server_.options.idleTimeout;
+        nextRequestBy_ = burst->now() + server_.options.idleTimeout;
         return true;
-      case Exchange::Outcome::kNothing:
+      case Burst::Outcome::kNothing:
         return true;
-      case Exchange::Outcome::kEnded:
+      case Burst::Outcome::kEnded:
         takeLeave();
         break;
-      case Exchange::Outcome::kClosed:
+      case Burst::Outcome::kClosed:
         break;
     }
     return false;
   }
 
   ServerState& server_;
+  const tls::Identity* identity_;
   Transport transport_;
-  Cutoff cutoff_;
+  h1::Cutoff cutoff_;
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
   Clock::time_point graceEnds_;
@@ -170,8 +173,8 @@ class Connection {
 
 }  // namespace
 
-void serveConnection(ServerState& server, net::Conn conn) noexcept {
-  Connection(server, conn).run();
+void serveConnection(ServerState& server, net::Conn conn, const tls::Identity* identity) noexcept {
+  Connection(server, conn, identity).run();
 }
 
 }  // namespace gort::http::detail

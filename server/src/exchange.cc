@@ -1,232 +1,264 @@
+// An exchange from its route to its line in the log.
 #include "exchange.h"
 
-#include <gort/internal/delay.h>
-
-#include <algorithm>
 #include <exception>
 #include <new>
 #include <string>
 
-#include "linger.h"
-
 namespace gort::http::detail {
 namespace {
 
-using Step = RequestParser::Step;
-
-constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+constexpr int kClientHasGone = 499;  // as in nginx
 
 }  // namespace
 
-Exchange::Exchange(ServerState& server, Transport& transport, Cutoff& cutoff,
-                   Roster::Entry& entry) noexcept
-    : server_(server),
-      transport_(transport),
-      cutoff_(cutoff),
-      entry_(entry),
-      output_(transport, clock_, server.counters),
-      writer_(output_, clock_, cutoff),
-      parser_(server.options.maxHeader, server.options.maxBody, server.memory) {}
+Exchange::~Exchange() {
+  cancellation_.reset();
+  for (const Value* each = newestValue_.load(std::memory_order_relaxed); each != nullptr;) {
+    delete std::exchange(each, each->older);
+  }
+}
 
-Exchange::Outcome Exchange::run(std::optional<Clock::time_point> firstHeadBy) {
-  const auto size = transport_.tryRead(parser_.space());
-  if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
-  if (!size || *size == 0) return Outcome::kEnded;
-  commit(*size);
-  queued_ = gort::detail::takeSchedulingDelay();
-  clock_.refresh();
-  headBy_ = firstHeadBy;
-  Refusal refusal;  // sent below: the reply waits, which is cheaper outside a catch block
+bool Exchange::serve(Clock::time_point readAt, Clock::duration queued) {
+  const auto [route, times] = carrier_.server.router.find(message_);
+  route_ = &route;
+  times_ = &times;
+  since_ = readAt;
+  carrier_.timer.start(times, readAt);
   try {
-    return serveRequests();
-  } catch (const Error& overBudget) {
-    refusal = {overBudget.status(), overBudget.what()};
-  } catch (const std::bad_alloc&) {
-    refusal = {503, "out of memory"};
+    prepare(queued);
+    if (!reply_.quick() && carrier_.sink.failed() && !timed_) return false;
+    const Request request(*this, true);
+    Response response(*this, reply_);
+    proceed(0, request, response);
+    if (bodyFailed_) answerBodyFault();
+  } catch (...) {
+    answerException();
   }
-  refuse(refusal, refusal.status == 503 ? Problem::Source::kSystem : Problem::Source::kClient);
-  return Outcome::kClosed;
-}
-
-Exchange::Outcome Exchange::serveRequests() {
-  for (Outcome outcome = Outcome::kNothing;;) {
-    switch (const Step step = parser_.advance()) {
-      case Step::kComplete:
-        handle();
-        if (!writer_.keepAlive()) {
-          finish(clientMaySendMore());
-          return Outcome::kClosed;
-        }
-        beginJob(clock_.now());
-        parser_.next();
-        headBy_.reset();
-        bodyOwed_ = 0;
-        outcome = Outcome::kServed;
-        break;
-      case Step::kIdle:
-        output_.flush();
-        return output_.failed() ? Outcome::kClosed : outcome;
-      case Step::kNeedHead:
-      case Step::kNeedBody:
-        if (!readMore(step)) return Outcome::kClosed;
-        break;
-      case Step::kRefused:
-        refuse(parser_.refusal());
-        return Outcome::kClosed;
-    }
-  }
-}
-
-void Exchange::commit(std::size_t size) noexcept {
-  parser_.commit(size);
-  cutoff_.countRead(size);
-}
-
-bool Exchange::readMore(Step step) {
-  if (parser_.takeContinue()) output_.append(kContinue);
-  output_.flush();
-  timer_.stop();
-  if (output_.failed()) return false;
-
-  const bool inHead = step == Step::kNeedHead;
-  noteRequest(inHead ? Message() : parser_.message());
-  if (inHead && !headBy_) headBy_ = clock_.now() + server_.options.headerTimeout;
-  if (!inHead && bodyOwed_ == 0) {
-    bodyOwed_ = server_.leastProgress;
-    bodyBy_ = clock_.now() + server_.options.ioTimeout;
-  }
-  const auto size = transport_.read(parser_.space(), inHead ? *headBy_ : bodyBy_);
-  queued_ = gort::detail::takeSchedulingDelay();
-  clock_.refresh();
-  if (size && *size > 0) {
-    commit(*size);
-    bodyOwed_ -= std::min(bodyOwed_, *size);
-    return true;
-  }
-  if (size) {
-    refuse({400, inHead ? "the request ended within its head" : "the request's body ended early"});
-  } else if (size.error() == std::errc::timed_out) {
-    refuse({408, inHead ? "timed out waiting for the request's head"
-                        : "timed out waiting for the request's body"});
-  }
-  return false;
-}
-
-void Exchange::noteRequest(const Message& message) noexcept {
-  if (server_.options.onAccess) entry_.note(message.method, message.target);
-}
-
-void Exchange::handle() {
-  const Message& message = parser_.message();
-  noteRequest(message);
-  const auto [route, times] = server_.router.find(message.method, message.path);
-  const Clock::time_point readAt = clock_.now();
-  timer_.start(times, readAt);
-  const bool quick = route.options.quick;
-  writer_.begin(
-      {parser_.isHead(), message.http10, message.keepAlive, quick, parser_.surplus().size()});
-  if (!quick) {
-    output_.flush();
-    if (output_.failed()) return;
-  }
-  try {
-    callHandler(route);
-  } catch (const std::bad_alloc&) {
-    writer_.fail(503, "out of memory");  // unlike refuse(), it knows whether a reply has begun
-  }
-  writer_.end();
-  if (server_.options.onAccess) logAccess(message, message.version(), readAt);
+  if (cancellation_) cancellation_->endWatches();
+  reply_.end();
+  if (bodyFailed_ && !timedOut_) report(*carrier_.source.refusal());
+  if (carrier_.server.options.onAccess) logAccess(bodyFailed_ && !timedOut_);
   gort::detail::endLocals();  // or the connection's next request would see them
-  if (writer_.wasQuick()) return;
-  timer_.stop();
-  clock_.refresh();
+  return reply_.quick();
 }
 
-void Exchange::callHandler(const Route& route) {
-  const Request request(parser_.message(), transport_);
-  Response response(*this, writer_);
-  if (server_.options.serverTiming && asksForTiming(request)) writer_.reportTiming(queued_);
-  int status = 0;
+void Exchange::prepare(Clock::duration queued) {
+  const ServerOptions& options = carrier_.server.options;
+  BodySource& source = carrier_.source;
+  bool arrived = true;
+  if (message_.length == 0U) {
+    body_.emplace();
+    readerIsDone_.store(true, std::memory_order_relaxed);
+  } else {
+    maxBody_ = route_->options.maxBody.value_or(options.maxBody);
+    if (message_.length || !route_->options.stream) source.limit(maxBody_);
+    arrived = source.arrived();
+    awaitsInvitation_ = source.awaitsInvitation();
+    if (awaitsInvitation_) reply_.share();
+  }
+  const Duration timeout = route_->options.timeout.value_or(options.requestTimeout);
+  const bool hasTimeout = timeout < Duration::kLongest;
+  reply_.setQuick(route_->options.quick && arrived && !hasTimeout &&
+                  !carrier_.server.middleware.covers(message_.path));
+  if (!reply_.quick()) carrier_.sink.flush();
+  wantsTiming_ = options.serverTiming && asksForTiming(Request(*this, false));
+  if (wantsTiming_) reply_.reportTiming(queued);
+  if (!hasTimeout) return;
+  reply_.share();
+  timed_ = true;
+  carrier_.sink.writeBy(since_ + timeout);
+  if (!cancellation().watchTime(since_ + timeout, [this] { expire(); })) throw std::bad_alloc();
+}
+
+void Exchange::proceed(std::size_t index, const Request& request, Response& response) {
+  Exchange& self = request.exchange_;
+  if (!self.carrier_.server.middleware.callNext(index, self.message_.path, request, response)) {
+    self.callHandler(request, response);
+  }
+}
+
+void Exchange::callHandler(const Request& request, Response& response) {
+  {
+    const auto held = reply_.hold();
+    reply_.noteHandlerStarts();
+  }
+  if (route_->error != 0) {
+    const std::string allowed =
+        route_->error == 405 ? carrier_.server.router.allowed(message_) : "";
+    if (!allowed.empty()) response.header("Allow", allowed);
+    return answer(reply_, route_->error,
+                  allowed.empty() ? "no route has this path" : "this path takes only " + allowed,
+                  Keep::kAllFields);
+  }
+  if (!route_->options.stream) {
+    if (!reading_) body();
+  } else if (!body_ && message_.length && carrier_.source.refusal() != nullptr) {
+    throwBodyFault();
+  }
+  route_->handler(request, response);
+}
+
+// In a catch block.
+void Exchange::answerException() {
   std::string what;
   try {
-    route.handler(request, response);
-    return;
-  } catch (const Error& error) {
-    status = error.status();
-    what = error.what();
-  } catch (const std::exception& error) {
-    what = error.what();
-  } catch (...) {
-    what = "an exception that is no std::exception";
+    try {
+      throw;
+    } catch (const Error& error) {
+      if (bodyFailed_) return answerBodyFault();
+      return answer(reply_, error.status(), error.what(), Keep::kAllFields);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::system_error& error) {
+      // The handler has only passed on what a failed read or its stop token told it.
+      if (bodyFailed_) return answerBodyFault();
+      if (error.code() == std::errc::operation_canceled && cancellation_ &&
+          cancellation_->token().stop_requested()) {
+        const auto held = reply_.hold();
+        if (reply_.startOver(kClientHasGone, reply_.middlewaresFields())) reply_.closeConnection();
+        return;
+      }
+      what = error.what();
+    } catch (const std::exception& error) {
+      what = error.what();
+    } catch (...) {
+      what = "an exception that is no std::exception";
+    }
+    carrier_.server.report(Problem::Source::kHandler,
+                           "the handler of " + std::string(message_.method) + ' ' +
+                               std::string(pattern()) + " threw: " + what);
+    answer(reply_, 500, "the handler failed; the server's log has the cause",
+           Keep::kMiddlewaresFields);
+  } catch (const std::bad_alloc&) {
+    answer(reply_, 503, "out of memory", Keep::kMiddlewaresFields);
   }
-  if (status != 0) {
-    writer_.fail(status, what);
-    return;
+}
+
+// A reply that is whole by now stays so. One that streams was cut short by the fault.
+void Exchange::answerBodyFault() {
+  const Refusal& refusal = *carrier_.source.refusal();
+  if (refusal.status != 0) return answer(reply_, refusal.status, refusal.cause, Keep::kAllFields);
+  const auto held = reply_.hold();
+  if (reply_.startOver(kClientHasGone, reply_.middlewaresFields())) reply_.cut();
+}
+
+void Exchange::answer(Reply& reply, int status, std::string_view text, Keep keep, bool hook) {
+  const auto startOver = [&](Keep which) {
+    const auto held = reply.hold();
+    return reply.startOver(
+               status, which == Keep::kAllFields ? reply.fields() : reply.middlewaresFields()) &&
+           !reply.muted();
+  };
+  if (!startOver(keep)) return;
+  if (const ErrorHandler& onError = carrier_.server.onError; onError && hook) {
+    try {
+      Response response(*this, reply);
+      onError(Request(*this, &reply == &reply_), response, Error(status, std::string(text)));
+      if (const auto held = reply.hold(); reply.begun()) return;
+    } catch (const std::exception& error) {
+      carrier_.server.report(Problem::Source::kHandler,
+                             std::string("the error hook threw: ") + error.what());
+    } catch (...) {
+      carrier_.server.report(Problem::Source::kHandler, "the error hook threw");
+    }
+    if (!startOver(Keep::kAllFields)) return;
   }
-  constexpr std::size_t kLongestLoggedPath = 200;
-  server_.report(Problem::Source::kHandler,
-                 "the handler of " + std::string(request.method()) + ' ' +
-                     std::string(request.path().substr(0, kLongestLoggedPath)) + " threw: " + what);
-  writer_.fail(500, "the handler failed; the server's log has the cause");
+  const auto held = reply.hold();
+  reply.sendText(text);
+}
+
+// In the watch's goroutine, while the handler does whatever it does.
+void Exchange::expire() noexcept {
+  const bool overtakes = reply_.overtake();
+  expired_ = true;
+  cancellation_->cancel();
+  try {
+    auto held = reply_.hold();
+    if (overtakes) {
+      reply_.mute();
+      Reply instead(carrier_.sink, message_.method == "HEAD");
+      instead.closeConnection();  // or the next request would wait for this handler
+      instead.startOver(503, reply_.middlewaresFields());
+      timedOut_ = std::make_unique<Access>();
+      held.unlock();
+      answer(instead, 503, "the request has timed out", Keep::kAllFields);
+      instead.end();
+      instead.describe(*timedOut_);
+      timedOut_->time = Clock::now() - since_;
+      carrier_.sink.hangUp();
+    } else if (reply_.streaming()) {
+      reply_.cut();
+      carrier_.sink.hangUp();
+    }
+  } catch (const std::bad_alloc&) {
+    carrier_.sink.cut();
+  }
+}
+
+void Exchange::refuse(const Refusal& refusal, bool hook) {
+  since_ = Clock::now();
+  body_.emplace();
+  reply_.closeConnection();
+  answer(reply_, refusal.status, refusal.cause, Keep::kAllFields, hook);
+  reply_.end();
+  report(refusal);
+  if (carrier_.server.options.onAccess) logAccess(true);
+}
+
+void Exchange::report(const Refusal& refusal) const {
+  if (refusal.status == 0) return;
+  carrier_.server.report(
+      refusal.status == 503 ? Problem::Source::kSystem : Problem::Source::kClient,
+      "refused " + carrier_.transport.socket().peerAddress().toString() + " with " +
+          std::to_string(refusal.status) + ": " + refusal.cause);
+}
+
+void Exchange::logAccess(bool refused) {
+  Access access;
+  if (timedOut_) {
+    access = *timedOut_;
+  } else {
+    reply_.describe(access);
+    access.time = Clock::now() - since_;
+  }
+  access.peer = carrier_.transport.socket().peerAddress();
+  access.method = message_.method;
+  access.target = message_.target;
+  access.pattern = pattern();
+  access.bytesReceived = std::max<std::uint64_t>(bytesRead_, bodyInMemory());
+  if (!refused) {
+    access.version = message_.version();
+    access.headers = message_.headers;
+  }
+  // Server::close() may have told the log already.
+  if (access.cut && !carrier_.entry.claimCutLine()) return;
+  ServerState::callUser([&] { carrier_.server.options.onAccess(access); });
 }
 
 Stream Exchange::upgrade(std::string_view protocol) {
-  if (!offersUpgrade(parser_.message(), protocol)) {
+  if (!offersUpgrade(message_, protocol)) {
     throw std::logic_error("Response::upgrade: the request does not offer that protocol");
   }
-  if (parser_.takeContinue()) output_.append(kContinue);  // RFC 9110 wants it before a 101
-  writer_.switchProtocols(protocol);
-  transport_.socket().requireProgress(0, {});  // the handler sets its own deadlines
-  return {transport_, parser_.surplus()};
+  if (!readerIsDone_) body();
+  cancellation().endWatches();  // for good, since one of them counts as a reader
+  if (reply_.muted()) throw Error(503, "the request has timed out");
+  const std::string_view surplus = reply_.switchProtocols(protocol);
+  carrier_.transport.socket().requireProgress(0, {});  // the handler sets its own deadlines
+  return {carrier_.transport, surplus};
 }
 
-void Exchange::refuse(const Refusal& refusal, Problem::Source source) {
-  const std::string problem = "refused " + transport_.socket().peerAddress().toString() + " with " +
-                              std::to_string(refusal.status) + ": " + refusal.cause;
-  const auto start = Clock::now();
-  noteRequest(parser_.message());
-  writer_.begin({.head = parser_.isHead()});
-  writer_.fail(refusal.status, refusal.cause);
-  if (source == Problem::Source::kSystem) output_.flush();  // the report may have to wait
-  server_.report(source, problem);
-  if (server_.options.onAccess) {
-    logAccess({.method = parser_.message().method, .target = parser_.message().target}, {}, start);
+void Exchange::attach(const std::type_info& type, std::shared_ptr<void> value) {
+  auto* added = new Value{type, std::move(value), newestValue_.load(std::memory_order_acquire)};
+  while (!newestValue_.compare_exchange_weak(added->older, added)) {
   }
-  finish(true);
 }
 
-void Exchange::logAccess(const Message& message, std::string_view version,
-                         Clock::time_point since) {
-  Access access{.peer = transport_.socket().peerAddress(),
-                .method = message.method,
-                .target = message.target,
-                .version = version,
-                .headers = message.headers,
-                .bytesReceived = message.body.size(),
-                .time = Clock::now() - since};
-  writer_.describe(access);
-  // Server::close() may have told the log already.
-  if (access.cut && !entry_.claimCutLine()) return;
-  ServerState::callUser([&] { server_.options.onAccess(access); });
-}
-
-// One that asked for the close sends nothing more, but for TLS's closing alert.
-bool Exchange::clientMaySendMore() const noexcept {
-  return parser_.message().keepAlive || !parser_.surplus().empty() || transport_.secure();
-}
-
-void Exchange::finish(bool expectInput) {
-  // An upgrade has lifted it, and TLS's closing alert may have to wait.
-  transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
-  output_.finish();
-  timer_.stop();
-  if (output_.failed()) return;
-  entry_.setBusy(false);
-  net::Conn& socket = transport_.socket();
-  // What is on the wire gets there before any reset. But a drain ends the process, and in a
-  // container the kernel's retransmissions with it.
-  if (!expectInput && !server_.roster.draining() && socket.unsent() == 0) return;
-  lingerFailed_ = !linger(server_, socket, parser_.discard());
+void* Exchange::find(const std::type_info& type) const noexcept {
+  for (const Value* each = newestValue_.load(); each != nullptr; each = each->older) {
+    if (each->type == type) return each->value.get();
+  }
+  return nullptr;
 }
 
 }  // namespace gort::http::detail

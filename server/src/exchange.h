@@ -1,74 +1,145 @@
-// The busy part of a connection's life: read, handle and write until no request is pending.
+// One request and its reply, whatever protocol carries them: the route, the middleware, the body,
+// errors, the timeout and the log. Request and Response are its two faces.
 //
-// An Exchange holds all the buffers. It lives in a pooled block, and only while there is work.
+// The middleware runs once the head is in. The body is asked for only when somebody wants it, so a
+// refusal goes out in place of the invitation to send it.
 #pragma once
 
 #include <gort/http.h>
 
+#include <atomic>
+#include <memory>
 #include <optional>
+#include <typeinfo>
 
-#include "burst_clock.h"
-#include "output.h"
-#include "reply_writer.h"
-#include "request_parser.h"
+#include "cancellation.h"
+#include "carrier.h"
+#include "reply.h"
 #include "request_timer.h"
 #include "server_state.h"
+#include "transport.h"
 
 namespace gort::http::detail {
 
+/// What a connection lends to each of its exchanges.
+struct Carrier {
+  ServerState& server;
+  Transport& transport;
+  Roster::Entry& entry;
+  BodySource& source;
+  ReplySink& sink;
+  RequestTimer& timer;
+};
+
 class Exchange {
  public:
-  enum class Outcome {
-    kNothing,  ///< The wake-up brought no request.
-    kServed,   ///< Every request has its reply, and more may follow.
-    kEnded,    ///< No request will come, but earlier replies may still be on their way.
-    kClosed,
-  };
+  Exchange(const Carrier& carrier, const Message& message) noexcept
+      : carrier_(carrier), message_(message), reply_(carrier.sink, message.method == "HEAD") {}
+  ~Exchange();
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
 
-  Exchange(ServerState& server, Transport& transport, Cutoff& cutoff,
-           Roster::Entry& entry) noexcept;
+  /// `queued` is how long the goroutine waited for a P before `readAt`. Returns whether nothing has
+  /// waited since then; the reply may then still be in the sink's buffer. Waits.
+  bool serve(Clock::time_point readAt, Clock::duration queued);
+  /// In place of serve(), for a head that is at fault. Without `hook`, none of the user's code runs
+  /// before the reply has left. Waits.
+  void refuse(const Refusal& refusal, bool hook = true);
 
-  /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
-  /// request's head. Waits.
-  Outcome run(std::optional<Clock::time_point> firstHeadBy);
+  /// What a middleware's `next` does: the rest of them from `index` on, and then the handler.
+  static void proceed(std::size_t index, const Request& request, Response& response);
 
-  /// Replies with the cause, reports it, and ends the connection. Waits.
-  void refuse(const Refusal& refusal, Problem::Source source = Problem::Source::kClient);
+  // For Request and Response.
 
-  /// See Response.
+  const Message& message() const noexcept { return message_; }
+  const Carrier& carrier() const noexcept { return carrier_; }
+  /// Null if the head was refused.
+  const Route* route() const noexcept { return route_; }
+  std::string_view pattern() const noexcept {
+    if (route_ == nullptr) return "";
+    return route_->pattern.path.empty() ? times_->pattern() : route_->pattern.path;
+  }
+
+  std::string_view body() { return body_ ? *body_ : loadBody(); }
+  std::size_t bodyInMemory() const noexcept { return body_ ? body_->size() : 0; }
+  Result<std::size_t> read(std::span<char> into, const Deadline& by);
+  std::span<const Header> trailers() const noexcept;
+  /// Before the reply begins, and without a hold() on it: that may last as long as the client waits
+  /// for a reader here. Waits.
+  void settleInvitation(bool invite) {
+    if (awaitsInvitation_) settleInvitationOnce(invite);
+  }
+
+  std::stop_token stopToken();
+  /// For a server on plain threads, where no netpoller sets a watch's flag.
+  void watchClientIfThreaded();
+  bool sleep(const Deadline& until);
+  void noteWrite(bool failed) noexcept;
   Stream upgrade(std::string_view protocol);
 
-  /// After run(): whether the client was too slow to take its replies.
-  bool gaveUp() const noexcept { return output_.timedOut() || lingerFailed_; }
-
-  /// When run() last looked at the clock.
-  Clock::time_point now() const noexcept { return clock_.now(); }
+  void attach(const std::type_info& type, std::shared_ptr<void> value);
+  void* find(const std::type_info& type) const noexcept;
 
  private:
-  Outcome serveRequests();
-  void commit(std::size_t size) noexcept;
-  bool readMore(RequestParser::Step step);
-  void noteRequest(const Message& message) noexcept;
-  void handle();
-  void callHandler(const Route& route);
-  void logAccess(const Message& message, std::string_view version, Clock::time_point since);
-  bool clientMaySendMore() const noexcept;
-  void finish(bool expectInput);
+  struct Value {
+    const std::type_info& type;
+    std::shared_ptr<void> value;
+    Value* older;
+  };
 
-  ServerState& server_;
-  Transport& transport_;
-  Cutoff& cutoff_;
-  Roster::Entry& entry_;
-  bool lingerFailed_ = false;
-  std::optional<Clock::time_point> headBy_;
-  std::size_t bodyOwed_ = 0;  // must come by bodyBy_
-  Clock::time_point bodyBy_;
-  Clock::duration queued_{};  // for a P, before the last read
-  BurstClock clock_;
-  Output output_;
-  ReplyWriter writer_;
-  RequestParser parser_;
-  RequestTimer timer_;
+  enum class Keep : bool { kMiddlewaresFields, kAllFields };
+
+  void prepare(Clock::duration queued);
+  void callHandler(const Request& request, Response& response);
+  void answerException();
+  void answerBodyFault();
+  void answer(Reply& reply, int status, std::string_view text, Keep keep, bool hook = true);
+  void report(const Refusal& refusal) const;
+  void expire() noexcept;
+  void logAccess(bool refused);
+
+  std::string_view loadBody();
+  void settleInvitationOnce(bool invite);
+  void noteBodyEnd(bool failed) noexcept;
+  [[noreturn]] void throwBodyFault();
+  Cancellation& cancellation();
+  void watchClient();
+
+  const Carrier& carrier_;
+  const Message& message_;
+  const Route* route_ = nullptr;
+  RouteTimes* times_ = nullptr;
+  Clock::time_point since_;
+  std::size_t maxBody_ = 0;
+  bool awaitsInvitation_ = false;
+  bool timed_ = false;
+  bool wantsTiming_ = false;
+
+  // The reader's.
+  std::optional<std::string_view> body_;
+  std::uint64_t bytesRead_ = 0;
+  bool reading_ = false;
+
+  // [read-or-watch] Whoever sets the second of these two starts the watch.
+  std::atomic<bool> readerIsDone_{false};
+  std::atomic<bool> wantsWatch_{false};
+  std::atomic<bool> bodyFailed_{false};
+  std::atomic<bool> expired_{false};
+  std::atomic<Value*> newestValue_{nullptr};
+  Once invitation_;
+  Reply reply_;
+  std::unique_ptr<Access> timedOut_;  // the reply that has overtaken the handler's
+  std::optional<Cancellation> cancellation_;
 };
+
+/// Calls `wait` with a deadline that `stop` ends too.
+template <class Wait>
+auto withStop(const Deadline& by, const std::stop_token& stop, Wait wait) {
+  if (!by.stopToken().stop_possible()) return wait(Deadline(by.at(), stop));
+  std::stop_source either;
+  const auto pass = [&either] { either.request_stop(); };
+  const std::stop_callback first(by.stopToken(), pass), second(stop, pass);
+  return wait(Deadline(by.at(), either.get_token()));
+}
 
 }  // namespace gort::http::detail

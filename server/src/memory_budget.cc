@@ -4,7 +4,7 @@
 #include <string>
 
 #include "block_pool.h"
-#include "message.h"
+#include "exchange.h"
 
 namespace gort::http::detail {
 
@@ -14,7 +14,8 @@ MemoryBudget& MemoryBudget::unlimited() noexcept {
 }
 
 Reservation::Reservation(const Request& request) noexcept
-    : budget_(*request.message_.budget), beside_(request.head().size() + request.body().size()) {}
+    : budget_(request.exchange_.carrier().server.memory),
+      beside_(request.head().size() + request.exchange_.bodyInMemory()) {}
 
 void Reservation::requireRoom(std::size_t bytes, std::size_t used) const {
   const std::size_t limit = budget_.limit();

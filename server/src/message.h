@@ -1,35 +1,55 @@
+// A request's head, whatever protocol has carried it.
 #pragma once
 
 #include <gort/http.h>
 
+#include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace gort::http::detail {
 
-class MemoryBudget;
+/// A caller may write max() for "no limit", and our sums must not overflow.
+inline constexpr std::size_t kLargestLimit = std::numeric_limits<std::size_t>::max() / 8;
 
-/// A parsed request. The views point into its parser.
+/// The views stay valid, and in place, until the request has been served.
 struct Message {
   std::string_view method;
   std::string_view target;
+  std::string_view rawPath;
   std::string_view path;  ///< Decoded; `*` for OPTIONS *.
   std::string_view query;
   std::string_view head;
-  std::string_view body;
   std::span<const Header> headers;
-  MemoryBudget* budget = nullptr;  ///< Which it counts against.
+  std::optional<std::uint64_t> length;  ///< Of the body, if that is known beforehand.
   bool http10 = false;
   bool keepAlive = false;
 
   std::string_view version() const noexcept { return http10 ? "HTTP/1.0" : "HTTP/1.1"; }
 };
 
-/// Why a request gets no handler. The connection closes after it.
+/// Why a request cannot be read on. Status 0 means that the client has gone.
 struct Refusal {
   int status = 0;
   std::string cause;
 };
+
+/// Whether a list such as `keep-alive, Upgrade` has that item, in any letter case.
+bool listsOption(std::string_view list, std::string_view option) noexcept;
+
+bool offersUpgrade(const Message& message, std::string_view protocol) noexcept;
+
+/// Empty unless the target is an http or https URL.
+std::string_view authorityOf(std::string_view target) noexcept;
+
+struct TargetParts {
+  std::string_view path;  ///< Not decoded.
+  std::string_view query;
+};
+
+/// Splits a target that is a path, `*` or an http URL.
+TargetParts splitTarget(std::string_view target) noexcept;
 
 }  // namespace gort::http::detail

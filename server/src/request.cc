@@ -1,10 +1,9 @@
 #include <gort/http.h>
 #include <gort/internal/http_text.h>
+#include <gort/internal/multipart.h>
 #include <gort/internal/split.h>
 
-#include "head_rules.h"
-#include "message.h"
-#include "transport.h"
+#include "exchange.h"
 
 namespace gort::http {
 namespace {
@@ -22,6 +21,24 @@ std::optional<std::string> decodeQueryPart(std::string_view text) {
 [[noreturn]] void rejectParam(std::string_view name) {
   constexpr std::size_t kLongestShown = 100;
   throw Error(400, std::string(name.substr(0, kLongestShown)) + " has a broken percent escape");
+}
+
+std::optional<std::string> findParam(std::string_view text, std::string_view name) {
+  while (!text.empty()) {
+    std::string_view pair = takeUntil(text, '&');
+    if (decodeQueryPart(takeUntil(pair, '=')) != name) continue;
+    if (auto value = decodeQueryPart(pair)) return value;
+    rejectParam(name);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> findField(std::span<const Header> fields,
+                                          std::string_view name) noexcept {
+  for (const Header& field : fields) {
+    if (detail::equalsIgnoreCase(field.name, name)) return field.value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -43,43 +60,88 @@ std::vector<Param> parseForm(std::string_view text) {
   return params;
 }
 
-std::string_view Request::method() const noexcept { return message_.method; }
-std::string_view Request::target() const noexcept { return message_.target; }
-std::string_view Request::path() const noexcept { return message_.path; }
-std::string_view Request::query() const noexcept { return message_.query; }
-std::span<const Header> Request::headers() const noexcept { return message_.headers; }
-std::string_view Request::head() const noexcept { return message_.head; }
-std::string_view Request::body() const noexcept { return message_.body; }
-net::Address Request::peer() const noexcept { return transport_.socket().peerAddress(); }
-bool Request::secure() const noexcept { return transport_.secure(); }
-std::vector<Param> Request::params() const { return parseForm(message_.query); }
+std::string_view Request::method() const noexcept { return exchange_.message().method; }
+std::string_view Request::target() const noexcept { return exchange_.message().target; }
+std::string_view Request::path() const noexcept { return exchange_.message().path; }
+std::string_view Request::query() const noexcept { return exchange_.message().query; }
+std::span<const Header> Request::headers() const noexcept { return exchange_.message().headers; }
+std::string_view Request::head() const noexcept { return exchange_.message().head; }
+std::string_view Request::body() const { return readsBody_ ? exchange_.body() : ""; }
+std::string_view Request::pattern() const noexcept { return exchange_.pattern(); }
+std::stop_token Request::stopToken() const { return exchange_.stopToken(); }
+net::Address Request::peer() const noexcept {
+  return exchange_.carrier().transport.socket().peerAddress();
+}
+bool Request::secure() const noexcept { return exchange_.carrier().transport.secure(); }
+std::vector<Param> Request::params() const { return parseForm(exchange_.message().query); }
 
-std::string_view Request::version() const noexcept { return message_.version(); }
+std::string_view Request::version() const noexcept { return exchange_.message().version(); }
 
 std::string_view Request::host() const noexcept {
-  const std::string_view authority = detail::authorityOf(message_.target);
+  const std::string_view authority = detail::authorityOf(exchange_.message().target);
   return authority.empty() ? header("host").value_or("") : authority;
 }
 
 bool Request::offersUpgrade(std::string_view protocol) const noexcept {
-  return detail::offersUpgrade(message_, protocol);
+  return detail::offersUpgrade(exchange_.message(), protocol);
+}
+
+std::string_view Request::pathValue(std::string_view name) const noexcept {
+  const detail::Route* route = exchange_.route();
+  return route != nullptr ? route->pattern.valueOf(name, exchange_.message()) : "";
 }
 
 std::optional<std::string> Request::param(std::string_view name) const {
-  for (std::string_view rest = message_.query; !rest.empty();) {
-    std::string_view pair = takeUntil(rest, '&');
-    if (decodeQueryPart(takeUntil(pair, '=')) != name) continue;
-    if (auto value = decodeQueryPart(pair)) return value;
-    rejectParam(name);
+  return findParam(query(), name);
+}
+
+std::optional<std::string> Request::formValue(std::string_view name) const {
+  const std::string_view type = header("Content-Type").value_or("");
+  const std::string_view media = detail::firstItem(type, ';');
+  if (detail::equalsIgnoreCase(media, "application/x-www-form-urlencoded"))
+    return findParam(body(), name);
+  if (!detail::equalsIgnoreCase(media, "multipart/form-data")) return std::nullopt;
+  const std::string_view whole = body();
+  detail::Reservation memory(*this);
+  for (const detail::Part& part : detail::parseMultipart(type, whole, memory)) {
+    if (part.name == name) return std::string(part.content);
   }
   return std::nullopt;
 }
 
-std::optional<std::string_view> Request::header(std::string_view name) const noexcept {
-  for (const Header& field : message_.headers) {
-    if (detail::equalsIgnoreCase(field.name, name)) return field.value;
+std::optional<std::string_view> Request::cookie(std::string_view name) const noexcept {
+  for (const Header& field : headers()) {
+    if (!detail::equalsIgnoreCase(field.name, "Cookie")) continue;
+    for (std::string_view rest = field.value; !rest.empty();) {
+      std::string_view value = takeUntil(rest, ';');
+      if (detail::trimmed(takeUntil(value, '=')) != name) continue;
+      value = detail::trimmed(value);
+      const bool quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
+      return quoted ? value.substr(1, value.size() - 2) : value;
+    }
   }
   return std::nullopt;
+}
+
+Result<std::size_t> Request::read(std::span<char> into, const Deadline& by) const {
+  if (!readsBody_) return std::errc::operation_canceled;
+  return exchange_.read(into, by);
+}
+
+std::span<const Header> Request::trailers() const noexcept { return exchange_.trailers(); }
+
+std::optional<std::string_view> Request::trailer(std::string_view name) const noexcept {
+  return findField(trailers(), name);
+}
+
+void Request::attachValue(const std::type_info& type, std::shared_ptr<void> value) const {
+  exchange_.attach(type, std::move(value));
+}
+
+void* Request::findValue(const std::type_info& type) const noexcept { return exchange_.find(type); }
+
+std::optional<std::string_view> Request::header(std::string_view name) const noexcept {
+  return findField(headers(), name);
 }
 
 }  // namespace gort::http

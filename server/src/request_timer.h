@@ -16,6 +16,7 @@ class RouteTimes {
   explicit RouteTimes(std::string_view path) : label_(path) {}
 
   Label label() const noexcept { return label_; }
+  std::string_view pattern() const noexcept { return label_.name(); }
 
   void add(Clock::duration time, std::uint64_t requests) noexcept {
     shards_[gort::detail::procHint() % shards_.size()].times.addShared(time.count(), requests);
@@ -53,6 +54,12 @@ class RequestTimer {
       setLabel(route.label());
     }
     ++requests_;
+  }
+
+  /// The latest request has not ended yet, and will be started again.
+  void withdraw() noexcept {
+    --requests_;
+    stop();
   }
 
   /// The replies so far have been written.

@@ -9,93 +9,142 @@
 namespace gort::http::detail {
 namespace {
 
-void sendText(Response& response, int status, std::string_view text) {
-  response.status(status).header("Content-Type", "text/plain; charset=utf-8").send(text);
-}
+// The first two of resources_.
+constexpr std::size_t kNoRoute = 0, kAsterisk = 1;
 
-Route methodNotAllowed(const std::vector<Route>& routes) {
-  const bool hasHead = std::any_of(routes.begin(), routes.end(),
-                                   [](const Route& route) { return route.method == "HEAD"; });
-  std::string allow;
-  for (const Route& route : routes) {
-    allow += (allow.empty() ? "" : ", ") + route.method;
-    if (route.method == "GET" && !hasHead) allow += ", HEAD";
-  }
-  const auto handler = [allow](const Request&, Response& response) {
-    sendText(response.header("Allow", allow), 405, "this path takes only " + allow + '\n');
-  };
-  return {{}, handler, {.quick = true}};
+// As the catch-all `/` would, it must not take what a more specific path refuses.
+bool isPlainSubtree(const Route* route) noexcept {
+  return route->pattern.rest && !route->pattern.hasWildcard();
 }
 
 }  // namespace
 
 Router::Router() {
-  const auto notFound = [](const Request&, Response& response) {
-    sendText(response, 404, "no route has this path\n");
-  };
-  notFound_ = {{}, notFound, {.quick = true}};
-  resourceFor("*").routes.push_back({{}, [](const Request&, Response&) {}, {.quick = true}});
+  resources_.emplace_back("");
+  resources_.emplace_back("*");
 }
 
-void Router::add(std::string_view pattern, Handler handler, RouteOptions options) {
-  const auto reject = [&](const char* why) {
-    throw std::invalid_argument("Server::route: \"" + printable(pattern) + "\" " + why);
+void Router::add(std::string_view text, Handler handler, RouteOptions options) {
+  const auto reject = [&](const std::string& why) {
+    throw std::invalid_argument("Server::route: \"" + printable(text) + "\" " + why);
   };
-  std::string_view method;
-  std::string_view path = pattern;
-  if (const std::size_t size = kTokenChars.prefix(pattern);
-      size > 0 && pattern.substr(size).starts_with(' ')) {
-    method = pattern.substr(0, size);
-    path = pattern.substr(size + 1);
-  }
-  if (!path.starts_with('/')) reject("is not of the form /path or METHOD /path");
+  Pattern pattern(text);
   if (!handler) reject("has no handler");
-
-  Resource& resource = resourceFor(path);
-  for (const Route& route : resource.routes) {
-    if (route.method == method) reject("has a handler already");
+  if (options.timeout && *options.timeout <= Duration())
+    reject("has a timeout that is not positive");
+  if (const Route* other = findConflict(root_, pattern, 0)) {
+    if (pattern.path == other->pattern.path) reject("has a handler already");
+    reject("is ambiguous with \"" + printable(other->pattern.text()) +
+           "\": some requests match both, and neither is more specific");
   }
-  resource.routes.push_back({std::string(method), std::move(handler), options});
-  resource.otherMethods = methodNotAllowed(resource.routes);
+  if (options.maxBody) options.maxBody = std::min(*options.maxBody, kLargestLimit);
+
+  Node* node = &root_;
+  for (const Pattern::Segment& segment : pattern.segments) {
+    std::unique_ptr<Node>& child = segment.wild ? node->wildcard : node->literals[segment.text];
+    if (!child) child = std::make_unique<Node>();
+    node = child.get();
+  }
+  Resource*& resource = pattern.rest ? node->subtree : node->exact;
+  if (resource == nullptr) resource = &resources_.emplace_back(pattern.path);
+  routes_.push_back({std::move(pattern), std::move(handler), options});
+  resource->routes.push_back(&routes_.back());
 }
 
-Router::Resource& Router::resourceFor(std::string_view path) {
-  Resource& resource = resources_[std::string(path)];
-  if (!resource.times) resource.times = std::make_unique<RouteTimes>(path);
-  longestPath_ = std::max(longestPath_, path.size());
-  return resource;
+const Route* Router::findConflict(const Node& node, const Pattern& pattern,
+                                  std::size_t depth) noexcept {
+  for (const Resource* resource : {node.exact, node.subtree}) {
+    if (resource == nullptr) continue;
+    for (const Route* route : resource->routes) {
+      if (pattern.conflictsWith(route->pattern)) return route;
+    }
+  }
+  const bool beyond = depth >= pattern.segments.size();
+  if (beyond && !pattern.rest) return nullptr;
+  const Route* found = node.wildcard ? findConflict(*node.wildcard, pattern, depth + 1) : nullptr;
+  auto [child, end] = beyond || pattern.segments[depth].wild
+                          ? std::pair(node.literals.begin(), node.literals.end())
+                          : node.literals.equal_range(pattern.segments[depth].text);
+  for (; child != end && found == nullptr; ++child)
+    found = findConflict(*child->second, pattern, depth + 1);
+  return found;
 }
 
-const Route& Router::choose(const Resource& resource, std::string_view method) noexcept {
-  const Route* best = &resource.otherMethods;
-  for (const Route& route : resource.routes) {
-    if (route.method.empty()) {
-      if (best == &resource.otherMethods) best = &route;
-    } else if (route.method == method) {
+bool Router::has(std::string_view path) const noexcept {
+  return std::ranges::any_of(routes_, [&](const Route& it) { return it.pattern.path == path; });
+}
+
+const Route* Router::Resource::choose(std::string_view method, bool isFallback) const noexcept {
+  const Route* best = nullptr;
+  for (const Route* route : routes) {
+    if (isFallback && isPlainSubtree(route)) continue;
+    const std::string& wanted = route->pattern.method;
+    if (wanted.empty()) {
+      if (best == nullptr) best = route;
+    } else if (wanted == method) {
       return route;
-    } else if (route.method == "GET" && method == "HEAD") {
-      best = &route;
+    } else if (wanted == "GET" && method == "HEAD") {
+      best = route;
     }
   }
-  return *best;
+  return best;
 }
 
-Router::Match Router::find(std::string_view method, std::string_view path) const noexcept {
-  // The path itself, then each of its beginnings that ends in a slash. (npos + 1 is 0.)
-  if (path.size() > longestPath_) path = path.substr(0, path.rfind('/', longestPath_ - 1) + 1);
-  while (!path.empty()) {
-    if (const auto at = resources_.find(path); at != resources_.end()) {
-      return {choose(at->second, method), *at->second.times};
-    }
-    path.remove_suffix(1);
-    path = path.substr(0, path.rfind('/') + 1);
+bool Router::walk(const Node& node, PathCursor cursor, const auto& visit) {
+  if (cursor.atEnd()) return node.exact != nullptr && visit(*node.exact);
+  PathCursor next = cursor;
+  if (const auto child = node.literals.find(next.takeLiteral());
+      child != node.literals.end() && walk(*child->second, next, visit)) {
+    return true;
   }
-  return {notFound_, notFoundTimes_};
+  next = cursor;
+  if (node.wildcard && !next.takeWildcard().empty() && walk(*node.wildcard, next, visit))
+    return true;
+  return node.subtree != nullptr && visit(*node.subtree);
+}
+
+void Router::forEachMatch(const Message& message, const auto& visit) const {
+  bool first = true;
+  walk(root_, PathCursor(message), [&](const Resource& resource) {
+    const bool isFallback = !std::exchange(first, false);
+    return visit(resource, isFallback) ||
+           (isFallback && std::ranges::any_of(resource.routes, isPlainSubtree));
+  });
+}
+
+Router::Match Router::find(const Message& message) const noexcept {
+  if (message.path == "*") return {asterisk_, resources_[kAsterisk].times};
+  const Route* route = nullptr;
+  const Resource* found = nullptr;
+  forEachMatch(message, [&](const Resource& resource, bool isFallback) {
+    route = resource.choose(message.method, isFallback);
+    if (route != nullptr || found == nullptr) found = &resource;
+    return route != nullptr;
+  });
+  if (found == nullptr) return {notFound_, resources_[kNoRoute].times};
+  return {route != nullptr ? *route : otherMethod_, found->times};
+}
+
+std::string Router::allowed(const Message& message) const {
+  std::string list;
+  const auto add = [&list](std::string_view method) {
+    if (!listsOption(list, method)) list.append(list.empty() ? "" : ", ").append(method);
+  };
+  forEachMatch(message, [&](const Resource& resource, bool isFallback) {
+    for (const Route* route : resource.routes) {
+      if (isFallback && isPlainSubtree(route)) continue;
+      add(route->pattern.method);
+      if (route->pattern.method == "GET") add("HEAD");
+    }
+    return false;
+  });
+  return list;
 }
 
 std::vector<RouteStats> Router::stats() const {
-  std::vector<RouteStats> all{notFoundTimes_.read()};
-  for (const auto& [path, resource] : resources_) all.push_back(resource.times->read());
+  std::vector<RouteStats> all;
+  all.reserve(resources_.size());
+  for (const Resource& resource : resources_) all.push_back(resource.times.read());
   std::ranges::sort(all, {}, &RouteStats::pattern);
   return all;
 }

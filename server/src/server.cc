@@ -5,18 +5,20 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <limits>
 #include <new>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
 #include "connection.h"
+#include "exchange.h"
 #include "server_state.h"
 
 namespace gort::http {
 namespace {
 
 using namespace std::chrono_literals;
+using detail::Endpoint;
 using detail::ServerState;
 
 constexpr Clock::duration kFirstPause = 1ms;
@@ -33,10 +35,9 @@ ServerOptions checked(ServerOptions options) {
   require(options.headerTimeout > 0s, "headerTimeout");
   require(options.idleTimeout > 0s, "idleTimeout");
   require(options.ioTimeout > 0s, "ioTimeout");
-
-  // A caller may write max() for "no limit", and our sums must not overflow.
+  require(options.requestTimeout > 0s, "requestTimeout");
   for (auto* limit : {&options.maxHeader, &options.maxBody, &options.maxConnections}) {
-    *limit = std::min(*limit, std::numeric_limits<std::size_t>::max() / 8);
+    *limit = std::min(*limit, detail::kLargestLimit);
   }
   return options;
 }
@@ -53,15 +54,15 @@ void release(ServerState& server) noexcept {
 }
 
 /// If no slot is free, the connection waits for one.
-Result<> startConnection(ServerState& server, net::Conn conn) {
+Result<> startConnection(ServerState& server, const Endpoint& endpoint, net::Conn conn) {
   const bool hasSlot = server.freeSlots.tryAcquire();
   const net::Address peer = conn.peerAddress();
   server.counters.connectionOpened();
   server.roster.expect(1);
-  auto life = [&server, conn = std::move(conn), hasSlot]() mutable {
+  auto life = [&server, &endpoint, conn = std::move(conn), hasSlot]() mutable {
     if (!hasSlot) server.freeSlots.acquire();
     beginJob();
-    detail::serveConnection(server, std::move(conn));
+    detail::serveConnection(server, std::move(conn), endpoint.tls ? &*endpoint.tls : nullptr);
     release(server);
   };
   const Result<> started = server.spawn(std::move(life), gort::detail::kShallowStack);
@@ -81,15 +82,15 @@ void reportFailure(const ServerState& server, std::error_code error) noexcept tr
   // What was lacking for the connection may be lacking for the message.
 }
 
-void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
+void acceptUntilShutdown(ServerState& server, Endpoint& endpoint) {
   const std::stop_token stop = server.stop.get_token();
   Clock::duration pause = kFirstPause;
   Clock::time_point quietUntil;
   while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
     server.freeSlots.release();  // kept while waiting, it would be missing at another address
     beginJob();                  // or a rush would count against the connections at its end
-    auto conn = listener.accept();
-    const auto started = conn ? startConnection(server, std::move(*conn)) : conn.error();
+    auto conn = endpoint.listener.accept();
+    const auto started = conn ? startConnection(server, endpoint, std::move(*conn)) : conn.error();
     if (started) {
       pause = kFirstPause;
       continue;
@@ -107,9 +108,21 @@ void acceptUntilShutdown(ServerState& server, net::Listener& listener) {
 }
 
 // A client in the listen queue has connected, and has probably sent its request.
-void closePort(ServerState& server, net::Listener& listener) noexcept {
-  const auto take = [&](net::Conn conn) { (void)startConnection(server, std::move(conn)); };
-  for (std::size_t lost = listener.drain(take); lost > 0; --lost) server.reportCut({});
+void closePort(ServerState& server, Endpoint& endpoint) noexcept {
+  const auto take = [&](net::Conn conn) {
+    (void)startConnection(server, endpoint, std::move(conn));
+  };
+  for (std::size_t lost = endpoint.listener.drain(take); lost > 0; --lost) server.reportCut({});
+}
+
+// Served all the same: some clients do not check, and a restart should not shut them out too.
+void reportDateFaults(const ServerState& server) {
+  std::set<std::string> faults;
+  for (const Endpoint& endpoint : server.endpoints) {
+    if (auto fault = endpoint.tls ? endpoint.tls->dateFault() : std::nullopt) faults.insert(*fault);
+  }
+  for (const std::string& fault : faults)
+    server.report(Problem::Source::kSystem, fault + "; clients may refuse it");
 }
 
 }  // namespace
@@ -148,37 +161,78 @@ Server::Server(ServerOptions options) : state_(std::make_unique<ServerState>(std
 
 Server::~Server() = default;
 
+ServerState& Server::beforeServe(const char* call) {
+  if (state_->started)
+    throw std::logic_error(std::string("Server::") + call + ": called after serve()");
+  return *state_;
+}
+
 void Server::route(std::string_view pattern, Handler handler, RouteOptions options) {
-  if (state_->started) throw std::logic_error("Server::route: called after serve()");
-  state_->router.add(pattern, std::move(handler), options);
+  beforeServe("route").router.add(pattern, std::move(handler), options);
+}
+
+void Server::use(Middleware middleware) { use("/", std::move(middleware)); }
+
+void Server::use(std::string_view prefix, Middleware middleware) {
+  detail::MiddlewareChain& chain = beforeServe("use").middleware;
+  if (!prefix.starts_with('/') || prefix.find_first_of("{}*") != std::string_view::npos) {
+    throw std::invalid_argument("Server::use: \"" + detail::printable(prefix) +
+                                "\" is not a path without wildcards, such as /admin");
+  }
+  if (!middleware) throw std::invalid_argument("Server::use: the middleware is empty");
+  if (prefix.ends_with('/')) prefix.remove_suffix(1);
+  chain.add(prefix, std::move(middleware),
+            [next = chain.size() + 1](const Request& request, Response& response) {
+              detail::Exchange::proceed(next, request, response);
+            });
+}
+
+void Server::onError(ErrorHandler hook) { beforeServe("onError").onError = std::move(hook); }
+
+net::Address Server::listen(std::string_view address, std::optional<tls::Identity> identity) {
+  Result<net::Listener> listener = net::listen(address);
+  if (!listener)
+    throw std::system_error(listener.error(), "cannot listen on " + detail::printable(address));
+  return listen(*std::move(listener), std::move(identity));
+}
+
+net::Address Server::listen(net::Listener listener, std::optional<tls::Identity> identity) {
+  ServerState& server = beforeServe("listen");
+  if (!identity) identity = server.options.tls;
+  server.endpoints.push_back({std::move(listener), std::move(identity)});
+  return server.endpoints.back().listener.address();
 }
 
 void Server::serve(net::Listener listener) {
-  std::vector<net::Listener> one;
-  one.push_back(std::move(listener));
-  serve(std::move(one));
+  if (!state_->started) listen(std::move(listener));
+  serve();
 }
 
 void Server::serve(std::vector<net::Listener> listeners) {
-  if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
-  // Served all the same: some clients do not check, and a restart should not shut them out too.
-  if (const auto& tls = state_->options.tls;
-      const auto fault = tls ? tls->dateFault() : std::nullopt) {
-    state_->report(Problem::Source::kSystem, *fault + "; clients may refuse it");
+  for (net::Listener& listener : listeners) {
+    if (!state_->started) listen(std::move(listener));
   }
+  serve();
+}
+
+void Server::serve() {
+  std::vector<Endpoint>& endpoints = state_->endpoints;
+  if (endpoints.empty()) throw std::logic_error("Server::serve: listen() has not been called");
+  if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
+  reportDateFaults(*state_);
   // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved. It must
   // outlive the loop, which the same stop request may end before this callback has run.
   Semaphore closed(0);
   const std::stop_callback closer(state_->stop.get_token(), [&] {
-    for (net::Listener& listener : listeners) closePort(*state_, listener);
+    for (Endpoint& each : endpoints) closePort(*state_, each);
     closed.release();
   });
   Result<> started;
-  for (std::size_t i = 1; i < listeners.size() && started; ++i) {
-    started = state_->spawn([this, &each = listeners[i]] { acceptUntilShutdown(*state_, each); });
+  for (std::size_t i = 1; i < endpoints.size() && started; ++i) {
+    started = state_->spawn([this, &each = endpoints[i]] { acceptUntilShutdown(*state_, each); });
   }
   if (!started) shutdown();
-  if (!listeners.empty()) acceptUntilShutdown(*state_, listeners.front());
+  acceptUntilShutdown(*state_, endpoints.front());
   state_->spawned.wait();
   if (state_->stop.stop_requested()) closed.acquire();
   state_->spawned.wait();  // for those from the listen queues

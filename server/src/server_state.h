@@ -13,11 +13,17 @@
 #include <utility>
 
 #include "counters.h"
+#include "middleware.h"
 #include "roster.h"
 #include "router.h"
 #include "sweeper.h"
 
 namespace gort::http::detail {
+
+struct Endpoint {
+  net::Listener listener;
+  std::optional<tls::Identity> tls;
+};
 
 /// What a server's connections share.
 struct ServerState {
@@ -65,6 +71,9 @@ struct ServerState {
   const std::size_t leastProgress;  // bytes in each ioTimeout
   std::atomic<bool> shutdownAnnounced{false};
   Router router;
+  MiddlewareChain middleware;
+  ErrorHandler onError;
+  std::vector<Endpoint> endpoints;
   Semaphore freeSlots;
   WaitGroup spawned;
   std::stop_source stop;

@@ -23,7 +23,8 @@ class Subject {
  public:
   explicit Subject(std::size_t limit) : server_(options(limit)), state_(*server_.state_) {
     server_.route("/", handlers::echoBodyOrHead, {.quick = true});
-    server_.route("/echo", handlers::echoBody, {.quick = true});
+    server_.route("/echo", handlers::echoBody, handlers::kEcho);
+    server_.route("/upload", handlers::upload, handlers::kUpload);
     server_.route("GET /files/", handlers::filesHandler(GORT_FUZZ_ROOT, false));
     server_.route("/ws", handlers::webSocketHandler({}));
     handlers::httpbin::addRoutes(server_);
@@ -38,7 +39,7 @@ class Subject {
     log_.clear();
     http::detail::Reservation others(state_.memory);
     others.raiseTo(http::detail::Reservation::kFree + crowding);
-    http::detail::serveConnection(state_, net::Conn());
+    http::detail::serveConnection(state_, net::Conn(), nullptr);
     require(state_.memory.used() == crowding, "a connection gives its memory back");
     if (peer.reset) return std::nullopt;
     std::vector<std::string> replies = judge({input, peer.received, log_});
@@ -64,8 +65,8 @@ class Subject {
     const auto onAccess = [this](const http::Access& access) {
       require(state_.memory.used() <= kBudget, "the budget holds");
       log_.push_back({std::string(access.method), std::string(access.target),
-                      access.version.empty(), access.status, access.bytesReceived,
-                      access.bytesSent});
+                      access.version.empty(), access.status, access.bytesReceived, access.bytesSent,
+                      access.cut});
     };
     return {.maxHeader = limit,
             .maxBody = limit,

@@ -29,17 +29,27 @@ bool closes(const Message& reply) {
   return std::count(options.begin(), options.end(), "close") > 0;
 }
 
+bool leavesBodyUnread(const Logged& logged) {
+  return logged.bytesReceived == 0 && (logged.status == 405 || holdsAny(logged.target, {"duplex"}));
+}
+
 void checkAnswer(const Message& request, const Message& reply, const Logged& logged) {
   require(request.line.starts_with(logged.method + ' '), "the method is the request's",
           logged.method, request.line);
-  require(logged.bytesReceived == request.body.size(), "the log has the body's size", request.line);
+  require(logged.bytesReceived == request.body.size() || leavesBodyUnread(logged),
+          "the log has the body's size", request.line);
   require(statusOf(reply) != 500 || holdsAny(unescaped(logged.target), {"500"}),
           "a 500 comes only to order", request.line);
   if (request.line.ends_with("HTTP/1.0")) {
     require(reply.values("Transfer-Encoding").empty(), "HTTP/1.0 gets no chunks", request.line);
   }
   if (logged.method == "HEAD") return;
-  if (logged.target == "/echo" || (logged.target == "/" && !request.body.empty())) {
+  if (logged.target == "/upload") {
+    require(holdsAny(reply.body, {": " + std::to_string(request.body.size()) + '\n'}),
+            "an upload is counted", reply.body);
+  }
+  if (logged.target == "/echo" || logged.target == "/echo?duplex=true" ||
+      (logged.target == "/" && !request.body.empty())) {
     require(statusOf(reply) == 200 && reply.body == request.body, "an echo is the body", reply.body,
             request.body);
   }
@@ -101,6 +111,12 @@ std::vector<std::string> judge(const Conversation& conversation) {
   bool open = true;
   for (const Logged& logged : conversation.log) {
     require(open, "no reply follows a close", output);
+    if (logged.cut) {
+      require(logged.refused && &logged == &conversation.log.back() &&
+                  holdsAny(logged.target, {"duplex"}),
+              "only a stream whose request is at fault is cut", logged.target);
+      return replies;
+    }
     Message reply = takeReply(output, logged.method == "HEAD");
     const bool continued = statusOf(reply) == 100;
     if (continued) reply = takeReply(output, logged.method == "HEAD");
@@ -110,7 +126,14 @@ std::vector<std::string> judge(const Conversation& conversation) {
     if (logged.refused) {
       require(logged.status >= 400 && !open, "a refusal is an error, and closes", reply.line);
     } else {
-      const Message request = takeRequest(input);
+      Message request = takeRequestHead(input);
+      // Nobody has checked it. But if a request follows, both readings must agree on where.
+      if (leavesBodyUnread(logged) && &logged == &conversation.log.back() &&
+          (logged.method == "HEAD" || logged.status >= 400)) {
+        input = {};
+      } else {
+        takeBody(input, request);
+      }
       require(!continued || !request.values("Expect").empty(), "100 Continue was asked for");
       checkAnswer(request, reply, logged);
       certain = certain && !isLeftToChance(logged.target);

@@ -16,6 +16,7 @@ struct Logged {
   int status = 0;
   std::uint64_t bytesReceived = 0;
   std::uint64_t bytesSent = 0;
+  bool cut = false;
 };
 
 struct Conversation {

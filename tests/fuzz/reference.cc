@@ -67,7 +67,8 @@ std::string takeChunks(std::string_view& text) {
   }
 }
 
-/// Returns false if the head does not frame a body.
+}  // namespace
+
 bool takeBody(std::string_view& text, Message& message) {
   const auto lengths = message.values("Content-Length");
   const auto codings = message.values("Transfer-Encoding");
@@ -86,8 +87,6 @@ bool takeBody(std::string_view& text, Message& message) {
   return lengths.size() + codings.size() > 0;
 }
 
-}  // namespace
-
 std::vector<std::string_view> Message::values(std::string_view name) const {
   std::vector<std::string_view> found;
   for (const auto& header : headers) {
@@ -96,11 +95,10 @@ std::vector<std::string_view> Message::values(std::string_view name) const {
   return found;
 }
 
-Message takeRequest(std::string_view& text) {
+Message takeRequestHead(std::string_view& text) {
   take(text, text.find_first_not_of("\r\n"));
   Message request{.line = takeLine(text, Ends::kCrlfOrLf)};
   takeFields(text, Ends::kCrlfOrLf, request);
-  takeBody(text, request);
   return request;
 }
 

@@ -19,7 +19,9 @@ struct Message {
 };
 
 /// Only for a request that the server has accepted: aborts if it is unclear where that ends.
-Message takeRequest(std::string_view& text);
+Message takeRequestHead(std::string_view& text);
+/// Returns false if the head frames none.
+bool takeBody(std::string_view& text, Message& message);
 
 /// Aborts unless the reply is whole and well-formed. Its status is 100 to 599.
 Message takeReply(std::string_view& text, bool toHead);

@@ -7,9 +7,10 @@ target_include_directories(gort_http_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest PRIVATE gort_test_pem OpenSSL::SSL)
 
 gort_test(http_test LABEL http
-  SOURCES block_pool_test.cc budget_test.cc burst_clock_test.cc connection_test.cc handler_api_test.cc
+  SOURCES block_pool_test.cc budget_test.cc burst_clock_test.cc connection_test.cc
+          errors_test.cc handler_api_test.cc
           random_requests_test.cc rate_test.cc reply_forms_test.cc request_parser_test.cc
-          stopping_test.cc timing_test.cc
+          routing_test.cc stopping_test.cc streams_test.cc timing_test.cc
   LIBRARIES gort_http_harness gort::http_internal gort::runtime_internal gort::llhttp)
 target_include_directories(http_test PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
 

@@ -92,7 +92,7 @@ INSTANTIATE_TEST_SUITE_P(On, Budget, testing::Values(0, 2, kOverTls), procsName)
 TEST_P(Budget, RefusesBeforeTheBodyWhileAnotherHoldsTheMemory) {
   Client slow(port());
   slow.send(request_.substr(0, request_.size() - 1));
-  await([&] { return reserved() > body_.size() - Reservation::kFree; });
+  await([&] { return reserved() >= body_.size() - Reservation::kFree; });
 
   const Reply refused = Client(port())
                             .send(

@@ -223,10 +223,11 @@ TEST_P(HandlerApi, EndsAnEndlessStreamWhenTheClientGoes) {
 
 TEST_P(HandlerApi, TurnsExceptionsIntoRepliesAndGoesOn) {
   make().route("/error", [](const Request&, Response& out) {
-    out.header("Dropped", "yes");
+    out.header("ETag", "1");
     throw Error(418, "a\r\nteapot");
   });
-  server().route("/bug/", [](const Request&, Response&) { throw std::runtime_error("secret"); });
+  server().route(
+      "/bug/", [](const Request&, Response&) { throw std::runtime_error("secret\n\x1B\xC2\x9B"); });
   server().route("/late", [](const Request&, Response& out) {
     out.write("part");
     throw Error(400, "too late");
@@ -236,13 +237,13 @@ TEST_P(HandlerApi, TurnsExceptionsIntoRepliesAndGoesOn) {
   const Reply error = client.get("/error");
   EXPECT_EQ(error.status, 418);
   EXPECT_EQ(error.body, "a\\x0D\\x0Ateapot\n");
-  EXPECT_EQ(error.header("Dropped"), std::nullopt);
+  EXPECT_EQ(error.header("ETag"), std::nullopt);
   EXPECT_THAT(problems(), IsEmpty());
 
-  const Reply bug = client.get("/bug/%0A%1B%C2%9B");
+  const Reply bug = client.get("/bug/7");
   EXPECT_EQ(bug.status, 500);
   EXPECT_THAT(bug.body, Not(HasSubstr("secret")));
-  EXPECT_THAT(problems(), ElementsAre(HasSubstr("GET /bug/\\x0A\\x1B\\xC2\\x9B threw: secret")));
+  EXPECT_THAT(problems(), ElementsAre(HasSubstr("GET /bug/ threw: secret\\x0A\\x1B\\xC2\\x9B")));
 
   EXPECT_EQ(client.send(get("/late")).replyHead().status, 200);
   EXPECT_EQ(client.rest(), "4\r\npart\r\n");

@@ -1,4 +1,4 @@
-#include "request_parser.h"
+#include "h1/request_parser.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -11,7 +11,7 @@
 #include "http/growth.h"
 #include "support/runtime_test.h"
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 namespace {
 
 using testing::ElementsAre;
@@ -23,13 +23,16 @@ using Outcomes = std::vector<std::string>;
 constexpr std::size_t kMaxHeader = 256;
 constexpr std::size_t kMaxBody = 32;
 
-std::string describe(const Message& message) {
+std::string describe(const RequestParser& parser) {
+  const Message& message = parser.message();
   std::string text = std::string(message.method) + ' ' + std::string(message.path);
   if (!message.query.empty()) text.append(" ?").append(message.query);
   for (const auto& [name, value] : message.headers) {
     text.append(" [").append(name).append("=").append(value).append("]");
   }
-  if (!message.body.empty()) text.append(" <").append(message.body).append(">");
+  if (!parser.body().empty()) text.append(" <").append(parser.body()).append(">");
+  for (const auto& [name, value] : parser.trailers())
+    text.append(" {").append(name).append("=").append(value).append("}");
   return message.keepAlive ? text : text + " close";
 }
 
@@ -37,7 +40,7 @@ std::string describe(const Message& message) {
 class Feeder {
  public:
   explicit Feeder(std::size_t maxHeader = kMaxHeader, std::size_t maxBody = kMaxBody)
-      : parser_(std::make_unique<RequestParser>(maxHeader, maxBody)) {}
+      : parser_(std::make_unique<RequestParser>(maxHeader)), maxBody_(maxBody) {}
 
   Feeder& feed(std::string_view input, std::size_t piece = std::string_view::npos) {
     while (!input.empty() && step != Step::kRefused) {
@@ -45,8 +48,8 @@ class Feeder {
       const std::size_t size = input.copy(space.data(), std::min(piece, space.size()));
       input.remove_prefix(size);
       parser_->commit(size);
-      while ((step = parser_->advance()) == Step::kComplete) {
-        outcomes.push_back(describe(parser_->message()));
+      while ((step = advance()) == Step::kComplete) {
+        outcomes.push_back(describe(*parser_));
         heads.emplace_back(parser_->message().head);
         parser_->next();
       }
@@ -65,7 +68,15 @@ class Feeder {
   Step step = Step::kIdle;
 
  private:
+  Step advance() {
+    if (const Step next = parser_->advance(); next != Step::kHead) return next;
+    if (!parser_->isComplete()) parser_->pinHead();
+    parser_->limitBody(maxBody_);
+    return parser_->advance();
+  }
+
   std::unique_ptr<RequestParser> parser_;
+  std::size_t maxBody_;
 };
 
 /// Parses the whole input, and expects the same when it is cut at any byte or at all of them.
@@ -120,7 +131,7 @@ TEST(RequestParser, SeparatesPipelinedRequestsAndSkipsEmptyLines) {
 
 TEST(RequestParser, JoinsChunksAndDropsTrailers) {
   EXPECT_THAT(parse(chunked("2;a=b\r\nab\r\n0A\r\n0123456789\r\n0\r\nConnection: close\r\n\r\n")),
-              ElementsAre(kChunkedHead + " <ab0123456789>"));
+              ElementsAre(kChunkedHead + " <ab0123456789> {Connection=close}"));
   EXPECT_THAT(parse(chunked("0\r\n\r\n")), ElementsAre(kChunkedHead));
   for (const char* body : {"x\r\n", "1\r\nab\r\n", "-1\r\n", "1 1\r\n", "11111111111111111\r\n"}) {
     EXPECT_THAT(parse(chunked(body)), refusedWith(400, "chunked body")) << body;
@@ -296,12 +307,11 @@ TEST(RequestParser, AsksForContinueOnceAndOnlyInHttp11) {
   Feeder feeder;
   EXPECT_EQ(feeder.feed(withHeaders("Expect: 100-Continue\r\nContent-Length: 1")).step,
             Step::kNeedBody);
-  EXPECT_TRUE(feeder.parser().takeContinue());
-  EXPECT_FALSE(feeder.parser().takeContinue());
+  EXPECT_TRUE(feeder.parser().expectsContinue());
   EXPECT_FALSE(Feeder()
                    .feed("PUT / HTTP/1.0\r\nExpect: 100-continue\r\nContent-Length: 1\r\n\r\n")
                    .parser()
-                   .takeContinue());
+                   .expectsContinue());
   EXPECT_THAT(parse(withHeaders("Expect: magic")), refusedWith(417, "Expect"));
 }
 
@@ -395,4 +405,4 @@ TEST(RequestParser, ADeclaredLengthAloneGetsNoMemory) {
 }
 
 }  // namespace
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

@@ -201,7 +201,7 @@ TEST_P(Stopping, CloseReportsEachUnfinishedConnectionOnce) {
   handled.send(get("/gate?" + std::string(200, 'a')));
   awaitHandler();
   Client uploading(port());
-  uploading.send("PUT /up HTTP/1.1\r\nHost: h\r\nContent-Length: 9\r\n\r\n")
+  uploading.send("PUT /echo?up HTTP/1.1\r\nHost: h\r\nContent-Length: 9\r\n\r\n")
       .deliver("a")
       .deliver("b");
   server().shutdown();
@@ -213,7 +213,7 @@ TEST_P(Stopping, CloseReportsEachUnfinishedConnectionOnce) {
   join();
   EXPECT_EQ(server().stats().cutConnections, 3U);
   EXPECT_THAT(cuts(),
-              UnorderedElementsAre("/queued", "/gate?" + std::string(82, 'a') + "...", "/up"));
+              UnorderedElementsAre("/queued", "/gate?" + std::string(82, 'a') + "...", "/echo?up"));
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon",
 # The simulator runs the policy, with no kernel under it.
 FORBIDDEN = {("policy", "os")}
 NEXT_TO_THE_KERNEL = ("runtime/src/os", "runtime/src/libc", "runtime/arch", "runtime/internal")
+PROTOCOL = "server/src/h1"
+KNOW_THE_PROTOCOL = (PROTOCOL, "server/src/connection.cc")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
 KERNEL_HEADER = re.compile(r"(sys|linux)/.*|(unistd|pthread|sched|poll|fcntl|link)\.h")
@@ -63,6 +65,8 @@ def include_problem(tree: Tree, file: Path, name: str, quoted: bool) -> str | No
         if own in order and other in order and (
                 order.index(other) > order.index(own) or (own, other) in FORBIDDEN):
             return f"{own} may not include {other} ({name})"
+    if header.is_relative_to(PROTOCOL) and not any(map(file.is_relative_to, KNOW_THE_PROTOCOL)):
+        return f"only {' and '.join(KNOW_THE_PROTOCOL)} may include {name}"
     return None if layer_of(header) else f"{name} is in no layer"
 
 

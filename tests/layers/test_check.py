@@ -15,6 +15,8 @@ GOOD = {
     "runtime/src/sched/park.h": '#include "core/g.h"\n// no rawSyscall()',
     "netpoll/include/gort/net.h": "#include <gort/go.h>\n#include <sys/socket.h>",
     "server/include/gort/http.h": "#include <gort/net.h>",
+    "server/src/h1/burst.h": "",
+    "server/src/connection.cc": '#include "h1/burst.h"',
     "handlers/src/echo.h": "#include <gort/http.h>",
     "handlers/app/config.h": '#include "../src/echo.h"',
 }
@@ -46,6 +48,7 @@ class LayerCheck(unittest.TestCase):
             ("runtime/src/sched", "long id = rawSyscall(1);", "may call rawSyscall"),
             ("runtime/src/run", "#include <gort/net.h>", "runtime may not include netpoll"),
             ("netpoll/src", "#include <gort/http.h>", "netpoll may not include server"),
+            ("server/src", '#include "h1/burst.h"', "may include h1/burst.h"),
             ("server/src", '#include "echo.h"', "server may not include handlers"),
             ("handlers/src", '#include "../app/config.h"', "handlers may not include handlers/app"),
         ):

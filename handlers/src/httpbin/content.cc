@@ -46,7 +46,7 @@ Content::Content(const http::Request& request) : memory_(request) {
 
 void Content::readMultipart(std::string_view contentType, std::string_view body) {
   parts_ = parseMultipart(contentType, body, memory_);
-  for (const Part& part : parts_)
+  for (const http::detail::Part& part : parts_)
     (part.isFile ? files_ : form_).push_back({part.name, part.content});
 }
 

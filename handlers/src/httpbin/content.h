@@ -3,13 +3,12 @@
 
 #include <gort/http.h>
 #include <gort/internal/memory_budget.h>
+#include <gort/internal/multipart.h>
 
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "multipart.h"
 
 namespace gort::handlers::httpbin {
 
@@ -39,7 +38,7 @@ class Content {
   void readJson(std::string_view body);
 
   http::detail::Reservation memory_;
-  std::vector<Part> parts_;
+  std::vector<http::detail::Part> parts_;
   std::string decoded_;
   std::optional<std::string_view> binaryType_;
   Lists files_;

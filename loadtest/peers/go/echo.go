@@ -12,6 +12,10 @@ const maxBody = 64 << 20
 
 // echo reads the whole body first: before Go 1.21, net/http cannot read once it has written.
 func echo(w http.ResponseWriter, r *http.Request) {
+	if r.URL.RawQuery == "duplex=true" {
+		echoEachPiece(w, r)
+		return
+	}
 	if r.ContentLength == 0 {
 		return
 	}

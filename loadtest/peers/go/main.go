@@ -40,6 +40,7 @@ func routes(root, scratch string) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", echoOrHead)
 	mux.HandleFunc("/echo", echo)
+	mux.HandleFunc("/upload", upload)
 	mux.Handle("/cpu", calibrate())
 	mux.HandleFunc("/block", block)
 	mux.Handle("/disk", disk(scratch))

@@ -20,16 +20,17 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 namespace gort::http {
 
 namespace detail {
 class Exchange;
-class ReplyWriter;
+class Reply;
 class Reservation;
 class Transport;
-struct Message;
 struct ServerState;
 }  // namespace detail
 
@@ -47,7 +48,7 @@ struct Param {
 /// Throws: Error 400 for a broken percent escape, or for more than 100,000 parameters.
 std::vector<Param> parseForm(std::string_view text);
 
-/// A whole request, body included. It and every view from it are valid until the handler returns.
+/// It and every view from it are valid until the handler, and the middleware around it, return.
 class Request {
  public:
   Request(const Request&) = delete;
@@ -63,6 +64,11 @@ class Request {
   std::string_view host() const noexcept;
   /// Percent-decoded once and not normalised: it starts with a slash and may hold any byte.
   std::string_view path() const noexcept;
+  /// What the route's `{name}` or `{name...}` has matched, decoded once; empty if it has none such.
+  /// It may hold any byte, slashes and `..` too, so check it before it becomes a file's name.
+  std::string_view pathValue(std::string_view name) const noexcept;
+  /// The path of the route's pattern, such as `/users/{id}`. Empty if no route has matched.
+  std::string_view pattern() const noexcept;
   /// What follows the question mark, not decoded.
   std::string_view query() const noexcept;
   /// The decoded value of the first query parameter of that name.
@@ -71,15 +77,53 @@ class Request {
   /// All of them. Throws: as parseForm().
   std::vector<Param> params() const;
 
-  /// In the order and letter case that they came in. Trailers are dropped.
+  /// The first field of that name in a body that is a form, URL-encoded or multipart. Of a file,
+  /// its content. Waits and throws as body(), and Error 400 for a malformed form.
+  std::optional<std::string> formValue(std::string_view name) const;
+  /// The first of that name, without its quotes if it has any, and not decoded.
+  std::optional<std::string_view> cookie(std::string_view name) const noexcept;
+
+  /// In the order and letter case that they came in.
   std::span<const Header> headers() const noexcept;
   /// The first value under that name, in any letter case.
   std::optional<std::string_view> header(std::string_view name) const noexcept;
 
   /// The request line and the headers as text, up to and including the empty line.
   std::string_view head() const noexcept;
-  /// Without chunk framing.
-  std::string_view body() const noexcept;
+
+  /// The whole body, without chunk framing. In a middleware or a stream route the first call reads
+  /// it, and then waits. In a stream route ServerOptions::maxBody bounds that too.
+  /// Throws: Error if it is malformed, cut short or too large; std::logic_error after a read().
+  std::string_view body() const;
+  /// Reads the next bytes of the body, at least one; 0 means that it has ended whole. One goroutine
+  /// may read while another writes the reply. Waits.
+  /// Fails: as the deadline says, after which it can be called again. For good: bad_message for a
+  /// body that is malformed or cut short, message_size over the limit, timed_out for a client below
+  /// ServerOptions::minRate, connection_reset, and operation_canceled after the timeout. Unless the
+  /// handler has replied, the client is then told the cause.
+  Result<std::size_t> read(std::span<char> into, const Deadline& by = {}) const;
+  /// Empty until the body has been read to its end.
+  std::span<const Header> trailers() const noexcept;
+  std::optional<std::string_view> trailer(std::string_view name) const noexcept;
+
+  /// Stops when the timeout passes, the client goes or the request ends, even while the handler
+  /// computes. It is a Deadline for any wait, and a case of select in onDeadline(). While a body is
+  /// unread, only a read notices that the client has gone, and so after an upgrade. Counts as a use
+  /// of the Response. Waits.
+  std::stop_token stopToken() const;
+
+  /// Keeps a value until the request ends, for find(). This is how middleware passes one on.
+  template <class T>
+  std::decay_t<T>& attach(T&& value) const {
+    auto kept = std::make_shared<std::decay_t<T>>(std::forward<T>(value));
+    attachValue(typeid(std::decay_t<T>), kept);
+    return *kept;
+  }
+  /// The latest that has been attached of that type, or null. Works from any goroutine.
+  template <class T>
+  T* find() const noexcept {
+    return static_cast<T*>(findValue(typeid(T)));
+  }
 
   net::Address peer() const noexcept;
   /// Whether it came over TLS.
@@ -90,11 +134,13 @@ class Request {
  private:
   friend class detail::Exchange;
   friend class detail::Reservation;
-  Request(const detail::Message& message, const detail::Transport& transport) noexcept
-      : message_(message), transport_(transport) {}
+  Request(detail::Exchange& exchange, bool readsBody) noexcept
+      : exchange_(exchange), readsBody_(readsBody) {}
+  void attachValue(const std::type_info& type, std::shared_ptr<void> value) const;
+  void* findValue(const std::type_info& type) const noexcept;
 
-  const detail::Message& message_;
-  const detail::Transport& transport_;
+  detail::Exchange& exchange_;
+  const bool readsBody_;  // not beside a handler that has timed out
 };
 
 /// A connection's bytes after Response::upgrade(), plain or through TLS. One goroutine may read
@@ -134,12 +180,18 @@ class Response {
 
   /// 200 unless set. Throws: std::invalid_argument outside 200 to 599.
   Response& status(int code);
+  int status() const;
 
   /// Adds a header, copying both parts.
   /// Throws: std::invalid_argument if the name is no token, if the value holds a control character
   /// such as CR or LF, or for the server's own: Connection, Content-Length, Date and
   /// Transfer-Encoding.
   Response& header(std::string_view name, std::string_view value);
+
+  /// Adds a field that follows the body, which then goes in chunks. Call it before send() or
+  /// sendFile(), or at any time with write(). An HTTP/1.0 client gets none. Throws: as header(),
+  /// and std::logic_error if the reply has begun with a length.
+  Response& trailer(std::string_view name, std::string_view value);
 
   /// Declares how many bytes the write()s will add up to, so that they need no chunks. If they fall
   /// short, the connection is cut; a write() beyond it throws std::logic_error.
@@ -178,16 +230,17 @@ class Response {
 
  private:
   friend class detail::Exchange;
-  Response(detail::Exchange& exchange, detail::ReplyWriter& writer) noexcept
-      : exchange_(exchange), writer_(writer) {}
+  Response(detail::Exchange& exchange, detail::Reply& reply) noexcept
+      : exchange_(exchange), reply_(reply) {}
 
   detail::Exchange& exchange_;
-  detail::ReplyWriter& writer_;
+  detail::Reply& reply_;
 };
 
-/// Throw this from a handler to reply with a status and a line of text. Any other exception gives
-/// a 500. Once part of a reply has been sent, both cut the connection instead. A 503 carries
-/// `Retry-After: 1`.
+/// Throw this from a handler to reply with a status and a line of text. The headers that have been
+/// set stay, but for those that describe a body. Any other exception gives a 500, with only the
+/// middleware's headers and without its text. Once part of a reply has been sent, both cut the
+/// connection instead. A 503 carries `Retry-After: 1` unless another is set.
 class Error : public std::runtime_error {
  public:
   /// A status outside 400 to 599 counts as 500.
@@ -202,11 +255,25 @@ class Error : public std::runtime_error {
 /// Called by many goroutines at once.
 using Handler = std::function<void(const Request&, Response&)>;
 
+/// Runs once the head is in, before the body is read. It calls `next` to go on, or else replies or
+/// throws. What the handler throws passes through it.
+using Middleware = std::function<void(const Request&, Response&, const Handler& next)>;
+
+/// Sends the reply for an error, whose status and kept headers are set already. If it sends nothing
+/// or throws, the line of text goes out.
+using ErrorHandler = std::function<void(const Request&, Response&, const Error&)>;
+
 struct RouteOptions {
   /// Your word that the handler neither waits nor computes for long, but through its Response.
   /// Replies to pipelined requests then share one write; otherwise the earlier ones are sent before
   /// the handler starts.
   bool quick = false;
+  /// The handler starts once the head is in, and takes the body with Request::read().
+  bool stream = false;
+  /// In place of ServerOptions::maxBody.
+  std::optional<std::size_t> maxBody;
+  /// In place of ServerOptions::requestTimeout. Duration::max() is none.
+  std::optional<Duration> timeout;
 };
 
 /// Something that the operator may want in a log.
@@ -239,6 +306,8 @@ struct Access {
   std::chrono::nanoseconds time{};
   /// The reply is known to have ended early, as when the client has gone.
   bool cut = false;
+  /// See Request::pattern().
+  std::string_view pattern;
 };
 
 /// Half of the cgroup's memory limit, or of the machine's memory if that is less, as they were at
@@ -248,7 +317,7 @@ std::size_t defaultBodyMemory();
 struct ServerOptions {
   /// Bytes in the request line and headers. Beyond it: 431, or 414 within the request line.
   std::size_t maxHeader = std::size_t{64} << 10;
-  /// Bytes in a request's body, which is held in memory. Beyond it: 413.
+  /// Bytes in a request's body, unless its route says otherwise. Beyond it: 413.
   std::size_t maxBody = std::size_t{64} << 20;
   /// Open connections. Beyond it, clients wait in the listen queue.
   std::size_t maxConnections = 1'000'000;
@@ -267,7 +336,7 @@ struct ServerOptions {
   /// Adds a Server-Timing header to the reply if the request has a header of that name, or
   /// `timing=1` in its query.
   bool serverTiming = false;
-  /// If set, the server speaks TLS and nothing else. The handshake counts towards headerTimeout.
+  /// For every listener that has none of its own. The handshake counts towards headerTimeout.
   std::optional<gort::tls::Identity> tls;
   /// Called after each reply, by many goroutines at once. It must not throw, and counts as part of
   /// the handler: a quick route's reply may still be waiting for it.
@@ -278,6 +347,24 @@ struct ServerOptions {
   /// Bytes a second that a client must send of a body, or take of a reply that waits for it, over
   /// each ioTimeout. With 0, any byte is progress.
   std::size_t minRate = 256;
+  /// From a request's head to the end of its reply; by default none. When it passes the client gets
+  /// 503, or a reply that has begun is cut, and the connection ends. The handler goes on, and
+  /// learns of it from Request::stopToken().
+  Duration requestTimeout = Duration::max();
+};
+
+/// For Server::serveUntilSignal(). The callbacks run on a plain thread, and must not throw.
+struct StopOptions {
+  /// How long it goes on accepting after the signal, for load balancers to notice.
+  Duration delay;
+  /// How long requests may take after that. Then, or at a Ctrl-C, their connections are cut.
+  Duration timeout = std::chrono::seconds(25);
+  /// Gets Server::readiness(), unless it has a route or is empty.
+  std::string readyPath = "/readyz";
+  /// With SIGTERM or SIGINT.
+  std::function<void(std::string_view signal)> onSignal;
+  /// After a cut, with whether a Ctrl-C caused it.
+  std::function<void(bool interrupted)> onCut;
 };
 
 struct ServerStats {
@@ -311,19 +398,43 @@ class Server {
   Server& operator=(const Server&) = delete;
 
   /// Adds a route, before serve(). `/a` matches that path, `/a/` every path that starts so, and
-  /// `GET /a` one method (GET covers HEAD). The longest path wins, and answers 405 if it lacks the
-  /// method. With no match the reply is 404.
-  /// Throws: std::invalid_argument for a malformed or repeated pattern; std::logic_error after
-  /// serve().
+  /// `GET /a` one method (GET covers HEAD). `{name}` matches one segment, and a final `{name...}`
+  /// all the rest. The most specific path wins. If it lacks the method the next does, unless that
+  /// is a subtree without a wildcard; failing that the reply is 405. With no match it is 404.
+  /// Throws: std::invalid_argument for a pattern that is malformed, repeated or ambiguous;
+  /// std::logic_error after serve(), as the next four do.
   void route(std::string_view pattern, Handler handler, RouteOptions options = {});
+
+  /// Adds middleware for every request, those without a route too. The first added runs first.
+  void use(Middleware middleware);
+  /// The same for `prefix` and the paths below it: `/admin` covers `/admin/x`, but not `/admins`.
+  /// Throws: std::invalid_argument unless it is a path without wildcards.
+  void use(std::string_view prefix, Middleware middleware);
+
+  /// Shapes every error that the server sends: a thrown one, 404, 405, a timeout and a refused
+  /// request. Of a refused head it sees only the method and target, as far as they were read.
+  void onError(ErrorHandler hook);
+
+  /// Adds an address, in any form that net::listen() takes, and returns the one that it got. All of
+  /// them share the routes and limits. Throws: std::system_error, which names the address.
+  net::Address listen(std::string_view address, std::optional<tls::Identity> identity = {});
+  net::Address listen(net::Listener listener, std::optional<tls::Identity> identity = {});
 
   /// Serves until shutdown() has been called and the last connection has ended. Call it once:
   /// inside run(), or anywhere with plainThreads. Waits.
-  /// Throws: std::logic_error on a second call.
+  /// Throws: std::logic_error on a second call, or with no address; std::system_error, after a
+  /// shutdown(), if it cannot start to accept on one.
+  void serve();
+  /// listen(), then serve().
   void serve(net::Listener listener);
-  /// The same on several addresses, which share the limits.
-  /// Throws: also std::system_error, after a shutdown(), if it cannot start to accept on one.
   void serve(std::vector<net::Listener> listeners);
+
+  /// Serves until SIGTERM or SIGINT, then fails readiness and drains. Returns the exit status: 0,
+  /// or 1 if a connection was cut. If handlers still run a second after that, it ends the process.
+  /// Outside a goroutine it calls run() itself. One server at a time may use it. Waits.
+  [[nodiscard]] int serveUntilSignal(const StopOptions& options = {});
+  /// Answers 200, or 503 once draining().
+  Handler readiness() const;
 
   /// For the time that load balancers need before a shutdown(): draining() is true from now on and
   /// a reply ends its connection unless a request has come behind it, but the server goes on
@@ -350,6 +461,8 @@ class Server {
   std::vector<RouteStats> routeStats() const;
 
  private:
+  detail::ServerState& beforeServe(const char* call);
+
   std::unique_ptr<detail::ServerState> state_;
 };
 

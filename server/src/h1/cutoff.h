@@ -10,7 +10,7 @@
 
 #include "transport.h"
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 
 class Cutoff {
  public:
@@ -19,9 +19,11 @@ class Cutoff {
 
   void countRead(std::size_t bytes) noexcept { read_ += bytes; }
 
-  /// Whether to end with the current request, beyond which `surplus` bytes have been read.
+  bool stopping() const noexcept { return stopping_.load(std::memory_order_relaxed); }
+
+  /// While stopping(): whether to end with the current request, beyond which `surplus` bytes have
+  /// been read.
   bool reached(std::size_t surplus) noexcept {
-    if (!stopping_.load(std::memory_order_relaxed)) return false;
     const std::size_t unread = transport_.unreadAtMost();
     if (end_ == kUnset) end_ = read_ + unread;
     return surplus + unread == 0 || read_ - surplus >= end_;
@@ -36,4 +38,4 @@ class Cutoff {
   std::uint64_t end_ = kUnset;  // of the input that had come when the stop was first seen
 };
 
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

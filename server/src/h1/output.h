@@ -1,11 +1,13 @@
 // A connection's outgoing bytes: small pieces wait in a buffer, large ones leave without a copy.
-// Every write to the socket passes through here. None has a deadline: the socket itself gives
+// Every write to the socket passes through here. Few have a deadline: the socket itself gives
 // up on a client that is too slow. See net::Conn::requireProgress.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -14,7 +16,7 @@
 #include "counters.h"
 #include "transport.h"
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 
 /// After a failure every call does nothing, so a caller checks failed() once, at the end.
 class Output {
@@ -23,22 +25,31 @@ class Output {
       : transport_(transport), clock_(clock), counters_(counters) {}
 
   /// Waits, if the bytes do not fit.
-  void append(std::string_view bytes) {
-    if (bytes.size() > buffer_.room()) {
-      transmit(bytes, false);
-      return;
+  [[gnu::always_inline]] void append(std::string_view bytes) {
+    if (bytes.size() > buffer_.room()) [[unlikely]] {
+      return transmit(bytes, false);
     }
-    std::copy(bytes.begin(), bytes.end(), buffer_.end());
+    char* end = buffer_.end();
     buffer_.resize(buffer_.size() + bytes.size());
+    if (!bytes.empty()) std::memcpy(end, bytes.data(), bytes.size());
   }
-  void appendNumber(std::uint64_t number, int base = 10);
+  /// The same, with both in one write.
+  void append(std::string_view bytes, std::string_view suffix) {
+    if (bytes.size() + suffix.size() > buffer_.room()) return transmit(bytes, false, suffix);
+    append(bytes);
+    append(suffix);
+  }
+  void appendNumber(std::uint64_t number, int base = 10) {
+    char digits[20];
+    append({digits, std::to_chars(std::begin(digits), std::end(digits), number, base).ptr});
+  }
 
   /// Waits.
   void flush() {
     if (!buffer_.empty()) transmit({}, false);
   }
 
-  /// Flushes, and tells the peer that nothing more will come. Waits.
+  /// Flushes, and tells the peer that nothing more will come. Later calls do nothing. Waits.
   void finish();
 
   /// Sends what is buffered, then part of a file. Waits.
@@ -58,6 +69,8 @@ class Output {
   /// Ends the watch, if any, when there may be no further write to end it.
   void unwatchPeer() noexcept;
 
+  void writeBy(Clock::time_point time) noexcept { by_ = time; }
+
   /// Counts a reply. The server's counters see it just before the client can.
   void countReply(int status) noexcept { ++uncounted_[status / 100]; }
 
@@ -69,7 +82,7 @@ class Output {
 
  private:
   void check(std::error_code error) noexcept;
-  void transmit(std::string_view tail, bool more);
+  void transmit(std::string_view tail, bool more, std::string_view suffix = {});
   void writeInSteps(std::string_view bytes);
   void copyFile(int file, std::uint64_t offset, std::uint64_t count);
 
@@ -77,8 +90,10 @@ class Output {
   BurstClock& clock_;
   Counters& counters_;
   const std::atomic<bool>* peerGone_ = nullptr;  // while watching
+  Clock::time_point by_ = Clock::time_point::max();
   bool probeIsExtra_ = false;
   bool firstByteSent_ = false;
+  bool finished_ = false;
   bool failed_ = false;
   bool timedOut_ = false;
   std::uint64_t lost_ = 0;
@@ -86,4 +101,4 @@ class Output {
   Buffer<char, std::size_t{24} << 10> buffer_;  // never grows
 };
 
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

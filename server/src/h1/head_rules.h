@@ -5,7 +5,7 @@
 
 #include "message.h"
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 
 /// The first byte that a TLS client sends.
 inline constexpr char kTlsHandshake = 0x16;
@@ -27,20 +27,7 @@ struct HeadFacts {
 /// Reads Connection too: llhttp misses an option before a tab, and obeys Proxy-Connection.
 HeadFacts judgeHead(const Message& message) noexcept;
 
-bool offersUpgrade(const Message& message, std::string_view protocol) noexcept;
-
 /// For a request line, without its line end, whose method llhttp does not know.
 Fault judgeUnknownMethod(std::string_view line) noexcept;
 
-/// Empty unless the target is an http or https URL.
-std::string_view authorityOf(std::string_view target) noexcept;
-
-struct TargetParts {
-  std::string_view path;  ///< Not decoded.
-  std::string_view query;
-};
-
-/// Splits a target that judgeHead() has passed.
-TargetParts splitTarget(std::string_view target) noexcept;
-
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace gort::handlers::httpbin {
+namespace gort::http::detail {
 
 struct Part {
   std::string name;
@@ -17,8 +17,8 @@ struct Part {
 };
 
 /// Lines may end in a bare LF. Parts without a name are left out.
-/// Throws: http::Error 400 for a body that is malformed or has too many parts, or as `memory` does.
+/// Throws: Error 400 for a body that is malformed or has too many parts, or as `memory` does.
 std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body,
-                                 http::detail::Reservation& memory);
+                                 Reservation& memory);
 
-}  // namespace gort::handlers::httpbin
+}  // namespace gort::http::detail

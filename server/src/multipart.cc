@@ -1,24 +1,19 @@
-#include "multipart.h"
-
 #include <gort/http.h>
 #include <gort/internal/http_text.h>
+#include <gort/internal/multipart.h>
 #include <gort/internal/split.h>
 
 #include <optional>
 
-#include "../form.h"
-
-namespace gort::handlers::httpbin {
+namespace gort::http::detail {
 namespace {
 
-using http::detail::takeUntil;
-using http::detail::trimmed;
-
 constexpr std::size_t kMostParts = 100'000;
+constexpr std::size_t kMemoryPerPart = 512;  // with its place in a list by name
 constexpr auto kAbsent = std::string_view::npos;
 
 [[noreturn]] void rejectMultipart(const std::string& cause) {
-  throw http::Error(400, "the multipart body " + cause);
+  throw Error(400, "the multipart body " + cause);
 }
 
 /// Takes a parameter's value, quoted or not, off `text`, and the semicolon after it.
@@ -43,7 +38,7 @@ std::string parameterOf(std::string_view text, std::string_view wanted) {
     name = trimmed(name.substr(name.rfind(';') + 1));
     text.remove_prefix(std::min(text.find_first_not_of(' ', equals + 1), text.size()));
     std::string value = takeValue(text);
-    if (http::detail::equalsIgnoreCase(name, wanted)) return value;
+    if (equalsIgnoreCase(name, wanted)) return value;
   }
   return {};
 }
@@ -68,13 +63,13 @@ std::optional<Delimiter> findDelimiter(std::string_view text, std::string_view d
 }
 
 /// `text` lies between two delimiters, and so ends in the line end that belongs to the second.
-Part parsePart(std::string_view text, bool crlf, http::detail::Reservation& memory) {
-  memory.add(kMemoryPerField);
+Part parsePart(std::string_view text, bool crlf, Reservation& memory) {
+  memory.add(kMemoryPerPart);
   Part part;
   for (std::string_view line; !trimmed(line = takeUntil(text, '\n')).empty();) {
     if (line.find(':') == kAbsent)
       rejectMultipart("has a part with no empty line after its headers");
-    if (!http::detail::equalsIgnoreCase(takeUntil(line, ':'), "Content-Disposition")) continue;
+    if (!equalsIgnoreCase(takeUntil(line, ':'), "Content-Disposition")) continue;
     memory.add(4 * line.size());  // the name, and each value as it is copied while it grows
     part.name = parameterOf(line, "name");
     part.isFile = !parameterOf(line, "filename").empty() || !parameterOf(line, "filename*").empty();
@@ -87,7 +82,7 @@ Part parsePart(std::string_view text, bool crlf, http::detail::Reservation& memo
 }  // namespace
 
 std::vector<Part> parseMultipart(std::string_view contentType, std::string_view body,
-                                 http::detail::Reservation& memory) {
+                                 Reservation& memory) {
   const std::string boundary = parameterOf(contentType, "boundary");
   if (boundary.empty()) rejectMultipart("has no boundary in its Content-Type");
   const std::string dashed = "--" + boundary;
@@ -108,4 +103,4 @@ std::vector<Part> parseMultipart(std::string_view contentType, std::string_view 
   return parts;
 }
 
-}  // namespace gort::handlers::httpbin
+}  // namespace gort::http::detail

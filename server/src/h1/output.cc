@@ -1,14 +1,13 @@
-#include "output.h"
+#include "h1/output.h"
 
 #include <gort/go.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <utility>
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 namespace {
 
 // What a connection with TLS or without sendfile sends at a time.
@@ -32,20 +31,15 @@ bool meansNoSendfile(std::error_code error) noexcept {
 
 }  // namespace
 
-void Output::appendNumber(std::uint64_t number, int base) {
-  char digits[20];
-  append({digits, std::to_chars(std::begin(digits), std::end(digits), number, base).ptr});
-}
-
 void Output::check(std::error_code error) noexcept {
   failed_ = static_cast<bool>(error);
   timedOut_ = error == std::errc::timed_out;
 }
 
-void Output::transmit(std::string_view tail, bool more) {
+void Output::transmit(std::string_view tail, bool more, std::string_view suffix) {
   counters_.addReplies(std::exchange(uncounted_, {}));
   unwatchPeer();
-  std::array<std::string_view, 2> parts{std::string_view(buffer_.data(), buffer_.size()), tail};
+  std::array parts{std::string_view(buffer_.data(), buffer_.size()), tail, suffix};
   buffer_.resize(0);
   if (transport_.secure()) {
     for (const std::string_view part : parts) writeInSteps(part);
@@ -60,24 +54,22 @@ void Output::transmit(std::string_view tail, bool more) {
       part.remove_prefix(done);
       sent -= done;
     }
-    if (parts[0].empty()) std::swap(parts[0], parts[1]);
-    if (parts[0].empty()) return;
-    const std::span pending(parts.data(), parts[1].empty() ? 1 : 2);
-    const auto by = first ? Clock::time_point() : Clock::time_point::max();
-    if (const auto result = transport_.socket().writeSome(pending, by, more)) {
+    if (std::ranges::all_of(parts, &std::string_view::empty)) return;
+    const auto by = first ? Clock::time_point() : by_;
+    if (const auto result = transport_.socket().writeSome(parts, by, more)) {
       sent = *result;
     } else if (!first || result.error() != std::errc::timed_out) {
       check(result.error());
     }
     if (!first) clock_.refresh();
   }
-  lost_ += parts[0].size() + parts[1].size();
+  lost_ += parts[0].size() + parts[1].size() + parts[2].size();
 }
 
 void Output::writeInSteps(std::string_view bytes) {
   while (!bytes.empty() && !failed_) {
     const std::string_view step = bytes.substr(0, kStep);
-    check(transport_.write(step, {}).error());
+    check(transport_.write(step, by_).error());
     clock_.refresh();
     if (!failed_) bytes.remove_prefix(step.size());
   }
@@ -85,6 +77,8 @@ void Output::writeInSteps(std::string_view bytes) {
 }
 
 void Output::finish() {
+  if (std::exchange(finished_, true)) return;
+  unwatchPeer();
   if (!buffer_.empty()) transmit({}, true);  // held back, so that the FIN shares its packet
   if (!failed_) check(transport_.shutdownWrite({}).error());
 }
@@ -100,7 +94,7 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
   transmit({}, count > 0);
   if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
-    const auto sent = transport_.socket().sendFile(file, offset, count);
+    const auto sent = transport_.socket().sendFile(file, offset, count, by_);
     clock_.refresh();
     if (meansNoSendfile(sent.error())) return copyFile(file, offset, count);
     check(sent.error());
@@ -141,4 +135,4 @@ void Output::unwatchPeer() noexcept {
   firstByteSent_ = transport_.unwatchPeer() && !probeIsExtra_;
 }
 
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

@@ -1,13 +1,14 @@
-#include "request_parser.h"
+#include "h1/request_parser.h"
 
 #include <gort/internal/http_text.h>
+#include <gort/internal/split.h>
 
 #include <algorithm>
 #include <cstring>
 #include <new>
 #include <string>
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 namespace {
 
 // Caps the input beyond the current request, and with it the cost of moving that input.
@@ -108,22 +109,34 @@ struct RequestParser::Callbacks {
 
   static int onChunkHeader(llhttp_t* llhttp) noexcept {
     const RequestParser& parser = self(llhttp);
-    return llhttp->content_length <= parser.maxBody_ - parser.bodySize_ ? HPE_OK : -1;
+    return llhttp->content_length <= parser.maxBody_ - parser.joined_ ? HPE_OK : -1;
   }
 
   static int onChunkData(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
     RequestParser& parser = self(llhttp);
-    parser.framing_ += parser.offsetOf(piece) - parser.parsed_;
-    parser.parsed_ = parser.offsetOf(piece);
+    parser.framing_ += piece - parser.seen_;
+    parser.seen_ = piece;
     if (parser.framing_ > parser.maxHeader_) return HPE_USER;
     if (size == 0) return HPE_OK;
-    std::memmove(parser.at(parser.begin_ + parser.message_.head.size() + parser.bodySize_), piece,
-                 size);
-    parser.bodySize_ += size;
-    parser.parsed_ += size;
+    if (parser.joinAt_ != piece) std::memmove(parser.joinAt_, piece, size);
+    parser.joinAt_ += size;
+    parser.joined_ += size;
+    parser.seen_ += size;
     parser.framing_ = 0;
     return HPE_OK;
   }
+
+  static int onTrailer(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
+    try {
+      self(llhttp).trailerText_.append({piece, size});
+      return HPE_OK;
+    } catch (const std::bad_alloc&) {
+      self(llhttp).fault_ = {503, "out of memory for the request's trailers"};
+      return HPE_USER;
+    }
+  }
+  static int onTrailerNameEnd(llhttp_t* llhttp) noexcept { return onTrailer(llhttp, ":", 1); }
+  static int onTrailerValueEnd(llhttp_t* llhttp) noexcept { return onTrailer(llhttp, "\n", 1); }
 
   static constexpr llhttp_settings_t kHead = {
       .on_url = onTarget,
@@ -133,10 +146,13 @@ struct RequestParser::Callbacks {
       .on_headers_complete = pause,
       .on_version_complete = onVersionEnd,
   };
-  // Without the header callbacks, so that trailers are checked and dropped.
   static constexpr llhttp_settings_t kChunks = {
+      .on_header_field = onTrailer,
+      .on_header_value = onTrailer,
       .on_body = onChunkData,
       .on_message_complete = pause,
+      .on_header_field_complete = onTrailerNameEnd,
+      .on_header_value_complete = onTrailerValueEnd,
       .on_chunk_header = onChunkHeader,
   };
 };
@@ -147,10 +163,9 @@ std::span<char> RequestParser::space() {
     std::memmove(at(0), at(begin_), input_.size() - begin_);
     input_.resize(input_.size() - begin_);
     parsed_ -= std::exchange(begin_, 0);
-    if (phase_ != Phase::kStart) rebase(oldBegin);
+    if (inHead()) rebase(oldBegin, at(0));
   }
-  const std::size_t missing =
-      phase_ == Phase::kSizedBody ? message_.head.size() + bodySize_ - input_.size() : 1;
+  const std::size_t missing = phase_ == Phase::kSizedBody ? bodySize_ - input_.size() : 1;
   expectRest();
   // Only when full, so that a declared length alone takes nothing from the pool.
   if (input_.room() == 0) growInput(missing);
@@ -168,7 +183,7 @@ void RequestParser::growInput(std::size_t missing) {
   Block larger = input_.blockFor(missing);
   memory_.raiseTo(footprint() + larger.footprint(input_.size()));  // both copies
   input_.moveTo(std::move(larger));
-  if (phase_ != Phase::kStart) rebase(oldBegin);
+  if (inHead()) rebase(oldBegin, at(0));
   memory_.lowerTo(footprint());
 }
 
@@ -177,11 +192,28 @@ void RequestParser::expectRest() const {
   if (phase_ == Phase::kSizedBody) memory_.expect(message_.head.size() + bodySize_);
 }
 
-void RequestParser::rebase(std::uintptr_t oldBegin) noexcept {
-  if (oldBegin == reinterpret_cast<std::uintptr_t>(at(begin_))) return;
+void RequestParser::pinHead() {
+  pinnedHead_.resize(0);
+  pinnedHead_.append(message_.head);
+  const bool decoded = message_.path.data() != message_.rawPath.data();
+  rebase(reinterpret_cast<std::uintptr_t>(message_.head.data()), pinnedHead_.data());
+  const auto [path, query] = splitTarget(message_.target);
+  message_.rawPath = path;
+  message_.query = query;
+  if (!decoded) message_.path = path;
+  memory_.raiseTo(footprint());
+}
+
+void RequestParser::dropBody(std::size_t size) noexcept {
+  begin_ += size;
+  bodySize_ -= size;
+  if (parsed_ < begin_) parsed_ = begin_;  // once complete, a writer may be reading it
+}
+
+void RequestParser::rebase(std::uintptr_t oldBegin, const char* newBegin) noexcept {
   const auto follow = [&](std::string_view& view) {
     if (view.empty()) return;
-    view = {at(begin_) + (reinterpret_cast<std::uintptr_t>(view.data()) - oldBegin), view.size()};
+    view = {newBegin + (reinterpret_cast<std::uintptr_t>(view.data()) - oldBegin), view.size()};
   };
   follow(message_.method);
   follow(message_.target);
@@ -196,6 +228,9 @@ std::span<char> RequestParser::discard() noexcept {
   input_.reset();
   headers_.reset();
   decodedPath_.reset();
+  pinnedHead_.reset();
+  trailerText_.reset();
+  trailers_.reset();
   memory_.lowerTo(0);
   begin_ = parsed_ = 0;
   return {input_.data(), input_.room()};
@@ -220,6 +255,9 @@ RequestParser::Step RequestParser::advance() {
       return parseSizedBody();
     case Phase::kChunks:
       return parseChunks();
+    case Phase::kComplete:
+      if (message_.length.value_or(joined_) > maxBody_) return refuseBody();
+      return Step::kComplete;
   }
   return Step::kRefused;
 }
@@ -376,54 +414,95 @@ RequestParser::Step RequestParser::finishHead() {
   if (facts.fault) return refuse(facts.fault);
   message_.keepAlive = facts.keepAlive && !mustClose_;
   expectsContinue_ = facts.expectsContinue;
+  if (decodePath() == Step::kRefused) return Step::kRefused;
+  memory_.raiseTo(footprint());
 
+  begin_ = parsed_;
+  maxBody_ = kLargestLimit;
+  trailers_.resize(0);
   if ((llhttp_.flags & F_TRANSFER_ENCODING) != 0) {
     llhttp_.settings = const_cast<llhttp_settings_t*>(&Callbacks::kChunks);
     llhttp_.flags |= F_CHUNKED;  // judgeHead() has seen to that; llhttp misses it before a tab
     llhttp_set_lenient_spaces_after_chunk_size(&llhttp_, 1);  // RFC 9112 has them before a `;`
     llhttp_resume(&llhttp_);
-    bodySize_ = framing_ = 0;
+    bodySize_ = joined_ = framing_ = 0;
+    trailerText_.resize(0);
+    message_.length.reset();
     phase_ = Phase::kChunks;
-    return parseChunks();
+    return Step::kHead;
   }
-  if (llhttp_.content_length > maxBody_) return refuseOverLimit(413, "the body", maxBody_);
-  bodySize_ = llhttp_.content_length;
+  message_.length = bodySize_ = llhttp_.content_length;
   phase_ = Phase::kSizedBody;
-  expectRest();  // before any 100 Continue
-  return parseSizedBody();
+  if (input_.size() - begin_ >= bodySize_) parseSizedBody();
+  return Step::kHead;
 }
 
 RequestParser::Step RequestParser::parseSizedBody() {
-  if (input_.size() - parsed_ < bodySize_) return Step::kNeedBody;
-  parsed_ += bodySize_;
-  return complete();
+  if (message_.length > maxBody_) return refuseBody();
+  if (input_.size() - begin_ < bodySize_) return Step::kNeedBody;
+  parsed_ = begin_ + bodySize_;
+  phase_ = Phase::kComplete;
+  return Step::kComplete;
 }
 
 RequestParser::Step RequestParser::parseChunks() {
-  const llhttp_errno_t result = llhttp_execute(&llhttp_, at(parsed_), input_.size() - parsed_);
-  const std::size_t end = result == HPE_OK ? input_.size() : offsetOf(llhttp_.error_pos);
-  framing_ += end - std::min(parsed_, end);
+  const Step step = joinChunks({at(parsed_), input_.end()}, at(begin_ + bodySize_));
+  bodySize_ = joinAt_ - at(begin_);
+  parsed_ = step == Step::kComplete ? offsetOf(seen_) : begin_ + bodySize_;
+  if (step == Step::kNeedBody) input_.resize(parsed_);  // the framing's room is free again
+  return step;
+}
+
+RequestParser::Step RequestParser::parseBodyIn(std::span<char>& bytes) {
+  if (phase_ == Phase::kSizedBody) {
+    bodySize_ -= bytes.size();
+    return parseSizedBody();
+  }
+  const std::span<char> all = std::exchange(bytes, {});
+  const Step step = joinChunks(all, all.data());
+  bytes = {all.data(), joinAt_};
+  if (step == Step::kComplete) {
+    input_.resize(begin_ = parsed_ = 0);
+    input_.append({seen_, all.data() + all.size()});
+  }
+  return step;
+}
+
+// Leaves the ends of what it has joined and parsed in joinAt_ and seen_.
+RequestParser::Step RequestParser::joinChunks(std::span<char> bytes, char* into) {
+  joinAt_ = into;
+  seen_ = bytes.data();
+  const llhttp_errno_t result = llhttp_execute(&llhttp_, bytes.data(), bytes.size());
+  const char* end = result == HPE_OK ? bytes.data() + bytes.size() : llhttp_.error_pos;
+  framing_ += end - std::min(seen_, end);
+  seen_ = end;
   if (framing_ > maxHeader_) {
     return refuseOverLimit(431, "a chunk's header or the trailer", maxHeader_);
   }
+  if (result == HPE_OK) return Step::kNeedBody;
   if (result == HPE_PAUSED) {
-    parsed_ = end;
-    return complete();
+    listTrailers();
+    phase_ = Phase::kComplete;
+    return Step::kComplete;
   }
-  if (result == HPE_CB_CHUNK_HEADER) return refuseOverLimit(413, "the body", maxBody_);
-  if (result != HPE_OK) {
-    refusal_ = {400, std::string("malformed chunked body: ") + llhttp_.reason};
-    return Step::kRefused;
-  }
-  parsed_ = begin_ + message_.head.size() + bodySize_;
-  input_.resize(parsed_);  // the framing has been read, and its room is free again
-  return Step::kNeedBody;
+  if (fault_) return refuse(fault_);
+  if (result == HPE_CB_CHUNK_HEADER) return refuseBody();
+  refusal_ = {400, std::string("malformed chunked body: ") + llhttp_.reason};
+  return Step::kRefused;
 }
 
-RequestParser::Step RequestParser::complete() {
-  message_.body = {at(begin_ + message_.head.size()), bodySize_};
+void RequestParser::listTrailers() {
+  for (std::string_view rest(trailerText_.data(), trailerText_.size()); !rest.empty();) {
+    std::string_view value = takeUntil(rest, '\n');
+    const std::string_view name = takeUntil(value, ':');
+    trailers_.push({name, trimmed(value)});
+  }
+  memory_.raiseTo(footprint());
+}
+
+RequestParser::Step RequestParser::decodePath() {
   const auto [path, query] = splitTarget(message_.target);
-  message_.path = path;
+  message_.path = message_.rawPath = path;
   message_.query = query;
   if (path.find('%') != std::string_view::npos) {
     decodedPath_.makeRoom(path.size());
@@ -431,8 +510,7 @@ RequestParser::Step RequestParser::complete() {
     if (!size) return refuse({400, "the path has a broken percent escape"});
     message_.path = {decodedPath_.data(), *size};
   }
-  memory_.raiseTo(footprint());
-  return Step::kComplete;
+  return Step::kHead;
 }
 
 RequestParser::Step RequestParser::refuse(Fault fault) {
@@ -447,4 +525,4 @@ RequestParser::Step RequestParser::refuseOverLimit(int status, std::string_view 
   return Step::kRefused;
 }
 
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1

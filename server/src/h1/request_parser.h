@@ -1,7 +1,7 @@
 // Turns a connection's bytes into requests, one at a time. It never sees a socket or a clock.
 //
-// Invariant: the current request lies in one piece in the input buffer, so a Message is only views.
-// Chunks are joined in place. The outcome does not depend on where the input was cut.
+// Invariant: the head lies in one piece, and so does what there is of the body, so both are only
+// views. Chunks are joined in place. The outcome does not depend on where the input was cut.
 #pragma once
 
 #include <gort/internal/memory_budget.h>
@@ -13,10 +13,10 @@
 #include <utility>
 
 #include "buffer.h"
-#include "head_rules.h"
+#include "h1/head_rules.h"
 #include "message.h"
 
-namespace gort::http::detail {
+namespace gort::http::detail::h1 {
 
 /// Any call that is not noexcept may throw std::bad_alloc, or Error as a Reservation does. Parsing
 /// cannot go on then.
@@ -25,14 +25,15 @@ class RequestParser {
   enum class Step {
     kIdle,      ///< No byte of a request has come.
     kNeedHead,  ///< Part of a head has.
+    kHead,      ///< See message(). Call limitBody(), and pinHead() before any more input.
     kNeedBody,
-    kComplete,  ///< See message(), then call next().
+    kComplete,  ///< See body(), then call next().
     kRefused,   ///< See refusal(). This is final.
   };
 
-  RequestParser(std::size_t maxHeader, std::size_t maxBody,
-                MemoryBudget& budget = MemoryBudget::unlimited()) noexcept
-      : maxHeader_(maxHeader), maxBody_(maxBody), message_{.budget = &budget}, memory_(budget) {}
+  explicit RequestParser(std::size_t maxHeader,
+                         MemoryBudget& budget = MemoryBudget::unlimited()) noexcept
+      : maxHeader_(maxHeader), memory_(budget) {}
 
   /// Where to put more input; never empty. Not while a message is complete.
   std::span<char> space();
@@ -45,10 +46,28 @@ class RequestParser {
 
   const Message& message() const noexcept { return message_; }
   const Refusal& refusal() const noexcept { return refusal_; }
-  /// Whether the current request, complete or not, has the method HEAD.
-  bool isHead() const noexcept { return message_.method == "HEAD"; }
-  /// True once for a request whose client waits for 100 Continue.
-  bool takeContinue() noexcept { return std::exchange(expectsContinue_, false); }
+  /// Whether the client says that it waits for 100 Continue.
+  bool expectsContinue() const noexcept { return expectsContinue_; }
+
+  // After kHead.
+
+  /// Copies the head out of the input, so that its views stay in place while more comes.
+  void pinHead();
+  void limitBody(std::size_t bytes) noexcept { maxBody_ = bytes; }
+  /// Throws if the rest of a sized body would not fit in the budget now.
+  void expectRest() const;
+  bool isComplete() const noexcept { return phase_ == Phase::kComplete; }
+
+  /// What has come of the body and has not been dropped. More input may move it.
+  std::string_view body() const noexcept {
+    return {at(begin_), std::min(bodySize_, input_.size() - begin_)};
+  }
+  void dropBody(std::size_t size) noexcept;
+  /// In place of space() and advance(), while body() is empty: for input that has been read into
+  /// other memory, and for a sized body not beyond its end. Leaves the body's part in `bytes`.
+  Step parseBodyIn(std::span<char>& bytes);
+  /// Of a complete message.
+  std::span<const Header> trailers() const noexcept { return {trailers_.data(), trailers_.size()}; }
   /// The input that has come beyond the complete message.
   std::string_view surplus() const noexcept { return {at(parsed_), input_.size() - parsed_}; }
   /// Forgets all input, and returns memory to read unwanted bytes into. Parsing cannot go on.
@@ -62,16 +81,17 @@ class RequestParser {
     kOddHead,  ///< It gave up at a bare LF or a tab; we need the whole head.
     kSizedBody,
     kChunks,
+    kComplete,
   };
   struct Callbacks;
 
   void growInput(std::size_t missing);
   /// What the buffers would take up with `more` bytes of input.
   std::size_t footprint(std::size_t more = 0) const noexcept {
-    return input_.footprint(more) + headers_.footprint() + decodedPath_.footprint();
+    return input_.footprint(more) + headers_.footprint() + decodedPath_.footprint() +
+           pinnedHead_.footprint() + trailerText_.footprint() + trailers_.footprint();
   }
-  /// Throws if the rest of a sized body would not fit in the budget now.
-  void expectRest() const;
+  bool inHead() const noexcept { return phase_ != Phase::kStart && phase_ < Phase::kSizedBody; }
 
   void startHead() noexcept;
   Step parseHead();
@@ -85,12 +105,15 @@ class RequestParser {
   Step finishHead();
   Step parseSizedBody();
   Step parseChunks();
-  Step complete();
+  Step joinChunks(std::span<char> bytes, char* into);
+  void listTrailers();
+  Step decodePath();
 
   Step refuse(Fault fault);
+  Step refuseBody() { return refuseOverLimit(413, "the body", maxBody_); }
   Step refuseOverLimit(int status, std::string_view what, std::size_t limit);
-  /// Keeps the views true after the request has moved from `oldBegin`.
-  void rebase(std::uintptr_t oldBegin) noexcept;
+  /// Keeps the views true after the head has moved from `oldBegin`.
+  void rebase(std::uintptr_t oldBegin, const char* newBegin) noexcept;
   char* at(std::size_t offset) const noexcept { return input_.data() + offset; }
   std::size_t offsetOf(const char* byte) const noexcept { return byte - input_.data(); }
   std::size_t headEndLimit() const noexcept {
@@ -98,13 +121,16 @@ class RequestParser {
   }
 
   const std::size_t maxHeader_;
-  const std::size_t maxBody_;
+  std::size_t maxBody_ = 0;
 
   Phase phase_ = Phase::kStart;
-  std::size_t begin_ = 0;     // of the current request
+  std::size_t begin_ = 0;     // of the current head, and after it of the body
   std::size_t parsed_ = 0;    // end of the bytes that have been looked at
-  std::size_t bodySize_ = 0;  // declared, or joined so far
+  std::size_t bodySize_ = 0;  // declared, or joined so far, less what has been dropped
+  std::size_t joined_ = 0;    // of chunks, in all
   std::size_t framing_ = 0;   // bytes of chunk framing since the last byte of data
+  char* joinAt_ = nullptr;
+  const char* seen_ = nullptr;
   bool lineDone_ = false;
   bool unknownMethod_ = false;
   bool expectsContinue_ = false;
@@ -118,7 +144,10 @@ class RequestParser {
   Reservation memory_;  // outlives the buffers
   Buffer<Header, 48> headers_;
   Buffer<char, 256> decodedPath_;
+  Buffer<char, 2048> pinnedHead_;
+  Buffer<char, 256> trailerText_;  // lines of name:value
+  Buffer<Header, 4> trailers_;
   Buffer<char, std::size_t{32} << 10> input_;
 };
 
-}  // namespace gort::http::detail
+}  // namespace gort::http::detail::h1
