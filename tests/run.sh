@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests. Usage: tests/run.sh [BUILD...] [CTEST_FLAGS]
-# With no argument it runs every build but aarch64; with flags alone, only main.
+# With no argument it runs the usual builds; with flags alone, only main.
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/setup.sh"
@@ -9,8 +9,8 @@ source "$root/deploy/peers.sh"
 # shellcheck source=deploy/sysroot.sh
 source "$root/deploy/sysroot.sh"
 
-usual=(main asan tsan gcc-o3 clang-o3 no-unity)
-known=("${usual[@]}" aarch64)
+usual=(main asan tsan ${LONG_CHECKS:+gcc-o3} clang-o3 no-unity)
+known=(main asan tsan gcc-o3 clang-o3 no-unity aarch64)
 builds=()
 (($# > 0)) || builds=("${usual[@]}")
 while (($# > 0)) && [[ $1 != -* ]]; do

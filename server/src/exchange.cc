@@ -27,7 +27,7 @@ bool Exchange::serve(Clock::time_point readAt, Clock::duration queued) {
   carrier_.timer.start(times, readAt);
   try {
     prepare(queued);
-    if (!reply_.quick() && carrier_.sink.failed() && !timed_) return false;
+    if (!timed_ && !reply_.quick() && carrier_.sink.failed()) return false;
     const Request request(*this, true);
     Response response(*this, reply_);
     proceed(0, request, response);

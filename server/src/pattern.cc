@@ -9,7 +9,7 @@
 namespace gort::http::detail {
 namespace {
 
-constexpr AlnumAnd kNameChars("_");
+constexpr AlnumAnd kWildcardChars("_");
 
 bool methodsOverlap(std::string_view a, std::string_view b) noexcept {
   const auto asGet = [](std::string_view method) { return method == "HEAD" ? "GET" : method; };
@@ -62,17 +62,17 @@ Pattern::Pattern(std::string_view pattern) {
     if (!segment.starts_with('{') || !segment.ends_with('}')) {
       reject("has a wildcard that is not a whole segment, as in /users/{id}");
     }
-    const bool isRest = segment.ends_with("...}");
-    const std::string name(segment.substr(1, segment.size() - (isRest ? 5 : 2)));
-    if (name.empty() || kNameChars.prefix(name) != name.size()) {
+    const bool takesRest = segment.ends_with("...}");
+    const std::string name(segment.substr(1, segment.size() - (takesRest ? 5 : 2)));
+    if (name.empty() || kWildcardChars.prefix(name) != name.size()) {
       reject("has a wildcard whose name is not made of letters, digits and _");
     }
     if (std::ranges::any_of(segments,
                             [&](const Segment& it) { return it.wild && it.text == name; })) {
       reject("has two wildcards named " + name);
     }
-    if (isRest && !left.empty()) reject("goes on after {" + name + "...}");
-    if (isRest) {
+    if (takesRest && !left.empty()) reject("goes on after {" + name + "...}");
+    if (takesRest) {
       rest = name;
     } else {
       segments.push_back({name, true});
@@ -83,8 +83,8 @@ Pattern::Pattern(std::string_view pattern) {
 bool Pattern::conflictsWith(const Pattern& other) const noexcept {
   if (!methodsOverlap(method, other.method)) return false;
   bool narrower = false, wider = false;
-  const std::size_t shared = std::min(segments.size(), other.segments.size());
-  for (std::size_t i = 0; i < shared; ++i) {
+  const std::size_t common = std::min(segments.size(), other.segments.size());
+  for (std::size_t i = 0; i < common; ++i) {
     const Segment &mine = segments[i], &theirs = other.segments[i];
     if (!mine.wild && !theirs.wild && mine.text != theirs.text) return false;
     if (mine.wild != theirs.wild && (mine.text.empty() || theirs.text.empty())) return false;

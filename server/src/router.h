@@ -27,7 +27,7 @@ class Router {
  public:
   Router();
 
-  void add(std::string_view pattern, Handler handler, RouteOptions options);
+  void add(std::string_view text, Handler handler, RouteOptions options);
   /// Whether a route has just that path, for any method or some.
   bool has(std::string_view path) const noexcept;
 

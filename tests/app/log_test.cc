@@ -78,7 +78,7 @@ TEST_F(LogTest, AnAccessLineKeepsAClientsTextAsText) {
   EXPECT_EQ(
       readSome(),
       R"({"time":"2026-03-04T05:06:07.008Z","client":"127.0.0.1","method":"GET",)"
-      R"("target":"/a?b=\"c\"","version":"HTTP/1.1","referer":"",)"
+      R"("target":"/a?b=\"c\"","route":"","version":"HTTP/1.1","referer":"",)"
       R"("user_agent":"\n\u001b\\\u00e9\u009b\ufffd","status":200,"bytes_in":3,"bytes_out":5,)"
       R"("duration_ms":1.500,"cut":false})"
       "\n");

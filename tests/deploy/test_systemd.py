@@ -82,11 +82,11 @@ class Activation(DeployCase):
 
     def test_a_socket_of_another_kind_is_refused(self):
         path = self.folder() / "socket"
-        process = self.activate("-l", path, "--fdname=web", BINARY)
-        with socket.socket(socket.AF_UNIX) as client:
+        process = self.activate("--seqpacket", "-l", path, "--fdname=web", BINARY)
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
             wait_until(lambda: client.connect_ex(str(path)) == 0, "the socket")
             self.assertEqual(process.wait(PATIENCE), 1)
-        self.assertIn("socket web: it is no listening TCP socket", self.log.read_text())
+        self.assertIn("socket web: it is no listening TCP or Unix", self.log.read_text())
 
     def restart_under(self, *wrk_flags):
         unit = (DEPLOY / "systemd/gort-echo.service").read_text()

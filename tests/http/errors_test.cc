@@ -257,6 +257,9 @@ TEST_P(Errors, TheTokenStopsWithItsRequestAndNoSooner) {
   client.send(get("/token") + get("/token")).finishSending();
   for (int i = 0; i < 2; ++i) EXPECT_EQ(client.reply().body, "going");
   EXPECT_EQ(client.rest(), "");
+  server().shutdown();
+  join();
+  EXPECT_TRUE(last.stop_requested());
 }
 
 }  // namespace

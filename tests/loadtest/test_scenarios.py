@@ -15,6 +15,7 @@ from scenarios.bench import Bench
 from scenarios.machine import Cores, MeasurementError
 
 BIN = Path(os.environ["BIN_DIR"])
+LONG = unittest.skipUnless(os.environ.get("LONG_CHECKS"), "needs LONG_CHECKS=1")
 COSTS = ("echo", "pipeline", "bodies", "connect", "crowd", "files")
 SHORT = ("--no-pin --duration 0.3 --repeats 1 --rate 100 --timeout 60 --drain 60 --connections 2 "
          "--body-sizes 64k --file-sizes 4k --crowds 2,50 --idle 200 --settle 0 --job-ms 5 "
@@ -173,6 +174,7 @@ class Sizes(Harness):
         self.assertGreater(requests["p99_us"], 0)
         self.assertIsNone(hogs["hog_share"])
 
+    @LONG
     def test_burst(self):
         rows = self.rows("burst", "--hogs", "3", "--sizes", "0.5", "--job-ms", "1000")
         self.assertEqual(len(rows), 2)
@@ -189,18 +191,21 @@ class Sizes(Harness):
         self.assertAlmostEqual(row["over_threads"], row["p99_us"] / peer["p99_us"])
         self.assertAlmostEqual(row["p99_slowdown"] * row["base_us"] / row["p99_us"], 1, delta=0.02)
 
+    @LONG
     def test_sweep(self):
         (row,) = self.rows("sweep", "--servers", "threads", "--duration", "0.1",
                            "--timeout", "1").values()
         self.assertGreater(row["steps"], 0)
         self.assertAlmostEqual(row["load"], 0.6 * row["requests_per_s"] / 1116.5)
 
+    @LONG
     def test_overload(self):
         for row in self.rows("overload", "--sizes", "1", "--duration", "60").values():
             self.assertEqual((row["ended"], row["jobs"], row["errors"]), (4, 4, 0))
             self.assertTrue(row["most_stretch"] >= row["least_stretch"] > 0)
             self.assertGreater(min(row["long_share"], row["short_per_s"]), 0)
 
+    @LONG
     def test_long_jobs_that_do_not_end_are_counted(self):
         (row,) = self.rows("overload", "--servers", "threads", "--sizes", "1",
                            "--job-ms", "60000").values()

@@ -57,6 +57,19 @@ TEST(Service, IsForgivenByWaitingButNotByCallsThatReturnAtOnce) {
   });
 }
 
+TEST(Service, OwesNothingToTimeThatWasLostBeforeTheJob) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    for (const auto lost : {7ms, 30ms}) {
+      yield();
+      std::this_thread::sleep_for(lost);  // as if the kernel had taken the thread away
+      beginJob();
+      burn(20ms);
+      EXPECT_EQ(nextLevel(), 3);
+    }
+  });
+}
+
 TEST(Service, IsForgivenGradually) {
   runToEnd(kByLevel, [] {
     sinkTo(5);

@@ -1,6 +1,7 @@
 #include "sched/service.h"
 
 #include <gort/go.h>
+#include <gort/internal/section.h>
 
 namespace gort::detail {
 
@@ -15,7 +16,9 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
     const bool sinks =
         job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
     if (sinks || m.stopwatch.awake() > slices.longRun()) {
-      time = std::max<Nanos>(time - m.stopwatch.takeTimeLost(), 0);
+      // What the thread lost may have been lost before this job began.
+      const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
+      time -= std::clamp<Nanos>(m.stopwatch.takeTimeLost() - before, 0, std::max<Nanos>(time, 0));
     }
     if (time > slices.longRun()) ++m.p->counters.longRuns;
   }
@@ -51,5 +54,13 @@ void passServiceBack(Sched& sched, P& p, const G& child) noexcept {
 }  // namespace gort::detail
 
 void gort::beginJob(Clock::time_point now) noexcept {
-  if (detail::G* g = detail::currentG()) g->account.reset(detail::toNanos(now));
+  using namespace detail;
+  G* g = currentG();
+  if (g == nullptr) return;
+  // So that little of the last job is left in the lap, to be mistaken for lost time.
+  if (toNanos(now) - g->m->stopwatch.last() > g->sched->settings.slices.longRun()) [[unlikely]] {
+    const Section section(MayMove::kNo);
+    if (section.g() != nullptr) chargeNow(*g->m, *g);
+  }
+  g->account.reset(toNanos(now));
 }
