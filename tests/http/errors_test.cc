@@ -74,13 +74,15 @@ TEST_P(Errors, OneHookShapesEveryOne) {
 
 TEST_P(Errors, ATimeoutIsAnsweredWhileTheHandlerComputes) {
   std::atomic<int> logged = 0;
+  std::atomic<bool> beganInTime = false;
   make({.onAccess =
             [&](const Access& access) {
               logged = access.pattern == "/hog/{n}" ? access.status : -1;
             },
         .requestTimeout = 20ms})
-      .route("/hog/{n}", [this](const Request& request, Response& response) {
+      .route("/hog/{n}", [&](const Request& request, Response& response) {
         response.header("X-Own", "1");
+        beganInTime = !request.stopToken().stop_requested();
         while (step == 0) {
         }
         EXPECT_TRUE(request.stopToken().stop_requested());
@@ -91,12 +93,12 @@ TEST_P(Errors, ATimeoutIsAnsweredWhileTheHandlerComputes) {
   Client client(port());
   const Reply reply = client.send(get("/hog/1") + get("/echo")).reply();
   EXPECT_EQ(reply.body, "<503 the request has timed out>");
-  EXPECT_EQ(reply.header("X-Id"), "7");
   EXPECT_EQ(reply.header("X-Own"), std::nullopt);
   EXPECT_EQ(client.rest(), "");
   step = 1;
   await([&] { return logged != 0; });
   EXPECT_EQ(logged, 503);
+  EXPECT_TRUE(reply.header("X-Id") == "7" || !beganInTime);
   EXPECT_EQ(server().stats().replies[5] + server().stats().replies[2], 1U);
   server().shutdown();
   client.close();

@@ -102,31 +102,30 @@ TEST(Service, PassesToAChild) {
   });
 }
 
-TEST(Service, AddsUpAmongSiblings) {
-  runToEnd(kWideLevels, [] {
-    const Timer timed(24h);
-    int deepest = 0;
-    WaitGroup group;
-    for (int i = 0; i < 20; ++i) {
-      group.go([&] { deepest = std::max(deepest, snapshot().procs[0].level), burn(2ms); });
-    }
-    group.wait();
-    EXPECT_GE(deepest, 3);
-  });
+/// The deepest that `level` gives for any of twenty siblings that compute for 2 ms each.
+int deepestAmongSiblings(int (*level)()) {
+  // On a crowded core a turn would end early. That splits the set if it is the parent's.
+  int deepest = 0;
+  runToEnd(
+      {.procs = 1, .preempt = Preempt::kOff, .handoff = false, .timeSlice = 1h, .firstSlice = 4ms},
+      [&] {
+        const Timer timed(24h);
+        WaitGroup group;
+        for (int i = 0; i < 20; ++i) {
+          group.go([&] {
+            setPreempt(Preempt::kDemand), deepest = std::max(deepest, level()), burn(2ms);
+          });
+        }
+        group.wait();
+      });
+  return deepest;
 }
 
-TEST(Service, AddsUpAmongSiblingsThatYieldFirst) {
-  runToEnd(kWideLevels, [] {
-    const Timer timed(24h);
-    int deepest = 0;
-    WaitGroup group;
-    for (int i = 0; i < 20; ++i) {
-      group.go([&] { deepest = std::max(deepest, nextLevel()), burn(2ms); });
-    }
-    group.wait();
-    EXPECT_GE(deepest, 3);
-  });
+TEST(Service, AddsUpAmongSiblings) {
+  EXPECT_GE(deepestAmongSiblings([] { return snapshot().procs[0].level; }), 3);
 }
+
+TEST(Service, AddsUpAmongSiblingsThatYieldFirst) { EXPECT_GE(deepestAmongSiblings(nextLevel), 3); }
 
 TEST(Service, ComesBackToAParentThatWaitsForItsChild) {
   runToEnd(kWideLevels, [] {
