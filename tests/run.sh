@@ -9,7 +9,8 @@ source "$root/deploy/peers.sh"
 # shellcheck source=deploy/sysroot.sh
 source "$root/deploy/sysroot.sh"
 
-usual=(main asan tsan ${LONG_CHECKS:+gcc-o3} clang-o3 no-unity)
+usual=(main asan tsan no-unity)
+[[ -z ${LONG_CHECKS:-} ]] || usual+=(gcc-o3 clang-o3)
 known=(main asan tsan gcc-o3 clang-o3 no-unity aarch64)
 builds=()
 (($# > 0)) || builds=("${usual[@]}")
@@ -32,10 +33,10 @@ prepare_peers() {
 
 # The labels of the tests that a build runs. All but main compile only LABEL_test for each.
 labels_of() {
-  local sanitized="runtime netpoll stress sanitizer http handlers soak"
+  local sanitized="runtime netpoll stress sanitizer http"
   case $1 in
-    asan) echo "$sanitized fuzz" ;;
-    tsan) echo "$sanitized" ;;
+    asan) echo "$sanitized handlers soak fuzz" ;;
+    tsan) echo "$sanitized${LONG_CHECKS:+ handlers soak}" ;;
     gcc-o3 | clang-o3) echo stress ;;
     aarch64) echo runtime netpoll stress ;;
   esac
@@ -69,17 +70,18 @@ make_aarch64() {
 # Three quarters of the time would go into the same few standard headers, so the short form
 # precompiles those, and cannot tell when a file leaves one out.
 make_no_unity() {
-  local folder=$build/no-unity cxx_flags=-fsyntax-only tests=ON nothing
+  local folder=$build/no-unity cxx_flags=-fsyntax-only all=ON nothing
   if [[ -z ${LONG_CHECKS:-} ]]; then
     mkdir -p "$folder"
     printf '#include <%s>\n' algorithm chrono functional memory mutex stop_token string vector |
       clang++ -std=c++20 -fpch-instantiate-templates -x c++-header - -o "$folder/std.pch" || return
     cxx_flags+=" -include-pch '$folder/std.pch'"
-    tests=OFF
+    all=OFF
   fi
   nothing=$(type -P true)
-  CXX=clang++ configure "$folder" -DGORT_UNITY=OFF -DGORT_WERROR=ON "-DGORT_BUILD_TESTS=$tests" \
-    -DGORT_BUILD_MICRO=ON -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$cxx_flags" \
+  CXX=clang++ configure "$folder" -DGORT_UNITY=OFF -DGORT_WERROR=ON \
+    "-DGORT_BUILD_"{TESTS,APPS,MICRO}"=$all" \
+    -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$cxx_flags" \
     "-DCMAKE_"{AR,RANLIB,CXX_LINKER_LAUNCHER}"=$nothing" && compile "$folder"
 }
 
