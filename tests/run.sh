@@ -111,7 +111,8 @@ test_variant() {
   # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
   if [[ $1 == ?san ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   case $1 in
-    tsan) launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--RequestParser.*}") ;; # it has one thread
+    # The parser has one thread, and the other test gets a process of its own.
+    tsan) launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--RequestParser.*:*.AStraySignal*}") ;;
     # qemu-user has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's system
     # calls in /proc.
     aarch64) left_out=(-E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.') ;;

@@ -11,6 +11,13 @@ gort_test(runtime_test LABEL runtime
 target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 gort_prologue_checks(SOURCES checked_code.cc)
 
+# The kernel may give its signal to a thread that an earlier test has cut loose. That one sleeps for
+# good outside libc, where TSan never calls a handler.
+if(GORT_SANITIZE MATCHES thread)
+  add_test(NAME runtime_test.stray_signal COMMAND runtime_test --gtest_filter=*.AStraySignal*)
+  set_tests_properties(runtime_test.stray_signal PROPERTIES TIMEOUT 120 LABELS runtime)
+endif()
+
 # The sanitizers' own threads have no room for it.
 if(NOT GORT_SANITIZE AND GORT_BUILD_APPS)
   gort_test(thread_local_test LABEL thread_local SOURCES thread_local_test.cc
