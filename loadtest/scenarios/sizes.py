@@ -23,7 +23,9 @@ from .servers import Server
 from .table import Column, Figures, Row, Table, duration_us, ratio, times
 
 FAMILIES = ("gort", "go", "threads")
-_AGE_MARGIN = 1.6  # hogs do not age evenly
+# Hogs pass through a request's level one by one. That ends at up to twice the request's work, and
+# they pay a quarter on top to those that are further on.
+_AGE_MARGIN = 2.7
 _LIFE_MARGIN = 1.2
 _HOG_START_SECONDS = 0.1  # to connect and send
 _LONGEST_TURN_MS = 20  # Go's, by the time that sysmon has seen it
@@ -53,8 +55,12 @@ def _target_us(ms: float) -> float:
 
 
 def _ageing_seconds(bench: Bench, hogs: Hogs) -> float:
-    largest = max(sized.chosen_sizes(bench))
-    return _HOG_START_SECONDS + _AGE_MARGIN * sized.youth_seconds(bench, hogs, largest)
+    """Before the first size. Each later one begins when the hogs are older still."""
+    ageing = later = 0.0
+    for ms in sized.chosen_sizes(bench):
+        ageing = max(ageing, _AGE_MARGIN * sized.youth_seconds(bench, hogs, ms) - later)
+        later += sized.seconds(bench, ms)
+    return _HOG_START_SECONDS + ageing
 
 
 def lasting(bench: Bench, hogs: Hogs) -> Hogs:

@@ -75,6 +75,19 @@ TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
   EXPECT_EQ(planTurn(hog, {6, 6}, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
 }
 
+Nanos oneEach(Level) { return 1; }
+
+TEST(Rule, ACrowdOfLongJobsOwesALongerOneNoMoreThanEachGets) {
+  const auto owedAfter = [](Level level, Nanos time) {
+    Shares shares;
+    const auto jobsIn = [level](Level each) -> Nanos { return each == level ? 99 : 1; };
+    shares.charge({level, level}, time, bit(level) | kHogs, jobsIn, kSlices);
+    return Shares().credit(level, kSlices) - shares.credit(level, kSlices);
+  };
+  EXPECT_EQ(owedAfter(6, 4 * kMilli), kMilli);
+  EXPECT_EQ(owedAfter(7, 4 * kMilli), 40 * kMicro);
+}
+
 TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
   for (Levels waiting = 3; waiting < bit(kLevels); waiting += 2) {
     Shares shares;
@@ -83,7 +96,7 @@ TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
     for (Nanos now = 0; now < kSpan;) {
       const Choice choice = shares.choose(waiting, 0, kSlices);
       const Nanos time = choice.isOwed() ? Shares::payment(choice.rank, kSlices) : kSlices.first;
-      shares.charge(choice, time, waiting, kSlices);
+      shares.charge(choice, time, waiting, oneEach, kSlices);
       had[choice.level] += time;
       now += time;
     }
@@ -96,7 +109,7 @@ TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
 
 TEST(Rule, TheFirstLevelDoesNotWaitForTheDebtOfALaterOne) {
   Shares shares;
-  shares.charge({5, 5}, 4 * kMilli, kHogs, kSlices);
+  shares.charge({5, 5}, 4 * kMilli, kHogs, oneEach, kSlices);
   EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).level, kLastLevel);
   EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).rank, 5);
   EXPECT_EQ(shares.choose(bit(0) | bit(5) | kHogs, 0, kSlices).level, 0);
@@ -105,7 +118,7 @@ TEST(Rule, TheFirstLevelDoesNotWaitForTheDebtOfALaterOne) {
 TEST(Rule, APausedLevelRunsOnlyOnWhatItIsOwed) {
   Shares shares;
   EXPECT_EQ(shares.choose(kHogs, kHogs, kSlices).level, kLevels);
-  shares.charge({0, 0}, 2 * kMilli, kHogs, kSlices);
+  shares.charge({0, 0}, 2 * kMilli, kHogs, oneEach, kSlices);
   EXPECT_TRUE(shares.choose(kHogs, kHogs, kSlices).isOwed());
 }
 

@@ -83,7 +83,8 @@ class Simulator {
   }
 
   Choice choose(Proc& p, Levels running) {
-    p.shares.charge(p.turn.choice, std::exchange(p.ran, 0), waiting(), slices_);
+    const auto jobsIn = [this](Level level) { return std::ssize(queues_[level]); };
+    p.shares.charge(p.turn.choice, std::exchange(p.ran, 0), waiting(), jobsIn, slices_);
     if (step() != kNever) pause_ = pacer_.decide(now_, outcome_.used, slices_);
     return p.shares.choose(waiting() | running, pause_.levels, slices_);
   }

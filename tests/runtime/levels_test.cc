@@ -34,6 +34,17 @@ TEST(Service, IsNotTimeInWhichTheThreadDidNotRun) {
   });
 }
 
+TEST(Service, IsNotTimeThatWasLostInARunTooShortToEndALevel) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    beginJob();
+    ::usleep(3000);
+    async([] { beginJob(), burn(20ms); }).get();
+    burn(1500us);
+    EXPECT_EQ(nextLevel(), 0);
+  });
+}
+
 TEST(Service, AJobThatIsStoppedForTimeItDidNotHaveKeepsItsLevel) {
   runToEnd(kWideLevels, [] {
     WaitGroup group;

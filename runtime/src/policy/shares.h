@@ -1,7 +1,9 @@
 // What one P owes to the levels that it passes over. This is the whole defence against starvation.
 //
 // Invariant: while a level runs and later ones wait, they are owed at least a quarter of its time,
-// in equal parts. So they get a fifth of the P between them, and each at least one part in 55.
+// in equal parts. So they get a fifth of the P between them, and each at least one part in 55. The
+// exception is a level past the time slice: job for job, it owes no more than it gets itself. Or
+// the first few of a crowd of hogs to sink would have the later levels' shares to themselves.
 // Not chosen: a debt from each level to the next. Shares would shrink fivefold with every level.
 #pragma once
 
@@ -28,8 +30,9 @@ class Shares {
     return std::max(std::clamp(had / 2, due(slices), overdue(slices)), had / 8);
   }
 
-  /// `ran` has had the P for `time`, while `waiting` waited.
-  constexpr void charge(Choice ran, Nanos time, Levels waiting, const Slices& slices) noexcept {
+  /// `ran` has had the P for `time`, while `waiting` waited, `jobsIn(level)` of them in each.
+  constexpr void charge(Choice ran, Nanos time, Levels waiting, auto jobsIn,
+                        const Slices& slices) noexcept {
     const Levels passedOver = ran.isOwed() ? 0 : waiting & after(ran.level);
     Levels left = creditors_ | passedOver;
     if (left == 0) return;
@@ -37,13 +40,15 @@ class Shares {
     const Nanos most = 2 * overdue(slices) - owedTo(creditors_ & passedOver);
     const Nanos debt = std::max<Nanos>(std::min(time / lead(ran.level, waiting), most), 0);
     const Nanos part = debt / std::max(std::popcount(passedOver), 1);
+    const bool jobForJob = passedOver != 0 && slices.startOf(ran.level) >= slices.full;
+    const Nanos each = jobForJob ? time / (jobsIn(ran.level) + 1) : 0;
     for (creditors_ = 0; left != 0; left &= left - 1) {
       const Level level = firstOf(left);
       Nanos& owed = owed_[level];
       if (level == ran.level) {
         owed = std::max(owed - time, ran.isOwed() ? -payment(ran.rank, slices) : 0);
       } else if ((passedOver & bit(level)) != 0) {
-        owed += part;
+        owed += jobForJob ? std::min(part, each * std::max<Nanos>(jobsIn(level), 1)) : part;
       } else if ((waiting & bit(level)) == 0) {
         owed = 0;
       }

@@ -5,6 +5,9 @@
 
 namespace gort::detail {
 
+// A hundred times the cost of reading the thread's CPU clock, and less than the kernel takes away.
+constexpr Nanos kWorthChecking = 50 * kMicro;
+
 Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   const Settings& settings = m.sched.settings;
   const Slices& slices = settings.slices;
@@ -15,7 +18,7 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   if (settings.demand()) {
     const bool sinks =
         job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
-    if (sinks || m.stopwatch.awake() > slices.longRun()) {
+    if (sinks || time > kWorthChecking || m.stopwatch.awake() > slices.longRun()) {
       // What the thread lost may have been lost before this job began.
       const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
       time -= std::clamp<Nanos>(m.stopwatch.takeTimeLost() - before, 0, std::max<Nanos>(time, 0));

@@ -1,8 +1,8 @@
 // Keeps each job's service, for the rule in policy/levels.h.
 //
-// The M's stopwatch times a run. The thread's CPU clock is read after a run that ends a level, and
-// else only every few hundred microseconds of work. What it has failed to gain is taken off that
-// run, so that a job is not charged for time in which the kernel had its thread waiting.
+// The M's stopwatch times a run. The thread's CPU clock is read after a run that is long or ends a
+// level, and else every few hundred microseconds of work. What it has failed to gain is taken off
+// that run, so that a job is not charged for time in which the kernel had its thread waiting.
 #pragma once
 
 #include "core/sched.h"

@@ -43,7 +43,9 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
   const Nanos time = history.sharesUntil == 0 ? 0 : now - history.sharesUntil;
   history.sharesUntil = now;
   history.sinceGlobal[ran.level] += time;
-  history.shares.charge(ran, time, waiting, slices);
+  // Long jobs are preempted ones, which wait only there.
+  const auto jobsIn = [&](Level level) { return static_cast<Nanos>(sched.global.size(level)); };
+  history.shares.charge(ran, time, waiting, jobsIn, slices);
   waiting |= running;
   if (waiting == bit(0)) return {0, 0};
   if (sched.pacing.isDue(now)) {
