@@ -17,6 +17,11 @@ libboost-context-dev  build  have_boost context
 libspdlog-dev         build  have_header spdlog/spdlog.h
 libcli11-dev          build  have_header CLI/CLI.hpp
 libssl-dev            build  have_header openssl/ssl.h
+libnghttp2-dev        build  have_header nghttp2/nghttp2.h
+libprotobuf-dev       build  have_header google/protobuf/dynamic_message.h
+protobuf-compiler     build  have protoc
+zlib1g-dev            build  have_header zlib.h
+libbrotli-dev         build  have_header brotli/encode.h
 nlohmann-json3-dev    build  have_header nlohmann/json.hpp
 libsystemd-dev        build  have_header systemd/sd-daemon.h
 libwslay-dev          build  have_header wslay/wslay.h

@@ -1,4 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/deploy/cmake/llhttp.cmake)
+include(${PROJECT_SOURCE_DIR}/deploy/cmake/nghttp2.cmake)
 
 add_library(gort_http STATIC
   src/block_pool.cc
@@ -14,11 +15,21 @@ add_library(gort_http STATIC
   src/h1/output.cc
   src/h1/reply_writer.cc
   src/h1/request_parser.cc
+  src/h2/body_reader.cc
+  src/h2/callbacks.cc
+  src/h2/connection.cc
+  src/h2/head.cc
+  src/h2/heap.cc
+  src/h2/link.cc
+  src/h2/reply_writer.cc
+  src/h2/runner.cc
+  src/h2/session.cc
   src/linger.cc
   src/memory_budget.cc
   src/message.cc
   src/multipart.cc
   src/pattern.cc
+  src/proxy_header.cc
   src/reply.cc
   src/request.cc
   src/response.cc
@@ -37,7 +48,7 @@ target_include_directories(gort_http
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE internal src)
 target_link_libraries(gort_http
   PUBLIC gort::tls gort::netpoll gort::runtime
-  PRIVATE gort::llhttp $<BUILD_INTERFACE:gort::runtime_internal>)
+  PRIVATE gort::llhttp gort::nghttp2 $<BUILD_INTERFACE:gort::runtime_internal>)
 
 # What gort's own handlers may use besides the public header.
 add_library(gort_http_internal INTERFACE)

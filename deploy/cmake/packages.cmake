@@ -8,7 +8,8 @@ set(CPACK_PACKAGE_FILE_NAME gort-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION httpd)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-context-dev, libssl-dev")  # to build on the libraries
+# To build on the libraries.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-context-dev, libssl-dev, libnghttp2-dev")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst
                                        ${PROJECT_SOURCE_DIR}/deploy/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

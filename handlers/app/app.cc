@@ -136,7 +136,7 @@ class App {
                                      std::to_string(descriptorLimit_));
     for (auto& [listener, tls] : listeners_.main) {
       const net::Address address =
-          server_.listen(std::move(listener), tls ? identity_ : std::nullopt);
+          server_.listen(std::move(listener), {tls ? identity_ : std::nullopt});
       log_.write(LogLevel::kInfo, "listening on " + address.toString() + (tls ? " with TLS" : ""));
     }
     if (listeners_.admin) {

@@ -9,6 +9,7 @@
 
 #include <stop_token>
 
+#include "carrier.h"
 #include "server_state.h"
 
 namespace gort::http::detail {
@@ -34,12 +35,12 @@ class Cancellation {
     });
   }
 
-  /// Once nobody reads from the socket any more. Later calls do nothing.
-  void watchClient(net::Conn& socket) noexcept {
+  /// Later calls do nothing.
+  void watchClient(ReplySink& sink) noexcept {
     if (watchesClient_.exchange(true)) return;
     // Without a goroutine to spare, the client just goes unwatched.
-    (void)start([this, &socket] {
-      (void)socket.waitPeerGone(ended_.get_token());
+    (void)start([this, &sink] {
+      (void)sink.awaitGone(ended_.get_token());
       if (!ended_.stop_requested()) cancel();
     });
   }

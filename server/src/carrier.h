@@ -20,6 +20,8 @@ class BodySource {
   virtual void limit(std::size_t bytes) noexcept = 0;
   /// Refuses a body for which, as a whole, the budget has no room now.
   virtual void expectWhole() noexcept = 0;
+  /// See RouteOptions::mayPause.
+  virtual void allowPauses() noexcept = 0;
 
   /// Whether all of the body has come, so that no read would wait.
   virtual bool arrived() const noexcept = 0;
@@ -79,6 +81,8 @@ class ReplySink {
 
   /// See Response::watchClient().
   virtual const std::atomic<bool>& watchClient() = 0;
+  /// Returns when that flag is set. From any goroutine; see Carrier::multiplexed. Waits.
+  virtual Result<> awaitGone(const Deadline& by) = 0;
 
   virtual bool failed() const noexcept = 0;
   /// The bytes that a failure has kept from leaving.

@@ -11,7 +11,9 @@
 
 #include "block_pool.h"
 #include "h1/burst.h"
+#include "h2/connection.h"
 #include "linger.h"
+#include "proxy_header.h"
 
 namespace gort::http::detail {
 namespace {
@@ -24,9 +26,9 @@ constexpr std::chrono::milliseconds kNewcomerGrace{250};
 
 class Connection {
  public:
-  Connection(ServerState& server, net::Conn& conn, const tls::Identity* identity) noexcept
+  Connection(ServerState& server, net::Conn& conn, const ListenOptions& port) noexcept
       : server_(server),
-        identity_(identity),
+        port_(port),
         transport_(conn),
         cutoff_(server.shutdownAnnounced, transport_),
         entry_(server.roster, conn) {}
@@ -43,6 +45,9 @@ class Connection {
       if (!gort::detail::onFullStack([&]() noexcept { goesOn = proceed(waited, true); })) {
         goesOn = proceed(waited, false);
       }
+    }
+    if (http2_.size > 0) {
+      h2::serveConnection(server_, transport_, entry_, std::move(http2_), graceEnds_);
     }
   }
 
@@ -92,14 +97,18 @@ class Connection {
     if (!waited) {
       reportIfOurs(waited.error());
       takeLeave();
-    } else if (identity_ != nullptr && !transport_.secure()) {
+    } else if (std::exchange(awaitsProxy_, false)) {
+      goesOn = hearProxy(hasStack);
+    } else if (port_.tls && !transport_.secure()) {
       goesOn = shakeHands(hasStack);
     } else {
       goesOn = hasStack ? serveBurst() : refuseForLackOfStack();
     }
     server_.sweeper.notice(server_);
     // TLS owes its closing alert, but that is not worth a wait.
-    if (!goesOn && transport_.secure()) (void)transport_.shutdownWrite(Clock::time_point());
+    if (!goesOn && http2_.size == 0 && transport_.secure()) {
+      (void)transport_.shutdownWrite(Clock::time_point());
+    }
     return goesOn;
   } catch (const std::bad_alloc&) {
     server_.report(Problem::Source::kSystem, "dropped a connection: out of memory");
@@ -117,6 +126,19 @@ class Connection {
     return false;
   }
 
+  [[gnu::noinline]] bool hearProxy(bool hasStack) {
+    // A wake-up may bring nothing, and a silent connection should stay idle.
+    if (char first = 0; transport_.socket().tryPeek({&first, 1}).error() ==
+                        std::errc::operation_would_block) {
+      return awaitsProxy_ = true;
+    }
+    const Result<ProxyHeader> header = readProxyHeader(transport_.socket(), nextRequestBy_);
+    if (!header) return false;
+    if (header->client) transport_.setClient(*header->client);
+    if (!header->fault.empty()) Pooled(*this)->refuse({400, std::string(header->fault)}, hasStack);
+    return header->fault.empty();
+  }
+
   [[gnu::noinline]] bool shakeHands(bool hasStack) {
     // A silent connection stays idle and cheap, and a probe of the port leaves no line in the log.
     char first = 0;
@@ -126,14 +148,14 @@ class Connection {
       Pooled(*this)->refuse({400, "this is not TLS, but the port speaks HTTPS"}, hasStack);
       return false;
     }
-    const Result<> shaken = transport_.acceptTls(*identity_, nextRequestBy_);
+    const Result<> shaken = transport_.acceptTls(*port_.tls, server_.options.http2, nextRequestBy_);
     if (shaken) {
       graceEnds_ = Clock::now() + kNewcomerGrace;
       beginJob();
       return true;
     }
     server_.report(Problem::Source::kClient, "the TLS handshake with " +
-                                                 transport_.socket().peerAddress().toString() +
+                                                 transport_.peer().toString() +
                                                  " failed: " + shaken.error().message());
     return false;
   }
@@ -141,7 +163,10 @@ class Connection {
   [[gnu::noinline]] bool serveBurst() {
     const Pooled burst(*this);
     entry_.setBusy(true);
-    const auto outcome = burst->run(fresh_ ? std::optional(nextRequestBy_) : std::nullopt);
+    // A client that has agreed on HTTP/2 by ALPN starts as one does that just knows.
+    const Burst::First first{nextRequestBy_, server_.options.http2 ? h2::kPrefaceLine : ""};
+    const auto outcome = burst->run(fresh_ ? std::optional(first) : std::nullopt);
+    if (outcome == Burst::Outcome::kForeign) return keepForHttp2(burst->input()), false;
     if (burst->gaveUp()) giveUp();
     entry_.setBusy(transport_.holdsInput() && outcome == Burst::Outcome::kServed);
     switch (outcome) {
@@ -155,26 +180,33 @@ class Connection {
       case Burst::Outcome::kEnded:
         takeLeave();
         break;
-      case Burst::Outcome::kClosed:
+      default:
         break;
     }
     return false;
   }
 
+  [[gnu::noinline]] void keepForHttp2(std::string_view input) {
+    http2_.block = Block(input.size());
+    http2_.size = input.copy(http2_.block.data(), input.size());
+  }
+
   ServerState& server_;
-  const tls::Identity* identity_;
+  const ListenOptions& port_;
   Transport transport_;
   h1::Cutoff cutoff_;
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
   Clock::time_point graceEnds_;
+  h2::EarlyInput http2_;
+  bool awaitsProxy_ = port_.proxyProtocol;
   bool fresh_ = true;  // until the first reply
 };
 
 }  // namespace
 
-void serveConnection(ServerState& server, net::Conn conn, const tls::Identity* identity) noexcept {
-  Connection(server, conn, identity).run();
+void serveConnection(ServerState& server, net::Conn conn, const ListenOptions& port) noexcept {
+  Connection(server, conn, port).run();
 }
 
 }  // namespace gort::http::detail

@@ -7,6 +7,6 @@
 namespace gort::http::detail {
 
 /// The whole life of one connection. Waits.
-void serveConnection(ServerState& server, net::Conn conn, const tls::Identity* identity) noexcept;
+void serveConnection(ServerState& server, net::Conn conn, const ListenOptions& port) noexcept;
 
 }  // namespace gort::http::detail

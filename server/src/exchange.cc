@@ -53,6 +53,7 @@ void Exchange::prepare(Clock::duration queued) {
   } else {
     maxBody_ = route_->options.maxBody.value_or(options.maxBody);
     if (message_.length || !route_->options.stream) source.limit(maxBody_);
+    if (route_->options.mayPause) source.allowPauses();
     arrived = source.arrived();
     awaitsInvitation_ = source.awaitsInvitation();
     if (awaitsInvitation_) reply_.share();
@@ -100,47 +101,45 @@ void Exchange::callHandler(const Request& request, Response& response) {
 }
 
 // In a catch block.
-void Exchange::answerException() {
-  std::string what;
+void Exchange::answerException() try {
   try {
-    try {
-      throw;
-    } catch (const Error& error) {
-      if (bodyFailed_) return answerBodyFault();
-      return answer(reply_, error.status(), error.what(), Keep::kAllFields);
-    } catch (const std::bad_alloc&) {
-      throw;
-    } catch (const std::system_error& error) {
-      // The handler has only passed on what a failed read or its stop token told it.
-      if (bodyFailed_) return answerBodyFault();
-      if (error.code() == std::errc::operation_canceled && cancellation_ &&
-          cancellation_->token().stop_requested()) {
-        const auto held = reply_.hold();
-        if (reply_.startOver(kClientHasGone, reply_.middlewaresFields())) reply_.closeConnection();
-        return;
-      }
-      what = error.what();
-    } catch (const std::exception& error) {
-      what = error.what();
-    } catch (...) {
-      what = "an exception that is no std::exception";
-    }
-    carrier_.server.report(Problem::Source::kHandler,
-                           "the handler of " + std::string(message_.method) + ' ' +
-                               std::string(pattern()) + " threw: " + what);
-    answer(reply_, 500, "the handler failed; the server's log has the cause",
-           Keep::kMiddlewaresFields);
+    throw;
+  } catch (const Error& error) {
+    bodyFailed_ ? answerBodyFault() : answer(reply_, error.status(), error.what(), Keep::kAllFields);
   } catch (const std::bad_alloc&) {
-    answer(reply_, 503, "out of memory", Keep::kMiddlewaresFields);
+    throw;
+  } catch (const std::system_error& error) {
+    // The handler may only have passed on what a failed read or its stop token told it.
+    if (bodyFailed_) return answerBodyFault();
+    const bool stopped = cancellation_ && cancellation_->token().stop_requested();
+    stopped && error.code() == std::errc::operation_canceled ? abandon()
+                                                             : answerFailure(error.what());
+  } catch (const std::exception& error) {
+    answerFailure(error.what());
+  } catch (...) {
+    answerFailure("an exception that is no std::exception");
   }
+} catch (const std::bad_alloc&) {
+  answer(reply_, 503, "out of memory", Keep::kMiddlewaresFields);
+}
+
+void Exchange::answerFailure(std::string_view what) {
+  carrier_.server.report(Problem::Source::kHandler,
+                         "the handler of " + std::string(message_.method) + ' ' +
+                             std::string(pattern()) + " threw: " + std::string(what));
+  answer(reply_, 500, "the handler failed; the server's log has the cause",
+         Keep::kMiddlewaresFields);
+}
+
+void Exchange::abandon() {
+  const auto held = reply_.hold();
+  if (reply_.startOver(kClientHasGone, reply_.middlewaresFields())) reply_.cut();
 }
 
 // A reply that is whole by now stays so. One that streams was cut short by the fault.
 void Exchange::answerBodyFault() {
   const Refusal& refusal = *carrier_.source.refusal();
-  if (refusal.status != 0) return answer(reply_, refusal.status, refusal.cause, Keep::kAllFields);
-  const auto held = reply_.hold();
-  if (reply_.startOver(kClientHasGone, reply_.middlewaresFields())) reply_.cut();
+  refusal.status == 0 ? abandon() : answer(reply_, refusal.status, refusal.cause, Keep::kAllFields);
 }
 
 void Exchange::answer(Reply& reply, int status, std::string_view text, Keep keep, bool hook) {
@@ -178,7 +177,8 @@ void Exchange::expire() noexcept {
     if (overtakes) {
       reply_.mute();
       Reply instead(carrier_.sink, message_.method == "HEAD");
-      instead.closeConnection();  // or the next request would wait for this handler
+      // Or the next request would wait for this handler.
+      if (!carrier_.multiplexed) instead.closeConnection();
       instead.startOver(503, reply_.middlewaresFields());
       timedOut_ = std::make_unique<Access>();
       held.unlock();
@@ -199,7 +199,7 @@ void Exchange::expire() noexcept {
 void Exchange::refuse(const Refusal& refusal, bool hook) {
   since_ = Clock::now();
   body_.emplace();
-  reply_.closeConnection();
+  if (!carrier_.multiplexed) reply_.closeConnection();
   answer(reply_, refusal.status, refusal.cause, Keep::kAllFields, hook);
   reply_.end();
   report(refusal);
@@ -210,7 +210,7 @@ void Exchange::report(const Refusal& refusal) const {
   if (refusal.status == 0) return;
   carrier_.server.report(
       refusal.status == 503 ? Problem::Source::kSystem : Problem::Source::kClient,
-      "refused " + carrier_.transport.socket().peerAddress().toString() + " with " +
+      "refused " + carrier_.transport.peer().toString() + " with " +
           std::to_string(refusal.status) + ": " + refusal.cause);
 }
 
@@ -222,17 +222,17 @@ void Exchange::logAccess(bool refused) {
     reply_.describe(access);
     access.time = Clock::now() - since_;
   }
-  access.peer = carrier_.transport.socket().peerAddress();
+  access.peer = carrier_.transport.peer();
   access.method = message_.method;
   access.target = message_.target;
   access.pattern = pattern();
   access.bytesReceived = std::max<std::uint64_t>(bytesRead_, bodyInMemory());
   if (!refused) {
-    access.version = message_.version();
+    access.version = message_.versionText();
     access.headers = message_.headers;
   }
   // Server::close() may have told the log already.
-  if (access.cut && !carrier_.entry.claimCutLine()) return;
+  if (access.cut && !carrier_.multiplexed && !carrier_.entry.claimCutLine()) return;
   ServerState::callUser([&] { carrier_.server.options.onAccess(access); });
 }
 

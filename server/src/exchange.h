@@ -29,6 +29,9 @@ struct Carrier {
   BodySource& source;
   ReplySink& sink;
   RequestTimer& timer;
+  /// Other exchanges go on beside this one, so its failures do not end the connection. Otherwise
+  /// the client cannot be watched while the body is being read.
+  bool multiplexed = false;
 };
 
 class Exchange {
@@ -92,6 +95,8 @@ class Exchange {
   void prepare(Clock::duration queued);
   void callHandler(const Request& request, Response& response);
   void answerException();
+  void answerFailure(std::string_view what);
+  void abandon();
   void answerBodyFault();
   void answer(Reply& reply, int status, std::string_view text, Keep keep, bool hook = true);
   void report(const Refusal& refusal) const;
@@ -104,6 +109,7 @@ class Exchange {
   [[noreturn]] void throwBodyFault();
   Cancellation& cancellation();
   void watchClient();
+  bool mayWatch() const noexcept { return carrier_.multiplexed || readerIsDone_; }
 
   const Carrier& carrier_;
   const Message& message_;

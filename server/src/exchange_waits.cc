@@ -18,7 +18,7 @@ void Exchange::settleInvitationOnce(bool invite) {
 void Exchange::noteBodyEnd(bool failed) noexcept {
   if (failed) bodyFailed_ = true;
   readerIsDone_ = true;  // [read-or-watch]
-  if (wantsWatch_) cancellation_->watchClient(carrier_.transport.socket());
+  if (wantsWatch_) cancellation_->watchClient(carrier_.sink);
 }
 
 void Exchange::throwBodyFault() {
@@ -76,7 +76,7 @@ Result<std::size_t> Exchange::read(std::span<char> into, const Deadline& by) {
 }
 
 std::span<const Header> Exchange::trailers() const noexcept {
-  return !message_.length && route_ != nullptr && readerIsDone_ && !bodyFailed_
+  return message_.length != 0U && route_ != nullptr && readerIsDone_ && !bodyFailed_
              ? carrier_.source.trailers()
              : std::span<const Header>();
 }
@@ -88,7 +88,7 @@ Cancellation& Exchange::cancellation() {
 void Exchange::watchClient() {
   cancellation();
   wantsWatch_ = true;  // [read-or-watch]
-  if (readerIsDone_) cancellation_->watchClient(carrier_.transport.socket());
+  if (mayWatch()) cancellation_->watchClient(carrier_.sink);
 }
 
 std::stop_token Exchange::stopToken() {
@@ -119,8 +119,8 @@ bool Exchange::sleep(const Deadline& until) {
   };
   // Waiting for the client's going would keep a reader from the socket.
   const auto wait = [this](const Deadline& by) {
-    if (route_ != nullptr && route_->options.stream && !readerIsDone_) return bool(gort::sleep(by));
-    return carrier_.transport.socket().waitPeerGone(by).error() == std::errc::timed_out;
+    if (route_ != nullptr && route_->options.stream && !mayWatch()) return bool(gort::sleep(by));
+    return carrier_.sink.awaitGone(by).error() == std::errc::timed_out;
   };
   if (isGone()) return false;
   const bool slept = timed_ ? withStop(until, cancellation_->token(), wait) : wait(until);

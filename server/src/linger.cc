@@ -10,12 +10,12 @@ using namespace std::chrono_literals;
 
 /// How long a client that has everything may go on sending: in all, and without a byte. Some
 /// systems drop even a reply that has arrived when a reset follows it.
-struct Patience {
+struct Lingering {
   Clock::duration total;
   Clock::duration silence;
 };
-constexpr Patience kUsually{30s, 2s};
-constexpr Patience kWhileDraining{1s, 100ms};
+constexpr Lingering kUsually{30s, 2s};
+constexpr Lingering kWhileDraining{1s, 100ms};
 
 // No event tells of an acknowledgement.
 constexpr Clock::duration kLookEvery = 100ms;
@@ -28,9 +28,9 @@ Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> si
   auto progressed = start;
   std::size_t owed = std::numeric_limits<std::size_t>::max();
   for (bool sending = true;;) {
-    const Patience& patience = server.roster.draining() ? kWhileDraining : kUsually;
+    const Lingering& lingering = server.roster.draining() ? kWhileDraining : kUsually;
     const auto now = Clock::now();
-    auto until = std::min(heard + patience.silence, start + patience.total);
+    auto until = std::min(heard + lingering.silence, start + lingering.total);
     if (!sending || now >= until) {
       const std::size_t left = socket.unacknowledged();
       if (left <= 1) return {};  // the FIN alone is not worth a wait

@@ -7,6 +7,9 @@
 namespace gort::http::detail {
 namespace {
 
+constexpr AlnumAnd kHostChars("-._~%!$&'()*+,;=");
+constexpr AlnumAnd kAddressChars(":.%-_~");
+
 /// What follows `http://` or `https://`; empty for any other target.
 std::string_view afterScheme(std::string_view target) noexcept {
   for (const std::string_view scheme : {"http://", "https://"}) {
@@ -18,6 +21,22 @@ std::string_view afterScheme(std::string_view target) noexcept {
 }
 
 }  // namespace
+
+Refusal overLimit(int status, std::string_view what, std::size_t limit) {
+  return {status, std::string(what) + " is over the limit of " + std::to_string(limit) + " bytes"};
+}
+
+bool isValidHost(std::string_view host) noexcept {
+  if (host.starts_with('[')) {
+    const std::size_t size = kAddressChars.prefix(host.substr(1));
+    if (size == 0 || !host.substr(1 + size).starts_with(']')) return false;
+    host.remove_prefix(size + 2);
+  } else {
+    host.remove_prefix(kHostChars.prefix(host));
+  }
+  return host.empty() || (host[0] == ':' && std::all_of(host.begin() + 1, host.end(),
+                                                        [](char c) { return isDigit(c); }));
+}
 
 bool listsOption(std::string_view list, std::string_view option) noexcept {
   while (!list.empty()) {
@@ -34,7 +53,7 @@ bool offersUpgrade(const Message& message, std::string_view protocol) noexcept {
       return equalsIgnoreCase(header.name, name) && listsOption(header.value, option);
     });
   };
-  return !message.http10 && lists("connection", "upgrade") && lists("upgrade", protocol);
+  return message.version == Version::k11 && lists("connection", "upgrade") && lists("upgrade", protocol);
 }
 
 std::string_view authorityOf(std::string_view target) noexcept {

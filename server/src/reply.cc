@@ -26,6 +26,7 @@ class Nowhere final : public ReplySink {
   void hangUp() override {}
   void writeBy(Clock::time_point) noexcept override {}
   const std::atomic<bool>& watchClient() override { return gone_; }
+  Result<> awaitGone(const Deadline&) override { return {}; }
   bool failed() const noexcept override { return true; }
   std::uint64_t lost() const noexcept override { return 0; }
 

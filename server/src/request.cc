@@ -69,13 +69,18 @@ std::string_view Request::head() const noexcept { return exchange_.message().hea
 std::string_view Request::body() const { return readsBody_ ? exchange_.body() : ""; }
 std::string_view Request::pattern() const noexcept { return exchange_.pattern(); }
 std::stop_token Request::stopToken() const { return exchange_.stopToken(); }
-net::Address Request::peer() const noexcept {
+net::Address Request::peer() const noexcept { return exchange_.carrier().transport.peer(); }
+net::Address Request::socketPeer() const noexcept {
   return exchange_.carrier().transport.socket().peerAddress();
 }
+net::Address Request::local() const noexcept {
+  return exchange_.carrier().transport.socket().localAddress();
+}
+std::optional<tls::Details> Request::tls() const { return exchange_.carrier().transport.details(); }
 bool Request::secure() const noexcept { return exchange_.carrier().transport.secure(); }
 std::vector<Param> Request::params() const { return parseForm(exchange_.message().query); }
 
-std::string_view Request::version() const noexcept { return exchange_.message().version(); }
+std::string_view Request::version() const noexcept { return exchange_.message().versionText(); }
 
 std::string_view Request::host() const noexcept {
   const std::string_view authority = detail::authorityOf(exchange_.message().target);

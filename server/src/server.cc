@@ -62,7 +62,7 @@ Result<> startConnection(ServerState& server, const Endpoint& endpoint, net::Con
   auto life = [&server, &endpoint, conn = std::move(conn), hasSlot]() mutable {
     if (!hasSlot) server.freeSlots.acquire();
     beginJob();
-    detail::serveConnection(server, std::move(conn), endpoint.tls ? &*endpoint.tls : nullptr);
+    detail::serveConnection(server, std::move(conn), endpoint.options);
     release(server);
   };
   const Result<> started = server.spawn(std::move(life), gort::detail::kShallowStack);
@@ -119,7 +119,8 @@ void closePort(ServerState& server, Endpoint& endpoint) noexcept {
 void reportDateFaults(const ServerState& server) {
   std::set<std::string> faults;
   for (const Endpoint& endpoint : server.endpoints) {
-    if (auto fault = endpoint.tls ? endpoint.tls->dateFault() : std::nullopt) faults.insert(*fault);
+    const std::optional<tls::Identity>& identity = endpoint.options.tls;
+    if (auto fault = identity ? identity->dateFault() : std::nullopt) faults.insert(*fault);
   }
   for (const std::string& fault : faults)
     server.report(Problem::Source::kSystem, fault + "; clients may refuse it");
@@ -189,17 +190,17 @@ void Server::use(std::string_view prefix, Middleware middleware) {
 
 void Server::onError(ErrorHandler hook) { beforeServe("onError").onError = std::move(hook); }
 
-net::Address Server::listen(std::string_view address, std::optional<tls::Identity> identity) {
+net::Address Server::listen(std::string_view address, ListenOptions options) {
   Result<net::Listener> listener = net::listen(address);
   if (!listener)
     throw std::system_error(listener.error(), "cannot listen on " + detail::printable(address));
-  return listen(*std::move(listener), std::move(identity));
+  return listen(*std::move(listener), std::move(options));
 }
 
-net::Address Server::listen(net::Listener listener, std::optional<tls::Identity> identity) {
+net::Address Server::listen(net::Listener listener, ListenOptions options) {
   ServerState& server = beforeServe("listen");
-  if (!identity) identity = server.options.tls;
-  server.endpoints.push_back({std::move(listener), std::move(identity)});
+  if (!options.tls) options.tls = server.options.tls;
+  server.endpoints.push_back({std::move(listener), std::move(options)});
   return server.endpoints.back().listener.address();
 }
 
@@ -239,7 +240,10 @@ void Server::serve() {
   started.value();
 }
 
-void Server::announceShutdown() noexcept { state_->shutdownAnnounced.store(true); }
+void Server::announceShutdown() noexcept {
+  state_->shutdownAnnounced.store(true);
+  state_->unready.request_stop();
+}
 
 void Server::shutdown() noexcept {
   announceShutdown();
@@ -253,6 +257,8 @@ void Server::close() noexcept {
 }
 
 bool Server::draining() const noexcept { return state_->shutdownAnnounced.load(); }
+
+std::stop_token Server::readyToken() const noexcept { return state_->unready.get_token(); }
 
 std::stop_token Server::drainToken() const noexcept { return state_->stop.get_token(); }
 

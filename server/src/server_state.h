@@ -22,7 +22,7 @@ namespace gort::http::detail {
 
 struct Endpoint {
   net::Listener listener;
-  std::optional<tls::Identity> tls;
+  ListenOptions options;
 };
 
 /// What a server's connections share.
@@ -76,6 +76,7 @@ struct ServerState {
   std::vector<Endpoint> endpoints;
   Semaphore freeSlots;
   WaitGroup spawned;
+  std::stop_source unready;
   std::stop_source stop;
   std::atomic<bool> started{false};
   Sweeper sweeper;

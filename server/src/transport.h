@@ -4,7 +4,9 @@
 #include <gort/net.h>
 #include <gort/tls.h>
 
+#include <memory>
 #include <optional>
+#include <utility>
 
 namespace gort::http::detail {
 
@@ -14,11 +16,19 @@ class Transport {
 
   net::Conn& socket() const noexcept { return socket_; }
   bool secure() const noexcept { return tls_.has_value(); }
+  std::optional<tls::Details> details() const {
+    return tls_ ? std::optional(tls_->details()) : std::nullopt;
+  }
+
+  /// The client: the socket's peer, unless a proxy has named another.
+  net::Address peer() const noexcept { return client_ ? *client_ : socket_.peerAddress(); }
+  void setClient(const net::Address& client) { client_ = std::make_unique<net::Address>(client); }
 
   /// Waits.
-  Result<> acceptTls(const tls::Identity& identity, const Deadline& by) {
-    static constexpr std::string_view kProtocols[] = {"http/1.1", "http/1.0"};
-    Result<tls::Stream> stream = tls::Stream::accept(socket_, identity, by, kProtocols);
+  Result<> acceptTls(const tls::Identity& identity, bool http2, const Deadline& by) {
+    static constexpr std::string_view kProtocols[] = {"h2", "http/1.1", "http/1.0"};
+    Result<tls::Stream> stream =
+        tls::Stream::accept(socket_, identity, by, std::span(kProtocols).subspan(http2 ? 0 : 1));
     if (!stream) return stream.error();
     tls_ = *std::move(stream);
     return {};
@@ -43,6 +53,24 @@ class Transport {
   Result<> write(std::string_view bytes, const Deadline& by) {
     return tls_ ? tls_->write(bytes, by) : socket_.write(bytes, by);
   }
+  /// Uses the parts up.
+  Result<> writeAll(std::span<std::string_view> parts) {
+    for (std::size_t sent = 0; !parts.empty();) {
+      std::string_view& first = parts.front();
+      if (sent >= first.size()) {
+        sent -= first.size();
+        parts = parts.subspan(1);
+      } else if (tls_) {
+        if (const Result<> written = tls_->write(std::exchange(first, {})); !written) return written;
+      } else {
+        first.remove_prefix(sent);
+        const Result<std::size_t> size = socket_.writeSome(parts);
+        if (!size) return size.error();
+        sent = *size;
+      }
+    }
+    return {};
+  }
   Result<> shutdownWrite(const Deadline& by) {
     return tls_ ? tls_->shutdownWrite(by) : socket_.shutdownWrite();
   }
@@ -64,6 +92,7 @@ class Transport {
 
   net::Conn& socket_;
   std::optional<tls::Stream> tls_;
+  std::unique_ptr<const net::Address> client_;  // apart, since it is large and rare
 };
 
 }  // namespace gort::http::detail

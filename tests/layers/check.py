@@ -14,8 +14,9 @@ RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon",
 # The simulator runs the policy, with no kernel under it.
 FORBIDDEN = {("policy", "os")}
 NEXT_TO_THE_KERNEL = ("runtime/src/os", "runtime/src/libc", "runtime/arch", "runtime/internal")
-PROTOCOL = "server/src/h1"
-KNOW_THE_PROTOCOL = (PROTOCOL, "server/src/connection.cc")
+# Neither knows the other.
+PROTOCOLS = ("server/src/h1", "server/src/h2")
+CHOOSES_THE_PROTOCOL = "server/src/connection.cc"
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
 KERNEL_HEADER = re.compile(r"(sys|linux)/.*|(unistd|pthread|sched|poll|fcntl|link)\.h")
@@ -65,8 +66,9 @@ def include_problem(tree: Tree, file: Path, name: str, quoted: bool) -> str | No
         if own in order and other in order and (
                 order.index(other) > order.index(own) or (own, other) in FORBIDDEN):
             return f"{own} may not include {other} ({name})"
-    if header.is_relative_to(PROTOCOL) and not any(map(file.is_relative_to, KNOW_THE_PROTOCOL)):
-        return f"only {' and '.join(KNOW_THE_PROTOCOL)} may include {name}"
+    for protocol in filter(header.is_relative_to, PROTOCOLS):
+        if not any(map(file.is_relative_to, (protocol, CHOOSES_THE_PROTOCOL))):
+            return f"only {protocol} and {CHOOSES_THE_PROTOCOL} may include {name}"
     return None if layer_of(header) else f"{name} is in no layer"
 
 

@@ -8,10 +8,14 @@
 #include <stdexcept>
 
 #include "error.h"
+#include "owned.h"
 #include "session.h"
 
 namespace gort::tls {
 namespace {
+
+using detail::Bio;
+using detail::Owned;
 
 [[noreturn]] void rejectFile(const std::string& file, const std::string& fault) {
   const std::error_code error = detail::takeOpenSslError();
@@ -38,11 +42,6 @@ std::shared_ptr<SSL_CTX> newContext(const SSL_METHOD* method) {
   return context;
 }
 
-template <class T, auto kFree>
-using Owned = std::unique_ptr<T, std::integral_constant<decltype(kFree), kFree>>;
-using Bio = Owned<BIO, BIO_free>;
-using Certificate = Owned<X509, X509_free>;
-
 // OpenSSL takes an indented block, as YAML leaves it, for a comment.
 Bio readWithoutIndents(const std::string& file) {
   constexpr std::size_t kLargest = std::size_t{16} << 20;
@@ -67,18 +66,24 @@ int refusePassword(char*, int, int, void* asked) {
   return -1;
 }
 
+/// Hands each further certificate to `take`. False if one is malformed or not taken.
+bool takeTheRest(BIO* text, auto take) {
+  for (;;) {
+    const Owned<X509, X509_free> next(PEM_read_bio_X509(text, nullptr, refusePassword, nullptr));
+    if (!next && ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE) {
+      return ERR_clear_error(), true;
+    }
+    if (!next || !take(next.get())) return false;
+  }
+}
+
 void loadChain(SSL_CTX* context, const std::string& file) {
   const Bio text = readWithoutIndents(file);
-  const Certificate own(PEM_read_bio_X509_AUX(text.get(), nullptr, refusePassword, nullptr));
-  bool loaded = own && SSL_CTX_use_certificate(context, own.get()) == 1;
-  while (loaded) {
-    const Certificate next(PEM_read_bio_X509(text.get(), nullptr, refusePassword, nullptr));
-    if (!next && ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE) {
-      return ERR_clear_error();
-    }
-    loaded = next && SSL_CTX_add1_chain_cert(context, next.get()) == 1;
+  const Owned<X509, X509_free> own(PEM_read_bio_X509_AUX(text.get(), nullptr, refusePassword, nullptr));
+  const auto add = [&](X509* next) { return SSL_CTX_add1_chain_cert(context, next) == 1; };
+  if (!own || SSL_CTX_use_certificate(context, own.get()) != 1 || !takeTheRest(text.get(), add)) {
+    rejectFile(file, "has no usable certificate chain in PEM form");
   }
-  rejectFile(file, "has no usable certificate chain in PEM form");
 }
 
 void loadKey(SSL_CTX* context, const std::string& file, const std::string& certFile) {
@@ -99,6 +104,26 @@ void loadKey(SSL_CTX* context, const std::string& file, const std::string& certF
   rejectFile(file, "has no private key in PEM form");
 }
 
+void requireClients(SSL_CTX* context, const std::string& file) {
+  const Bio text = readWithoutIndents(file);
+  X509_STORE* store = X509_STORE_new();
+  if (store == nullptr) rejectFile(file, "cannot be read");
+  SSL_CTX_set0_verify_cert_store(context, store);  // so that none is added to our own chain
+  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);  // an intermediate will do
+  const auto trust = [&](X509* authority) {
+    return X509_STORE_add_cert(store, authority) == 1 &&
+           SSL_CTX_add_client_CA(context, authority) == 1;
+  };
+  const Owned<X509, X509_free> first(PEM_read_bio_X509(text.get(), nullptr, refusePassword, nullptr));
+  if (!first || !trust(first.get()) || !takeTheRest(text.get(), trust)) {
+    rejectFile(file, "has no usable certificates in PEM form");
+  }
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  // Without one, OpenSSL fails a client that resumes. Each context has its own keys for tickets.
+  constexpr unsigned char kAny[] = "gort";
+  SSL_CTX_set_session_id_context(context, kAny, sizeof kAny);
+}
+
 std::optional<std::string> dateFaultOf(const X509* certificate) {
   const ASN1_TIME* start = X509_get0_notBefore(certificate);
   const ASN1_TIME* end = X509_get0_notAfter(certificate);
@@ -116,11 +141,12 @@ std::optional<std::string> dateFaultOf(const X509* certificate) {
 
 }  // namespace
 
-Identity::Identity(const std::string& certFile, const std::string& keyFile)
+Identity::Identity(const std::string& certFile, const std::string& keyFile, const std::string& clientCaFile)
     : context_(newContext(TLS_server_method())) {
   SSL_CTX* context = context_.get();
   loadChain(context, certFile);
   loadKey(context, keyFile.empty() ? certFile : keyFile, certFile);
+  if (!clientCaFile.empty()) requireClients(context, clientCaFile);
   SSL_CTX_set_alpn_select_cb(context, detail::Session::chooseProtocol, nullptr);
 }
 

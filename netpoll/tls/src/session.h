@@ -7,6 +7,7 @@
 
 #include <gort/net.h>
 #include <gort/sync.h>
+#include <gort/tls.h>
 #include <openssl/ssl.h>
 
 #include <memory>
@@ -25,6 +26,7 @@ class Session {
                      std::span<const std::string_view> protocols, const Deadline& by);
 
   /// See Stream.
+  Details details();
   Result<> waitReadable(const Deadline& by);
   Result<std::size_t> tryRead(std::span<char> into, const Deadline& by);
   bool holdsInput() const noexcept { return readable_; }

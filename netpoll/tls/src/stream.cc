@@ -28,6 +28,8 @@ Stream::Stream(Stream&&) noexcept = default;
 Stream& Stream::operator=(Stream&&) noexcept = default;
 Stream::~Stream() = default;
 
+Details Stream::details() const { return session_->details(); }
+
 Result<std::size_t> Stream::read(std::span<char> into, const Deadline& by) {
   for (;;) {
     const Result<> waited = into.empty() ? Result<>() : session_->waitReadable(by);

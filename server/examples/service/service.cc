@@ -123,7 +123,7 @@ int main(int argc, char** argv) try {
   for (int i = 2; i < argc; ++i) {
     std::optional<gort::tls::Identity> identity;
     if (pem != nullptr && i == argc - 1) identity.emplace(pem);
-    const gort::net::Address address = server.listen(argv[i], identity);
+    const gort::net::Address address = server.listen(argv[i], {identity});
     std::cout << "listening on " << address.toString() << std::endl;
   }
   return server.serveUntilSignal();

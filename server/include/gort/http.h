@@ -1,5 +1,5 @@
-// An HTTP/1.1 server. Each connection is a goroutine that reads a request, calls your handler and
-// writes the reply, so a handler may wait or compute for as long as it likes.
+// An HTTP/1.1 and HTTP/2 server. Each connection is a goroutine, and so is each stream that waits or
+// computes, so a handler may do either for as long as it likes.
 #pragma once
 
 #include <gort/net.h>
@@ -57,7 +57,7 @@ class Request {
   std::string_view method() const noexcept;
   /// As in the request line, with any byte beyond ASCII percent-encoded.
   std::string_view target() const noexcept;
-  /// `HTTP/1.1` or `HTTP/1.0`.
+  /// `HTTP/2.0`, `HTTP/1.1` or `HTTP/1.0`.
   std::string_view version() const noexcept;
   /// The host and port that the client asked for: from the target if that is a whole URL, else from
   /// the Host header. May be empty.
@@ -83,7 +83,8 @@ class Request {
   /// The first of that name, without its quotes if it has any, and not decoded.
   std::optional<std::string_view> cookie(std::string_view name) const noexcept;
 
-  /// In the order and letter case that they came in.
+  /// In the order and letter case that they came in. Over HTTP/2 `host` is first, and the cookies
+  /// are joined into one header at the end.
   std::span<const Header> headers() const noexcept;
   /// The first value under that name, in any letter case.
   std::optional<std::string_view> header(std::string_view name) const noexcept;
@@ -107,9 +108,9 @@ class Request {
   std::optional<std::string_view> trailer(std::string_view name) const noexcept;
 
   /// Stops when the timeout passes, the client goes or the request ends, even while the handler
-  /// computes. It is a Deadline for any wait, and a case of select in onDeadline(). While a body is
-  /// unread, only a read notices that the client has gone, and so after an upgrade. Counts as a use
-  /// of the Response. Waits.
+  /// computes. It is a Deadline for any wait, and a case of select in onDeadline(). Over HTTP/1,
+  /// while a body is unread, only a read notices that the client has gone, and so after an upgrade.
+  /// Counts as a use of the Response. Waits.
   std::stop_token stopToken() const;
 
   /// Keeps a value until the request ends, for find(). This is how middleware passes one on.
@@ -125,9 +126,14 @@ class Request {
     return static_cast<T*>(findValue(typeid(T)));
   }
 
+  /// The client: the other end of the socket, or the one that its PROXY header has named.
   net::Address peer() const noexcept;
-  /// Whether it came over TLS.
+  /// The two ends of the socket.
+  net::Address socketPeer() const noexcept;
+  net::Address local() const noexcept;
+  /// Whether it came over TLS, and then what the handshake has settled. The second waits.
   bool secure() const noexcept;
+  std::optional<gort::tls::Details> tls() const;
   /// Whether the client asks to switch to that protocol, such as `websocket`, in any letter case.
   bool offersUpgrade(std::string_view protocol) const noexcept;
 
@@ -197,7 +203,7 @@ class Response {
   /// short, the connection is cut; a write() beyond it throws std::logic_error.
   Response& contentLength(std::uint64_t size);
 
-  /// Ends the connection after this reply.
+  /// Ends the connection after this reply, and over HTTP/2 after the others that have begun.
   Response& closeConnection();
 
   /// Sends an interim reply, such as 103, with the headers set so far, which stay set. An HTTP/1.0
@@ -219,9 +225,10 @@ class Response {
   /// Returns false when more would be wasted: the client is lost, or the reply has no body. Waits.
   bool write(std::string_view part);
 
-  /// Returns a flag that is set when the client has gone, whether or not any goroutine gets to
-  /// run, so that even a call-free loop can poll it. A client that has only finished sending has
-  /// not gone. The watch ends at the next send(), sendFile() or write(). Waits.
+  /// Returns a flag that is set when the client has gone or has reset the stream, so that even a
+  /// call-free loop can poll it. Over HTTP/1 no goroutine needs to run for that, and a client that
+  /// has only finished sending has not gone. The watch ends at the next send(), sendFile() or
+  /// write(). Waits.
   const std::atomic<bool>& watchClient();
 
   /// Like gort::sleep(), but returns false at once when the client has gone. It first sends what
@@ -265,8 +272,8 @@ using ErrorHandler = std::function<void(const Request&, Response&, const Error&)
 
 struct RouteOptions {
   /// Your word that the handler neither waits nor computes for long, but through its Response.
-  /// Replies to pipelined requests then share one write; otherwise the earlier ones are sent before
-  /// the handler starts.
+  /// Requests that come together then share one goroutine and one write; otherwise the earlier
+  /// replies are sent before the handler starts.
   bool quick = false;
   /// The handler starts once the head is in, and takes the body with Request::read().
   bool stream = false;
@@ -274,6 +281,9 @@ struct RouteOptions {
   std::optional<std::size_t> maxBody;
   /// In place of ServerOptions::requestTimeout. Duration::max() is none.
   std::optional<Duration> timeout;
+  /// The body may pause for any time, as a stream of messages does. ServerOptions::minRate does not
+  /// apply to it, so give each read a deadline.
+  bool mayPause = false;
 };
 
 /// Something that the operator may want in a log.
@@ -348,9 +358,19 @@ struct ServerOptions {
   /// each ioTimeout. With 0, any byte is progress.
   std::size_t minRate = 256;
   /// From a request's head to the end of its reply; by default none. When it passes the client gets
-  /// 503, or a reply that has begun is cut, and the connection ends. The handler goes on, and
-  /// learns of it from Request::stopToken().
+  /// 503, or a reply that has begun is cut, and an HTTP/1 connection ends. The handler goes on,
+  /// and learns of it from Request::stopToken().
   Duration requestTimeout = Duration::max();
+  /// By ALPN under TLS, and by prior knowledge without it.
+  bool http2 = true;
+};
+
+struct ListenOptions {
+  /// In place of ServerOptions::tls.
+  std::optional<gort::tls::Identity> tls;
+  /// Each connection must start with a header of the PROXY protocol, version 1 or 2. It is believed,
+  /// so only the proxy may be able to reach this address.
+  bool proxyProtocol = false;
 };
 
 /// For Server::serveUntilSignal(). The callbacks run on a plain thread, and must not throw.
@@ -417,8 +437,8 @@ class Server {
 
   /// Adds an address, in any form that net::listen() takes, and returns the one that it got. All of
   /// them share the routes and limits. Throws: std::system_error, which names the address.
-  net::Address listen(std::string_view address, std::optional<tls::Identity> identity = {});
-  net::Address listen(net::Listener listener, std::optional<tls::Identity> identity = {});
+  net::Address listen(std::string_view address, ListenOptions options = {});
+  net::Address listen(net::Listener listener, ListenOptions options = {});
 
   /// Serves until shutdown() has been called and the last connection has ended. Call it once:
   /// inside run(), or anywhere with plainThreads. Waits.
@@ -452,6 +472,8 @@ class Server {
 
   /// Whether announceShutdown() or shutdown() has been called. Works from any thread.
   bool draining() const noexcept;
+  /// Stops when draining() turns true.
+  std::stop_token readyToken() const noexcept;
   /// Stops at shutdown(). In a Deadline, it ends the wait of a handler that would go on for ever.
   std::stop_token drainToken() const noexcept;
 

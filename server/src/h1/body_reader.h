@@ -4,9 +4,11 @@
 #include <atomic>
 #include <limits>
 
+#include "body_fault.h"
 #include "carrier.h"
 #include "h1/cutoff.h"
 #include "h1/request_parser.h"
+#include "patience.h"
 #include "server_state.h"
 #include "transport.h"
 
@@ -35,11 +37,12 @@ class BodyReader final : public BodySource {
 
   void limit(std::size_t bytes) noexcept override;
   void expectWhole() noexcept override;
+  void allowPauses() noexcept override { patience_.lift(); }
   bool arrived() const noexcept override { return arrived_.load(std::memory_order_acquire); }
   bool awaitsInvitation() const noexcept override {
     return awaitsInvitation_.load(std::memory_order_relaxed);
   }
-  const Refusal* refusal() const noexcept override { return failure_ ? &refusal_ : nullptr; }
+  const Refusal* refusal() const noexcept override { return fault_.refusal(); }
   Result<std::size_t> read(std::span<char> into, const Deadline& by) noexcept override;
   Result<std::string_view> readAll(const Deadline& by) noexcept override;
   std::span<const Header> trailers() const noexcept override { return parser_.trailers(); }
@@ -53,7 +56,6 @@ class BodyReader final : public BodySource {
   void note(RequestParser::Step step);
   Result<std::size_t> receive(std::span<char> into, const Deadline& by);
   void noteTaken(std::size_t size) noexcept;
-  void fail(int status, std::string_view cause) noexcept;
   /// Turns what `step` throws into a refusal.
   void guarded(auto step) noexcept;
 
@@ -62,14 +64,12 @@ class BodyReader final : public BodySource {
   RequestParser& parser_;
   Cutoff& cutoff_;
 
-  std::size_t owed_ = 0;        // must come within patience_
-  Clock::duration patience_{};  // runs only while a read waits, so a slow handler spends none
-  std::error_code failure_;
-  Refusal refusal_;
+  Patience patience_;
+  BodyFault fault_;
   std::atomic<bool> arrived_{true};  // after it, the parser and the cutoff's count stay as they are
   std::atomic<bool> awaitsInvitation_{false};
-  std::atomic<std::uint64_t> unread_{
-      0};  // kUnknown for chunks before their end, and after a failure
+  // kUnknown for chunks before their end, and after a failure.
+  std::atomic<std::uint64_t> unread_{0};
 };
 
 }  // namespace gort::http::detail::h1

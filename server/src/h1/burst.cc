@@ -17,17 +17,17 @@ Burst::Burst(ServerState& server, Transport& transport, Cutoff& cutoff,
       body_(server, transport, parser_, cutoff),
       writer_(output_, clock_, cutoff, parser_, body_) {}
 
-Burst::Outcome Burst::run(std::optional<Clock::time_point> firstHeadBy) {
+Burst::Outcome Burst::run(const std::optional<First>& first) {
   const auto size = carrier_.transport.tryRead(parser_.space());
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
   if (!size || *size == 0) return Outcome::kEnded;
   commit(*size);
   queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
-  headBy_ = firstHeadBy;
+  if (first) headBy_ = first->headBy;
   Refusal refusal;  // sent below: the reply waits, which is cheaper outside a catch block
   try {
-    return serveRequests();
+    return first && !first->foreign.empty() ? serveUnlessForeign(first->foreign) : serveRequests();
   } catch (const Error& overBudget) {
     refusal = {overBudget.status(), overBudget.what()};
   } catch (const std::bad_alloc&) {
@@ -36,6 +36,14 @@ Burst::Outcome Burst::run(std::optional<Clock::time_point> firstHeadBy) {
   }
   refuse(refusal);
   return Outcome::kClosed;
+}
+
+Burst::Outcome Burst::serveUnlessForeign(std::string_view foreign) {
+  while (!input().starts_with(foreign)) {
+    if (!foreign.starts_with(input())) return serveRequests();
+    if (!readMoreHead()) return Outcome::kClosed;
+  }
+  return Outcome::kForeign;
 }
 
 Burst::Outcome Burst::serveRequests() {

@@ -21,13 +21,19 @@ class Burst {
     kServed,   ///< Every request has its reply, and more may follow.
     kEnded,    ///< No request will come, but earlier replies may still be on their way.
     kClosed,
+    kForeign,  ///< The client speaks another protocol. See input().
   };
 
   Burst(ServerState& server, Transport& transport, Cutoff& cutoff, Roster::Entry& entry) noexcept;
 
-  /// Call it when the connection is readable. `firstHeadBy`, if set, is the deadline of the first
-  /// request's head. Waits.
-  Outcome run(std::optional<Clock::time_point> firstHeadBy);
+  /// For a connection that has had no request.
+  struct First {
+    Clock::time_point headBy;
+    std::string_view foreign;  ///< How another protocol starts, if there is one.
+  };
+  /// Call it when the connection is readable. Waits.
+  Outcome run(const std::optional<First>& first);
+  std::string_view input() const noexcept { return parser_.input(); }
 
   /// Replies with the cause, reports it, and ends the connection. See Exchange::refuse. Waits.
   void refuse(const Refusal& refusal, bool hook = true);
@@ -39,6 +45,7 @@ class Burst {
   Clock::time_point now() const noexcept { return clock_.now(); }
 
  private:
+  Outcome serveUnlessForeign(std::string_view foreign);
   Outcome serveRequests();
   void commit(std::size_t size) noexcept;
   bool readMoreHead();

@@ -7,21 +7,6 @@
 namespace gort::http::detail::h1 {
 namespace {
 
-constexpr AlnumAnd kHostChars("-._~%!$&'()*+,;=");
-constexpr AlnumAnd kAddressChars(":.%-_~");
-
-bool isValidHost(std::string_view host) noexcept {
-  if (host.starts_with('[')) {
-    const std::size_t size = kAddressChars.prefix(host.substr(1));
-    if (size == 0 || !host.substr(1 + size).starts_with(']')) return false;
-    host.remove_prefix(size + 2);
-  } else {
-    host.remove_prefix(kHostChars.prefix(host));
-  }
-  return host.empty() || (host[0] == ':' && std::all_of(host.begin() + 1, host.end(),
-                                                        [](char c) { return isDigit(c); }));
-}
-
 Fault judgeTarget(const Message& message) noexcept {
   if (message.method == "CONNECT") return {501, "CONNECT is not supported: this is no proxy"};
   if (message.target.starts_with('/')) return {};
@@ -53,7 +38,7 @@ HeadFacts judgeHead(const Message& message) noexcept {
   int codings = 0;
   std::string_view lastCoding;
   bool close = false;
-  bool keepAlive = !message.http10;
+  bool keepAlive = !message.isHttp10();
   for (const auto& [name, value] : message.headers) {
     if (equalsIgnoreCase(name, "host")) {
       if (++hosts > 1) return {{400, "more than one Host header"}};
@@ -64,26 +49,23 @@ HeadFacts judgeHead(const Message& message) noexcept {
     } else if (equalsIgnoreCase(name, "transfer-encoding")) {
       ++codings;
       lastCoding = value;
-    } else if (equalsIgnoreCase(name, "expect") && !message.http10 && !value.empty()) {
+    } else if (equalsIgnoreCase(name, "expect") && !message.isHttp10() && !value.empty()) {
       if (!equalsIgnoreCase(value, "100-continue")) {
         return {{417, "the only supported Expect is 100-continue"}};
       }
       facts.expectsContinue = true;
     }
   }
-  if (hosts == 0 && !message.http10) return {{400, "the Host header is missing"}};
-  if (codings > 0) facts.fault = judgeCoding(lastCoding, message.http10, codings > 1);
+  if (hosts == 0 && !message.isHttp10()) return {{400, "the Host header is missing"}};
+  if (codings > 0) facts.fault = judgeCoding(lastCoding, message.isHttp10(), codings > 1);
   facts.keepAlive = keepAlive && !close;
   return facts;
 }
 
-Fault judgeUnknownMethod(std::string_view line) noexcept {
+bool isRequestLine(std::string_view line) noexcept {
   const std::size_t first = line.find(' ');
   const std::size_t last = line.rfind(' ');
-  if (first != last && isToken(line.substr(0, first)) && line.substr(last).starts_with(" HTTP/")) {
-    return {501, "unknown method"};
-  }
-  return {400, "this is not an HTTP request line"};
+  return first != last && isToken(line.substr(0, first)) && line.substr(last).starts_with(" HTTP/");
 }
 
 }  // namespace gort::http::detail::h1

@@ -27,7 +27,7 @@ struct HeadFacts {
 /// Reads Connection too: llhttp misses an option before a tab, and obeys Proxy-Connection.
 HeadFacts judgeHead(const Message& message) noexcept;
 
-/// For a request line, without its line end, whose method llhttp does not know.
-Fault judgeUnknownMethod(std::string_view line) noexcept;
+/// For a line, without its end, that starts with no method which llhttp knows.
+bool isRequestLine(std::string_view line) noexcept;
 
 }  // namespace gort::http::detail::h1

@@ -1,27 +1,15 @@
 #include "h1/output.h"
 
-#include <gort/go.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
+
+#include "read_file.h"
 
 namespace gort::http::detail::h1 {
 namespace {
 
 // What a connection with TLS or without sendfile sends at a time.
 constexpr std::size_t kStep = kSmallestBlock;
-
-/// 0 at the file's end, and for a failure. Waits.
-std::size_t readFile(int file, std::uint64_t offset, std::span<char> into) {
-  return blocking([&]() -> std::size_t {
-    for (;;) {
-      const ssize_t size = ::pread(file, into.data(), into.size(), static_cast<off_t>(offset));
-      if (size >= 0 || errno != EINTR) return std::max<ssize_t>(size, 0);
-    }
-  });
-}
 
 // Not every file system has it, nor every seccomp profile.
 bool meansNoSendfile(std::error_code error) noexcept {

@@ -62,10 +62,8 @@ class Output {
   };
   /// Flushes, then watches the peer until the next write. Waits.
   const std::atomic<bool>& watchPeer(Probe probe);
-  /// While watching. Returns false if the peer's going or a stop request ends it. Waits.
-  bool sleep(const Deadline& until) {
-    return transport_.socket().waitPeerGone(until).error() == std::errc::timed_out;
-  }
+  /// Counts as a read, and any goroutine may call it. Waits.
+  Result<> awaitPeerGone(const Deadline& by) const { return transport_.socket().waitPeerGone(by); }
   /// Ends the watch, if any, when there may be no further write to end it.
   void unwatchPeer() noexcept;
 

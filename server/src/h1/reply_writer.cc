@@ -5,7 +5,7 @@
 namespace gort::http::detail::h1 {
 
 void ReplyWriter::start(const Message& message) noexcept {
-  http10_ = message.http10;
+  http10_ = message.isHttp10();
   keepAlive_ = message.keepAlive;
   invited_ = begun_ = chunked_ = false;
 }

@@ -34,6 +34,7 @@ class ReplyWriter final : public ReplySink {
   void hangUp() override { output_.finish(); }
   void writeBy(Clock::time_point time) noexcept override { output_.writeBy(time); }
   const std::atomic<bool>& watchClient() override;
+  Result<> awaitGone(const Deadline& by) override { return output_.awaitPeerGone(by); }
   bool failed() const noexcept override { return output_.failed(); }
   std::uint64_t lost() const noexcept override { return output_.lost(); }
 

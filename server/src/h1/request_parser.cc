@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t kReadAhead = std::size_t{64} << 10;
 // Memory is reserved ahead of a read: as much again as has come, but no more than this.
 constexpr std::size_t kLargestStep = std::size_t{1} << 20;
-constexpr Fault kOtherVersion{505, "only HTTP/1.1 and HTTP/1.0 are supported"};
+// What llhttp is told in place of a method that it does not know.
+constexpr std::string_view kStandIn = "PUT";
+constexpr Fault kOtherVersion{505, "a request line takes only HTTP/1.1 or HTTP/1.0"};
 
 // llhttp reports a span in pieces when the input is cut, and the pieces are adjacent.
 void extend(std::string_view& view, const char* piece, std::size_t size) noexcept {
@@ -40,11 +42,12 @@ void untabLineEnds(std::span<char> head) noexcept {
 
 // llhttp's error points at the byte that it refuses, or for some errors just past it, where there
 // may be any byte or none. Parsing the text before that place again tells which.
-std::size_t acceptedSize(std::string_view beforeError) noexcept {
+std::size_t acceptedSize(std::string_view method, std::string_view beforeError) noexcept {
   static constexpr llhttp_settings_t kNoCallbacks{};
   llhttp_t again;
   llhttp_init(&again, HTTP_REQUEST, &kNoCallbacks);
   llhttp_set_lenient_version(&again, 1);
+  if (!method.empty()) llhttp_execute(&again, method.data(), method.size());
   const bool accepted = llhttp_execute(&again, beforeError.data(), beforeError.size()) == HPE_OK;
   return beforeError.size() - (accepted ? 0 : 1);
 }
@@ -58,7 +61,7 @@ struct RequestParser::Callbacks {
   }
 
   static int onMethod(llhttp_t* llhttp, const char* piece, std::size_t size) noexcept {
-    extend(self(llhttp).message_.method, piece, size);
+    if (self(llhttp).ownMethod_ == 0) extend(self(llhttp).message_.method, piece, size);
     return HPE_OK;
   }
 
@@ -68,7 +71,7 @@ struct RequestParser::Callbacks {
     // An HTTP/0.9 client sends nothing after this line, while llhttp would wait for headers.
     const char* after = piece + size;
     if (after == parser.at(parser.headEndLimit()) || !isLineEnd(*after)) return HPE_OK;
-    parser.fault_ = {505, "the request line has no HTTP version; use HTTP/1.1"};
+    parser.fault_ = {400, "the request line has no HTTP version; use HTTP/1.1"};
     return HPE_USER;
   }
 
@@ -266,6 +269,7 @@ void RequestParser::next() noexcept {
   begin_ = parsed_;
   phase_ = Phase::kStart;
   expectsContinue_ = mended_ = mustClose_ = false;
+  ownMethod_ = 0;
 }
 
 // A fresh llhttp for each request also forgets its wish to stop at an Upgrade.
@@ -276,8 +280,11 @@ void RequestParser::startHead() noexcept {
   message_.method = message_.target = message_.head = {};
   headers_.resize(0);
   lineDone_ = false;
-  parsed_ = begin_;
+  parsed_ = begin_ + ownMethod_;
   phase_ = Phase::kHead;
+  if (ownMethod_ == 0) return;
+  llhttp_execute(&llhttp_, kStandIn.data(), kStandIn.size());
+  message_.method = {at(begin_), ownMethod_};
 }
 
 RequestParser::Step RequestParser::parseHead() {
@@ -299,7 +306,9 @@ RequestParser::Step RequestParser::explainHeadError() {
   if (*at(begin_) == kTlsHandshake) {
     return refuse({400, "this is a TLS handshake, but the port speaks plain HTTP"});
   }
-  const std::size_t where = begin_ + acceptedSize({at(begin_), llhttp_.error_pos});
+  const std::size_t from = begin_ + ownMethod_;
+  const std::size_t where =
+      from + acceptedSize(ownMethod_ > 0 ? kStandIn : "", {at(from), llhttp_.error_pos});
   if (!lineDone_) {
     unknownMethod_ = llhttp_.error == HPE_INVALID_METHOD ||
                      std::string_view(llhttp_.reason).starts_with("Invalid method");
@@ -321,6 +330,10 @@ RequestParser::Step RequestParser::explainHeadError() {
   if (seen.find("\n ") != std::string_view::npos || seen.find("\n\t") != std::string_view::npos) {
     return refuse({400, "a header line is folded, or starts with white space"});
   }
+  // RFC 9112 allows `chunked,`, but llhttp only in the mode that also allows `chunked, gzip`.
+  if (llhttp_.error == HPE_INVALID_TRANSFER_ENCODING && seen.ends_with(',')) {
+    return refuse({400, "Transfer-Encoding must end in chunked, with not even a comma after it"});
+  }
   refusal_ = {400, std::string("malformed request: ") + llhttp_.reason};
   return Step::kRefused;
 }
@@ -332,10 +345,15 @@ RequestParser::Step RequestParser::parseOddLine() {
     if (end - begin_ < maxHeader_) return Step::kNeedHead;
     return refuseOverLimit(414, "the request line", maxHeader_);
   }
-  if (unknownMethod_) return refuse(judgeUnknownMethod({at(begin_), parsed_ - begin_}));
-  // Parsing the same line again would never end.
-  if (std::all_of(at(begin_), at(parsed_), isAscii)) return refuse({400, "malformed request line"});
-  encodeRawBytes(parsed_);
+  const std::string_view line(at(begin_), parsed_ - begin_);
+  if (unknownMethod_ && ownMethod_ == 0) {
+    if (!isRequestLine(line)) return refuse({400, "this is not an HTTP request line"});
+    ownMethod_ = line.find(' ');
+  } else if (std::ranges::all_of(line, isAscii)) {
+    return refuse({400, "malformed request line"});  // parsing it again would never end
+  } else {
+    encodeRawBytes(parsed_);
+  }
   startHead();
   return parseHead();
 }
@@ -409,12 +427,14 @@ RequestParser::Step RequestParser::finishHead() {
   }
   message_.head = {at(begin_), parsed_ - begin_};
   message_.headers = {headers_.data(), headers_.size()};
-  message_.http10 = llhttp_.http_minor == 0;
+  message_.version = llhttp_.http_minor == 0 ? Version::k10 : Version::k11;
   const HeadFacts facts = judgeHead(message_);
   if (facts.fault) return refuse(facts.fault);
   message_.keepAlive = facts.keepAlive && !mustClose_;
   expectsContinue_ = facts.expectsContinue;
-  if (decodePath() == Step::kRefused) return Step::kRefused;
+  if (!findPath(message_, decodedPath_)) {
+    return refuse({400, "the path has a broken percent escape"});
+  }
   memory_.raiseTo(footprint());
 
   begin_ = parsed_;
@@ -488,6 +508,10 @@ RequestParser::Step RequestParser::joinChunks(std::span<char> bytes, char* into)
   if (fault_) return refuse(fault_);
   if (result == HPE_CB_CHUNK_HEADER) return refuseBody();
   refusal_ = {400, std::string("malformed chunked body: ") + llhttp_.reason};
+  // RFC 9112 allows it around `;` and `=`, but llhttp in no mode.
+  if (refusal_.cause.find("chunk extensions") != std::string::npos) {
+    refusal_.cause += "; white space is not supported there";
+  }
   return Step::kRefused;
 }
 
@@ -500,19 +524,6 @@ void RequestParser::listTrailers() {
   memory_.raiseTo(footprint());
 }
 
-RequestParser::Step RequestParser::decodePath() {
-  const auto [path, query] = splitTarget(message_.target);
-  message_.path = message_.rawPath = path;
-  message_.query = query;
-  if (path.find('%') != std::string_view::npos) {
-    decodedPath_.makeRoom(path.size());
-    const auto size = percentDecode(path, Plus::kStays, decodedPath_.data());
-    if (!size) return refuse({400, "the path has a broken percent escape"});
-    message_.path = {decodedPath_.data(), *size};
-  }
-  return Step::kHead;
-}
-
 RequestParser::Step RequestParser::refuse(Fault fault) {
   refusal_ = {fault.status, std::string(fault.cause)};
   return Step::kRefused;
@@ -520,8 +531,7 @@ RequestParser::Step RequestParser::refuse(Fault fault) {
 
 RequestParser::Step RequestParser::refuseOverLimit(int status, std::string_view what,
                                                    std::size_t limit) {
-  refusal_ = {status,
-              std::string(what) + " is over the limit of " + std::to_string(limit) + " bytes"};
+  refusal_ = overLimit(status, what, limit);
   return Step::kRefused;
 }
 

@@ -39,6 +39,9 @@ class RequestParser {
   std::span<char> space();
   void commit(std::size_t size) noexcept { input_.resize(input_.size() + size); }
 
+  /// Before the first advance().
+  std::string_view input() const noexcept { return {at(0), input_.size()}; }
+
   /// Parses as far as the input allows, and no further than the end of a request.
   Step advance();
   /// Drops the complete message.
@@ -107,7 +110,6 @@ class RequestParser {
   Step parseChunks();
   Step joinChunks(std::span<char> bytes, char* into);
   void listTrailers();
-  Step decodePath();
 
   Step refuse(Fault fault);
   Step refuseBody() { return refuseOverLimit(413, "the body", maxBody_); }
@@ -129,6 +131,7 @@ class RequestParser {
   std::size_t bodySize_ = 0;  // declared, or joined so far, less what has been dropped
   std::size_t joined_ = 0;    // of chunks, in all
   std::size_t framing_ = 0;   // bytes of chunk framing since the last byte of data
+  std::size_t ownMethod_ = 0;  // the size of a method that llhttp does not know
   char* joinAt_ = nullptr;
   const char* seen_ = nullptr;
   bool lineDone_ = false;

@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 struct ssl_ctx_st;
 
@@ -32,9 +33,11 @@ std::error_code make_error_code(Errc code) noexcept;
 class Identity {
  public:
   /// Reads PEM files: the certificate followed by its chain, and an unencrypted key. With no
-  /// `keyFile`, the key is in `certFile` too. Blocks on the disk.
+  /// `keyFile`, the key is in `certFile` too. With a `clientCaFile`, each client must show a
+  /// certificate that one of those in it has signed. Blocks on the disk.
   /// Throws: std::runtime_error, which names the file and its fault.
-  explicit Identity(const std::string& certFile, const std::string& keyFile = {});
+  explicit Identity(const std::string& certFile, const std::string& keyFile = {},
+                    const std::string& clientCaFile = {});
 
   /// A line that names the first certificate that has expired or is not valid yet, if there is one.
   std::optional<std::string> dateFault() const;
@@ -56,6 +59,25 @@ class Trust {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
+/// A certificate that has been checked.
+struct Certificate {
+  std::string subject;  ///< As in RFC 2253: `CN=client,O=Example`.
+  std::string issuer;
+  std::string serial;                 ///< In hexadecimal,
+  std::string sha256;                 ///< as its fingerprint is.
+  std::string notAfter;               ///< `2030-01-31T12:00:00Z`
+  std::vector<std::string> altNames;  ///< Such as `DNS:a.example` and `URI:spiffe://a/b`.
+};
+
+/// What a handshake has settled.
+struct Details {
+  std::string version;  ///< `TLSv1.3`
+  std::string cipher;
+  std::string serverName;  ///< By SNI. May be empty, and may hold any byte.
+  std::string protocol;    ///< By ALPN. May be empty.
+  std::optional<Certificate> peer;
+};
+
 /// One goroutine may read while another writes. The connection stays yours to close, and must
 /// neither move nor be destroyed before the stream is.
 class Stream {
@@ -73,6 +95,9 @@ class Stream {
   Stream(Stream&&) noexcept;
   Stream& operator=(Stream&&) noexcept;
   ~Stream();
+
+  /// From any goroutine. Waits, for one that is encrypting.
+  Details details() const;
 
   /// Reads at least one byte; 0 means that the peer has finished sending. After a failed deadline
   /// it can be called again. Waits.

@@ -1,0 +1,57 @@
+// What the goroutines of one connection share, and how they wake each other. Under Session::lock.
+//
+// A *runner* starts the waiting streams, one after another. When its stream is about to wait or
+// compute, it keeps that goroutine, and the rest get a new runner. So quick requests share one
+// goroutine and one write, and no request waits for a slow one.
+#pragma once
+
+#include <gort/sync.h>
+
+#include "burst_clock.h"
+#include "h2/session.h"
+#include "server_state.h"
+#include "transport.h"
+
+namespace gort::http::detail::h2 {
+
+struct Link {
+  Link(ServerState& serverState, Transport& bytes, Roster::Entry& rosterEntry)
+      : server(serverState),
+        transport(bytes),
+        entry(rosterEntry),
+        session(serverState.options.maxHeader) {}
+
+  /// Has the writer send what is queued.
+  void flush() noexcept;
+  /// Starts a runner, if one is needed.
+  void run() noexcept;
+  /// The calling goroutine is the runner no longer.
+  void leaveRunning() noexcept;
+  /// Asks for a graceful end.
+  void leave() noexcept;
+  /// After anything that may have left it with nothing to do.
+  void noteProgress() noexcept;
+  /// What the client's kernel has acknowledged, give or take TLS's framing. Not while `writing`.
+  std::int64_t delivered() const noexcept {
+    return written - static_cast<std::int64_t>(transport.socket().unacknowledged());
+  }
+
+  ServerState& server;
+  Transport& transport;
+  Roster::Entry& entry;
+  Session session;
+
+  WaitGroup runners;
+  bool hasRunner = false;
+
+  Cond writerWakes;
+  bool wantsFlush = false;
+  bool writing = false;
+  std::int64_t written = 0;
+
+  bool leaving = false;
+  std::optional<Clock::time_point> idleSince;  ///< Without a stream, or a byte to write.
+  BurstClock clock;
+};
+
+}  // namespace gort::http::detail::h2

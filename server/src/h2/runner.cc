@@ -1,0 +1,64 @@
+#include "h2/runner.h"
+
+#include <new>
+
+#include "exchange.h"
+#include "h2/body_reader.h"
+#include "h2/reply_writer.h"
+
+namespace gort::http::detail::h2 {
+namespace {
+
+void serveStream(Turn& turn, RequestTimer& timer, Clock::time_point now) {
+  ServerState& server = turn.link.server;
+  const Stream& stream = turn.stream;
+  Head head(server.memory);
+  Refusal refusal;
+  try {
+    refusal = head.read(stream.head, stream.headStatus, stream.hasBody, server.options.maxHeader);
+  } catch (const Error& overBudget) {
+    refusal = {overBudget.status(), overBudget.what()};
+  }
+  const Message& message = head.message();
+  if (server.options.onAccess) turn.link.entry.note(message.method, message.target);
+  BodyReader body(turn, head);
+  ReplyWriter writer(turn, body);
+  const Carrier carrier{server, turn.link.transport, turn.link.entry, body, writer, timer, true};
+  if (refusal.status != 0) {
+    writer.flush();
+    return Exchange(carrier, message).refuse(refusal);
+  }
+  const auto [readAt, queued] = stream.arrival;
+  if (!Exchange(carrier, message).serve(readAt, queued + (now - readAt))) timer.stop();
+}
+
+}  // namespace
+
+void runStreams(Link& link) noexcept {
+  RequestTimer timer;
+  Session& session = link.session;
+  std::unique_lock held(session.lock);
+  bool isRunner = true;
+  while (isRunner && session.canStart()) {
+    Turn turn(link, session.start());
+    held.unlock();
+    const auto now = Clock::now();
+    beginJob(now);
+    try {
+      serveStream(turn, timer, now);
+    } catch (const std::bad_alloc&) {
+      link.server.report(Problem::Source::kSystem, "dropped a request: out of memory");
+    }
+    held.lock();
+    session.release(turn.stream);
+    // Only now is there room for one more handler. A new goroutine would inherit this one's service.
+    isRunner = turn.isRunner() || !std::exchange(link.hasRunner, true);
+  }
+  if (isRunner) link.hasRunner = false;
+  link.flush();
+  link.noteProgress();
+  held.unlock();
+  link.server.sweeper.notice(link.server);
+}
+
+}  // namespace gort::http::detail::h2
