@@ -4,6 +4,36 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 # Not every distribution ships its CMake package.
 find_path(WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(BROTLI_INCLUDE_DIR brotli/encode.h REQUIRED)
+find_library(BROTLI_LIBRARY brotlienc REQUIRED)
+set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)  # from version 22 on, only its own file knows what it links
+find_package(Protobuf REQUIRED)
+find_program(GORT_PROTOC protoc REQUIRED)
+
+add_library(gort_embedded STATIC)
+gort_target(gort_embedded)
+target_include_directories(gort_embedded PRIVATE src)
+# gort_embed(<function of src/embedded.h> <file>...)
+function(gort_embed name)
+  set(script ${PROJECT_SOURCE_DIR}/deploy/cmake/embed_files.cmake)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  add_custom_command(OUTPUT ${source} DEPENDS ${script} ${ARGN} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${ARGN}" -DOUTPUT=${source} -P ${script})
+  target_sources(gort_embedded PRIVATE ${source})
+endfunction()
+
+file(GLOB page_files CONFIGURE_DEPENDS
+     admin/page/*.html admin/page/*.css admin/page/*.js admin/page/*.svg)
+gort_embed(pageFiles ${page_files})
+file(GLOB sample_files CONFIGURE_DEPENDS src/httpbin/samples/*)
+gort_embed(sampleFiles ${sample_files})
+file(GLOB protos CONFIGURE_DEPENDS src/grpc/*.proto)
+set(descriptors ${CMAKE_CURRENT_BINARY_DIR}/descriptors.pb)
+add_custom_command(OUTPUT ${descriptors} DEPENDS ${protos} VERBATIM
+  COMMAND ${GORT_PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR}/src/grpc --include_source_info
+          --descriptor_set_out=${descriptors} ${protos})
+gort_embed(protoFiles ${descriptors})
 
 add_library(gort_handlers STATIC
   src/admission.cc
@@ -11,6 +41,7 @@ add_library(gort_handlers STATIC
   src/calls_workload.cc
   src/chance.cc
   src/content_type.cc
+  src/cors.cc
   src/cpu.cc
   src/disk.cc
   src/disk_budget.cc
@@ -20,31 +51,45 @@ add_library(gort_handlers STATIC
   src/file_version.cc
   src/files.cc
   src/form.cc
+  src/grpc/call.cc
+  src/grpc/echo.cc
+  src/grpc/grpc.cc
+  src/grpc/health.cc
+  src/grpc/reflection.cc
+  src/grpc/schema.cc
+  src/httpbin/auth.cc
+  src/httpbin/caching.cc
+  src/httpbin/compression.cc
   src/httpbin/content.cc
   src/httpbin/content_writer.cc
+  src/httpbin/cookies.cc
   src/httpbin/description.cc
   src/httpbin/httpbin.cc
   src/httpbin/inspection.cc
+  src/httpbin/redirects.cc
   src/httpbin/replies.cc
+  src/httpbin/samples.cc
   src/httpbin/streams.cc
+  src/httpbin/whereabouts.cc
   src/json.cc
+  src/location.cc
   src/params.cc
   src/reply.cc
   src/routes.cc
   src/selection.cc
   src/shape.cc
   src/shared_reads.cc
-  src/upload.cc
   src/websocket.cc
   src/websocket_echo.cc
   src/workloads.cc)
 gort_target(gort_handlers)
 gort_prologue_checks(SOURCES src/calls_workload.cc)
+target_compile_definitions(gort_handlers PUBLIC GORT_VERSION="${PROJECT_VERSION}")
 target_include_directories(gort_handlers PUBLIC include)
-target_include_directories(gort_handlers SYSTEM PRIVATE ${WSLAY_INCLUDE_DIR})
+target_include_directories(gort_handlers SYSTEM PRIVATE ${WSLAY_INCLUDE_DIR} ${BROTLI_INCLUDE_DIR})
 target_link_libraries(gort_handlers
   PUBLIC gort::http
-  PRIVATE gort::http_internal OpenSSL::Crypto nlohmann_json::nlohmann_json Boost::headers
-          ${WSLAY_LIBRARY})
+  PRIVATE gort::http_internal gort_embedded OpenSSL::Crypto nlohmann_json::nlohmann_json
+          Boost::headers protobuf::libprotobuf ZLIB::ZLIB ${BROTLI_LIBRARY} ${WSLAY_LIBRARY})
 
 add_subdirectory(admin)

@@ -1,7 +1,7 @@
 #include "page.h"
 
 #include "../src/content_type.h"
-#include "page_files.h"
+#include "../src/embedded.h"
 
 namespace gort::handlers {
 
@@ -12,11 +12,11 @@ void servePage(const http::Request& request, http::Response& response) {
       "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
       "require-trusted-types-for 'script'";
   const std::string_view name = request.path() == "/" ? "index.html" : request.path().substr(1);
-  for (const PageFile& file : pageFiles()) {
+  for (const Embedded& file : pageFiles()) {
     if (file.name != name) continue;
     response.header("Content-Type", contentTypeOf(name))
         .header("Content-Security-Policy", kPolicy)
-        .send(file.text);
+        .send(file.bytes);
     return;
   }
   throw http::Error(404,

@@ -10,9 +10,8 @@ add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listene
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})
-set_source_files_properties(flags.cc PROPERTIES
-  COMPILE_DEFINITIONS GORT_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS "-O0")  # runs once, and CLI11 is slow to optimise
+# It runs once, and CLI11 is slow to optimise.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(gort_app
   PUBLIC gort_handlers
   PRIVATE gort::http_internal gort::runtime_internal CLI11::CLI11 spdlog::spdlog

@@ -37,9 +37,9 @@ void prepareSignals() noexcept {
 
 std::optional<tls::Identity> loadIdentity(const Config& config) try {
   if (config.tlsCert.empty()) return std::nullopt;
-  return tls::Identity(config.tlsCert, config.tlsKey);
+  return tls::Identity(config.tlsCert, config.tlsKey, config.tlsClientCa);
 } catch (const std::runtime_error& error) {
-  throw std::runtime_error(std::string("cannot serve TLS (--tls-cert, --tls-key): ") +
+  throw std::runtime_error(std::string("cannot serve TLS (--tls-cert, --tls-key, --tls-client-ca): ") +
                            error.what());
 }
 
@@ -102,17 +102,21 @@ class App {
     return {.maxBody = std::size_t{64} << 10,
             .maxConnections = kAdminConnections,
             .plainThreads = true,
-            .onProblem = [this](const http::Problem& problem) { logProblem(problem); }};
+            .onProblem = [this](const http::Problem& problem) { logProblem(problem); },
+            .http2 = false};  // each stream would take a thread
   }
 
   handlers::AdminSettings adminSettings() {
     std::vector<std::string> hosts = config_.adminHosts;
     if (config_.admin) hosts.push_back(*config_.admin);
-    const auto probed = std::ranges::find(
-        listeners_.main, false, [](const auto& each) { return each.listener.address().isUnix(); });
+    // The dashboard is no proxy, and has no certificate.
+    const auto probed = std::ranges::find_if(listeners_.main, [this](const Listeners::Main& each) {
+      return !each.listener.address().isUnix() && !each.port.proxyProtocol &&
+             (!each.port.tls || config_.tlsClientCa.empty());
+    });
     const bool probes = probed != listeners_.main.end();
     return {.address = probes ? std::optional(probed->listener.address()) : std::nullopt,
-            .tls = probes && probed->tls,
+            .tls = probes && probed->port.tls,
             .maxConnections = maxConnections_,
             .procsFollowMachine = config_.runtime.procs == 0,
             .loopbackOnly = listeners_.admin && listeners_.admin->address().isLoopback(),
@@ -134,10 +138,11 @@ class App {
   void serve() {
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
-    for (auto& [listener, tls] : listeners_.main) {
-      const net::Address address =
-          server_.listen(std::move(listener), {tls ? identity_ : std::nullopt});
-      log_.write(LogLevel::kInfo, "listening on " + address.toString() + (tls ? " with TLS" : ""));
+    for (auto& [listener, port] : listeners_.main) {
+      const net::Address address = server_.listen(
+          std::move(listener), {port.tls ? identity_ : std::nullopt, port.proxyProtocol});
+      log_.write(LogLevel::kInfo, "listening on " + address.toString() + (port.tls ? " with TLS" : "") +
+                                      (port.proxyProtocol ? " for the PROXY protocol" : ""));
     }
     if (listeners_.admin) {
       log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());

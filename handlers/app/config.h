@@ -15,12 +15,18 @@ namespace gort::app {
 
 inline constexpr const char* kDefaultAdmin = "127.0.0.1:6060";
 
-/// Everything that the flags and the environment say.
-inline constexpr std::string_view kTlsScheme = "tls://";
+/// One value of --listen.
+struct Port {
+  std::string address;
+  bool tls = false;
+  bool proxyProtocol = false;
 
+  bool operator==(const Port&) const = default;
+};
+
+/// Everything that the flags and the environment say.
 struct Config {
-  /// Those that start with kTlsScheme speak TLS; if none does, all that can.
-  std::vector<std::string> listen = {"127.0.0.1:8080"};
+  std::vector<Port> listen = {{"127.0.0.1:8080"}};
   /// An address or `off`. If unset: kDefaultAdmin, or a free port when that is taken.
   std::optional<std::string> admin;
   /// Names under which the admin address may be reached, besides localhost.
@@ -28,6 +34,7 @@ struct Config {
   /// With no certificate, plain HTTP. With no key, it is in the certificate's file.
   std::string tlsCert;
   std::string tlsKey;
+  std::string tlsClientCa;
   Options runtime;
   http::ServerOptions server;
   /// If unset, it follows from the descriptor limit.

@@ -173,22 +173,56 @@ Reader logTarget(std::string& target) {
           }};
 }
 
-Reader addresses(std::vector<std::string>& target) {
-  return {"ADDR", "addresses with commas between them", [&target](const std::string& value) {
-            target = CLI::detail::split(value, ',');
-            for (std::string& address : target) CLI::detail::trim(address);
-            return std::ranges::count(target, "") == 0;
+std::vector<std::string> itemsOf(const std::string& list) {
+  std::vector<std::string> items = CLI::detail::split(list, ',');
+  for (std::string& item : items) CLI::detail::trim(item);
+  return items;
+}
+
+std::optional<Port> parsePort(const std::string& text) {
+  const std::size_t end = text.starts_with("unix:") ? std::string::npos : text.find("://");
+  if (end == std::string::npos) return text.empty() ? std::nullopt : std::optional(Port{text});
+  Port port{text.substr(end + 3)};
+  for (const std::string& word : CLI::detail::split(CLI::detail::to_lower(text.substr(0, end)), '+')) {
+    if (word != "tls" && word != "proxy") return std::nullopt;
+    (word == "tls" ? port.tls : port.proxyProtocol) = true;
+  }
+  return port;
+}
+
+Reader ports(std::vector<Port>& target) {
+  return {"ADDR", "addresses with commas between them, each alone or after tls://, proxy:// or tls+proxy://",
+          [&target](const std::string& value) {
+            target.clear();
+            return std::ranges::all_of(itemsOf(value), [&](const std::string& item) {
+              const std::optional<Port> port = parsePort(item);
+              return port && (target.push_back(*port), true);
+            });
           }};
 }
 
-Reader hostNames(std::vector<std::string>& target) {
-  return {"NAME,...", "host names with commas between them, such as gort.example",
-          [&target](const std::string& value) {
-            target = CLI::detail::split(value, ',');
-            for (std::string& name : target) CLI::detail::trim(name);
-            return std::ranges::none_of(target, [](const std::string& name) {
-              return name.empty() || name.find_first_of("/* ") != std::string::npos;
+enum class Stars : bool { kRefused, kTaken };
+
+Reader hostNames(std::vector<std::string>& target, Stars stars) {
+  const std::string example = stars == Stars::kTaken ? "a.example, *.example or *" : "gort.example";
+  return {"NAME,...", "host names with commas between them, such as " + example,
+          [&target, stars](const std::string& value) {
+            target = itemsOf(value);
+            return std::ranges::all_of(target, [stars](std::string_view name) {
+              if (stars == Stars::kTaken) {
+                if (name == "*") return true;
+                if (name.starts_with("*.")) name.remove_prefix(2);
+                if (!name.ends_with(']') && name.find(':') != name.npos) return false;  // no port
+              }
+              return !name.empty() && name.find_first_of("/* ") == name.npos;
             });
+          }};
+}
+
+Reader oneLine(std::string& target) {
+  return {"TEXT", "text without control characters", [&target](const std::string& value) {
+            target = value;
+            return std::ranges::none_of(value, [](unsigned char c) { return c < ' ' || c == 0x7f; });
           }};
 }
 
@@ -231,20 +265,30 @@ class Section {
 void declareServing(CLI::App& app, Config& config) {
   Section section(app, "Serving");
   section
-      .add("--listen", addresses(config.listen),
-           "[tls://]HOST:PORT, PORT, :PORT for all, or unix:PATH; may be repeated [127.0.0.1:8080]")
+      .add("--listen", ports(config.listen),
+           "HOST:PORT, PORT, :PORT for all, or unix:PATH, alone or after tls://, proxy:// or "
+"tls+proxy://; may be repeated [127.0.0.1:8080]")
       ->delimiter(',')
       ->join();
   section.add("--admin", addressOrOff(config.admin),
               "Dashboard, metrics and traces [127.0.0.1:6060, or a free port]");
   section
-      .add("--admin-host", hostNames(config.adminHosts),
+      .add("--admin-host", hostNames(config.adminHosts, Stars::kRefused),
            "More names that the admin address answers to [localhost]")
       ->delimiter(',')
       ->join();
   section.add("--tls-cert", text(config.tlsCert, "FILE"),
               "Serve HTTPS with this PEM certificate and its chain");
   section.add("--tls-key", text(config.tlsKey, "FILE"), "Its PEM key [in the certificate's file]");
+  section.add("--tls-client-ca", text(config.tlsClientCa, "FILE"),
+              "Require a client certificate that one of these has signed");
+  section.add("--http2", onOff(config.server.http2), "By ALPN, and by prior knowledge [on]");
+  section.add("--name", oneLine(config.handlers.name), "Shown with the host name in replies");
+  section
+      .add("--redirect-hosts", hostNames(config.handlers.redirectHosts, Stars::kTaken),
+           "Other sites that /redirect-to may lead to; * for any [none]")
+      ->delimiter(',')
+      ->join();
   section.add("--root", directory(config.handlers.root), "Serve DIR under /files/");
   section.add("--dotfiles", onOff(config.handlers.dotfiles),
               "Serve names under --root that start with a dot [off]");
@@ -321,12 +365,26 @@ void applyConventions(const CLI::App& app, Config& config) {
       return parseNumber<std::uint16_t>(value).has_value();
     };
     apply("PORT", {"", "a whole number from 0 to 65535", isPort}, port);
-    config.listen = {':' + port};
+    config.listen = {{':' + port}};
   }
   if (const std::string procs = environment("GOMAXPROCS");
       !procs.empty() && app.count("--procs") == 0) {
     apply("GOMAXPROCS", count(config.runtime.procs, kMaxProcs), procs);
   }
+}
+
+/// With a certificate and no address that asks for TLS, all of them speak it.
+void settleTls(Config& config) {
+  const auto marked = std::ranges::find_if(config.listen, &Port::tls);
+  if (!config.tlsCert.empty()) {
+    if (marked != config.listen.end()) return;
+    for (Port& port : config.listen) port.tls = true;
+    return;
+  }
+  if (!config.tlsKey.empty()) throw UsageError("--tls-key needs --tls-cert");
+  if (!config.tlsClientCa.empty()) throw UsageError("--tls-client-ca needs --tls-cert");
+  if (marked != config.listen.end())
+    throw UsageError("--listen tls://" + marked->address + " needs --tls-cert");
 }
 
 /// Kubernetes sets such variables for each service, and one may be named gort or gort-echo.
@@ -377,14 +435,8 @@ std::variant<Config, std::string> parseFlags(int argc, const char* const* argv) 
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + " (see --help)");
   }
-  if (config.tlsCert.empty() && !config.tlsKey.empty()) {
-    throw UsageError("--tls-key needs --tls-cert");
-  }
-  for (const std::string& address : config.listen) {
-    if (address.starts_with(kTlsScheme) && config.tlsCert.empty())
-      throw UsageError("--listen " + address + " needs --tls-cert");
-  }
   applyConventions(app, config);
+  settleTls(config);
   config.unknownVariables = unknownVariables(app);
   return config;
 }

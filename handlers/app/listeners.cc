@@ -2,7 +2,6 @@
 
 #include <systemd/sd-daemon.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -58,17 +57,11 @@ Listeners openListeners(const Config& config) {
     if (!adopted) throw std::runtime_error(refusal + "it is no listening TCP or Unix socket");
     place = std::move(*adopted);
   }
-  const auto isMarked = [](const std::string& address) { return address.starts_with(kTlsScheme); };
-  const bool allTls = !config.tlsCert.empty() && std::ranges::none_of(config.listen, isMarked);
   std::vector<Listeners::Main> all;
   if (main) {
-    all.push_back({std::move(*main), !config.tlsCert.empty()});
+    all.push_back({std::move(*main), config.listen.front()});
   } else {
-    for (const std::string& address : config.listen) {
-      const bool marked = isMarked(address);
-      all.push_back(
-          {listenOn("--listen", address.substr(marked ? kTlsScheme.size() : 0)), marked || allTls});
-    }
+    for (const Port& port : config.listen) all.push_back({listenOn("--listen", port.address), port});
   }
   if (!admin) admin = listenForAdmin(config.admin);
   return {std::move(all), std::move(admin)};

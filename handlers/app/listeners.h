@@ -13,7 +13,7 @@ namespace gort::app {
 struct Listeners {
   struct Main {
     net::Listener listener;
-    bool tls = false;
+    Port port;
   };
   std::vector<Main> main;  ///< At least one.
   std::optional<net::Listener> admin;

@@ -13,12 +13,15 @@ Admission::Admission(std::size_t most, std::string_view what, std::string_view f
       refusal_("too many requests for " + std::string(what) + ": " + std::string(flag) + " is " +
                std::to_string(most)) {}
 
+Admission::Place Admission::enter() const {
+  if (!places_->tryAcquire()) throw http::Error(503, refusal_);
+  return Place(places_.get());
+}
+
 http::Handler Admission::guard(http::Handler handler) const {
   return [*this, handler = std::move(handler)](const http::Request& request,
                                                http::Response& response) {
-    if (!places_->tryAcquire()) throw http::Error(503, refusal_);
-    const auto leave = [](Semaphore* places) { places->release(); };
-    const std::unique_ptr<Semaphore, decltype(leave)> place(places_.get());
+    const Place place = enter();
     handler(request, response);
   };
 }

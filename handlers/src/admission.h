@@ -16,6 +16,13 @@ class Admission {
   /// `what` and `flag` are for the refusal's text.
   Admission(std::size_t most, std::string_view what, std::string_view flag);
 
+  struct Leave {
+    void operator()(Semaphore* places) const noexcept { places->release(); }
+  };
+  using Place = std::unique_ptr<Semaphore, Leave>;
+  /// Throws: http::Error 503 beyond the bound.
+  Place enter() const;
+
   /// Beyond the bound, the result replies 503 without calling `handler`.
   http::Handler guard(http::Handler handler) const;
 

@@ -1,6 +1,7 @@
 #include "chance.h"
 
 #include <gort/internal/split.h>
+#include <openssl/rand.h>
 
 #include <algorithm>
 #include <atomic>
@@ -38,6 +39,27 @@ std::uint64_t randomNumber() noexcept {
   return splitMix(sharedState.fetch_add(kGoldenStep, std::memory_order_relaxed));
 }
 
+std::string uniqueBytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (::RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(count)) != 1) {
+    throw std::runtime_error("OpenSSL has no random bytes");
+  }
+  return bytes;
+}
+
+std::uint64_t RandomBytes::nextWord() noexcept { return splitMix(state_ += kGoldenStep); }
+
+std::string_view RandomBytes::next(std::size_t count) {
+  constexpr std::size_t kWord = sizeof state_;
+  const std::size_t from = usedOfWord_;
+  words_.resize((from + count + kWord - 1) / kWord);
+  std::uint64_t state = state_;  // which the compiler need not store for each word
+  for (std::uint64_t& word : words_) word = splitMix(state += kGoldenStep);
+  usedOfWord_ = (from + count) % kWord;
+  state_ = usedOfWord_ > 0 ? state - kGoldenStep : state;
+  return {reinterpret_cast<const char*>(words_.data()) + from, count};
+}
+
 std::vector<Option> drawOptions(const Argument& list, Weights weights) {
   if (list.text.find_first_of(",:") == std::string_view::npos) return {{list, true}};
   const bool percent = weights == Weights::kPercent;
@@ -56,8 +78,7 @@ std::vector<Option> drawOptions(const Argument& list, Weights weights) {
   constexpr double kRounding = 1e-9;
   if (percent ? sum > kWholePercent + kRounding : sum < kRounding) rejectWeights(list, weights);
 
-  const double fraction = static_cast<double>(randomNumber() >> 12) * 0x1p-52;
-  const double point = fraction * (percent ? kWholePercent : sum);
+  const double point = fractionOf(randomNumber()) * (percent ? kWholePercent : sum);
   const auto hit = std::upper_bound(bounds.begin(), bounds.end(), point);
   if (hit != bounds.end()) options[hit - bounds.begin()].chosen = true;
   return options;
@@ -65,16 +86,11 @@ std::vector<Option> drawOptions(const Argument& list, Weights weights) {
 
 void sendRandomBytes(http::Response& response, std::uint64_t size, std::uint64_t seed) {
   constexpr std::uint64_t kPiece = std::uint64_t{64} << 10;
-  std::vector<std::uint64_t> words((std::min(size, kPiece) + 7) / 8);
-  const auto next = [&] {
-    for (std::uint64_t& word : words) word = splitMix(seed += kGoldenStep);
-    const std::uint64_t count = std::min(size, kPiece);
-    size -= count;
-    return std::string_view(reinterpret_cast<const char*>(words.data()), count);
-  };
-  if (size <= kPiece) return response.send(next());
+  RandomBytes random(seed);
+  if (size <= kPiece) return response.send(random.next(size));
   response.contentLength(size);
-  while (size > 0 && response.write(next())) {
+  while (size > 0 && response.write(random.next(std::min(size, kPiece)))) {
+    size -= std::min(size, kPiece);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -13,6 +14,27 @@
 namespace gort::handlers {
 
 std::uint64_t randomNumber() noexcept;
+/// From 0 to just below 1.
+inline double fractionOf(std::uint64_t number) noexcept {
+  return static_cast<double>(number >> 12) * 0x1p-52;
+}
+/// Bytes that no other replica will draw. Throws: std::runtime_error if OpenSSL fails.
+std::string uniqueBytes(std::size_t count);
+
+/// The seed decides them, however they are taken.
+class RandomBytes {
+ public:
+  explicit RandomBytes(std::uint64_t seed) noexcept : state_(seed) {}
+
+  std::uint64_t nextWord() noexcept;
+  /// Valid until the next call.
+  std::string_view next(std::size_t count);
+
+ private:
+  std::uint64_t state_;
+  std::size_t usedOfWord_ = 0;
+  std::vector<std::uint64_t> words_;
+};
 
 enum class Weights : bool {
   kPercent,   ///< As in fortio: they add up to 100 at most, and the rest chooses nothing.

@@ -69,14 +69,17 @@ const Kind& kindParam(const http::Request& request, const Kinds& kinds) {
   Argument{"kind", name}.reject("loop, calls, hash or alloc");
 }
 
-void compute(const Kind& kind, double ms, http::Response& response) {
+std::uint64_t workFor(const Kind& kind, double ms, const std::atomic<bool>& stop) {
   const auto steps = static_cast<std::uint64_t>(std::ceil(ms * kind.stepsPerMs));
-  const std::atomic<bool>& lost = response.watchClient();
-  const auto work = [&] { return kind.work(steps, lost); };
+  const auto work = [&] { return kind.work(steps, stop); };
+  return kind.isPure ? pure(work) : work();
+}
 
+void compute(const Kind& kind, double ms, http::Response& response) {
+  const std::atomic<bool>& lost = response.watchClient();
   const auto start = Clock::now();
   const UsageMeter meter;
-  const std::uint64_t checksum = kind.isPure ? pure(work) : work();
+  const std::uint64_t checksum = workFor(kind, ms, lost);
   const auto cpuTime = meter.cpuTime();
   const auto wallTime = Clock::now() - start;
   if (lost) return abandon(response);
@@ -91,6 +94,10 @@ void compute(const Kind& kind, double ms, http::Response& response) {
 }
 
 }  // namespace
+
+void computeFor(double ms, const std::atomic<bool>& stop) {
+  workFor(calibratedKinds().front(), ms, stop);
+}
 
 http::Handler cpuHandler() {
   return [&kinds = calibratedKinds()](const http::Request& request, http::Response& response) {

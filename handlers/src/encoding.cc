@@ -1,7 +1,10 @@
 #include "encoding.h"
 
+#include <gort/internal/http_text.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <boost/locale/utf.hpp>
 
 namespace gort::handlers {
@@ -31,10 +34,42 @@ bool isUtf8(std::string_view bytes) noexcept {
   return true;
 }
 
+bool isText(std::string_view bytes) noexcept {
+  const auto isOdd = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r') && c != 0x1b; };
+  return std::ranges::none_of(bytes, isOdd) && isUtf8(bytes);
+}
+
+std::string hexadecimal(std::string_view bytes) {
+  return boost::algorithm::hex_lower(std::string(bytes));
+}
+
 std::string base64(std::string_view bytes) {
   std::string text;
   appendBase64(text, bytes);
   return text;
+}
+
+std::string base64ForUrl(std::string_view bytes) {
+  std::string text = base64(bytes);
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+std::optional<std::string> fromBase64(std::string_view text) {
+  constexpr http::detail::AlnumAnd kDigits("+/-_");
+  for (int i = 0; i < 2 && text.ends_with('='); ++i) text.remove_suffix(1);
+  if (kDigits.prefix(text) < text.size() || text.size() % 4 == 1) return std::nullopt;
+  std::string digits(text);
+  std::ranges::replace(digits, '-', '+');
+  std::ranges::replace(digits, '_', '/');
+  digits.resize((digits.size() + 3) / 4 * 4, 'A');  // OpenSSL takes whole groups
+  std::string bytes(digits.size(), '\0');
+  ::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                    reinterpret_cast<const unsigned char*>(digits.data()),
+                    static_cast<int>(digits.size()));
+  bytes.resize(text.size() * 3 / 4);
+  return bytes;
 }
 
 std::string dataUrl(std::string_view bytes, std::string_view type) {

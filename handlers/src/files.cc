@@ -61,11 +61,13 @@ void sendFound(const SharedReads::Found& found, std::string_view type, const htt
   const auto& [reading, opened] = found;
   const FileVersion& version = reading ? reading->version : *opened.version;
   const std::uint64_t size = reading ? reading->content.size() : opened.size;
-  const auto [status, offset, count] = selectBytes(request, version, size);
+  const Selection selection =
+      selectBytes(request, {version.etag(), version.lastModified(), version.modified()}, size);
+  const auto [status, offset, count] = selection;
   if (status == 412) throw http::Error(412, "the file does not meet the request's condition");
   response.status(status);
   if (status == 416) {
-    response.header("Content-Range", "bytes */" + std::to_string(size))
+    response.header("Content-Range", contentRange(selection, size))
         .header("Content-Type", "text/plain; charset=utf-8")
         .send("the range holds no byte of the file\n");
     return;
@@ -73,11 +75,7 @@ void sendFound(const SharedReads::Found& found, std::string_view type, const htt
   // Without no-cache, a browser guesses a lifetime from Last-Modified and shows a stale copy.
   response.header("ETag", version.etag()).header("Cache-Control", "no-cache");
   if (status == 304) return;
-  if (status == 206) {
-    response.header("Content-Range", "bytes " + std::to_string(offset) + '-' +
-                                         std::to_string(offset + count - 1) + '/' +
-                                         std::to_string(size));
-  }
+  if (status == 206) response.header("Content-Range", contentRange(selection, size));
   response.header("Last-Modified", version.lastModified())
       .header("Accept-Ranges", "bytes")
       .header("Content-Type", type)

@@ -3,24 +3,22 @@
 
 #include <gort/http.h>
 
+#include <atomic>
 #include <string>
+
+#include "site.h"
 
 namespace gort::handlers {
 
-/// For routes without a limit of their own. One that takes the whole body has the server's.
-inline constexpr http::RouteOptions kEcho{.quick = true, .stream = true, .maxBody = SIZE_MAX};
-inline constexpr http::RouteOptions kUpload{.stream = true, .maxBody = SIZE_MAX};
-
-void echoBody(const http::Request& request, http::Response& response);
-void echoBodyOrHead(const http::Request& request, http::Response& response);
-
-void echoEachPiece(const http::Request& request, http::Response& response);  // in upload.cc
-void upload(const http::Request& request, http::Response& response);
+void echoBody(const Site& site, const http::Request& request, http::Response& response);
+void echoBodyOrHead(const Site& site, const http::Request& request, http::Response& response);
 
 void block(const http::Request& request, http::Response& response);
 
 http::Handler webSocketHandler(std::stop_token drain);
 http::Handler cpuHandler();
+/// The work of /cpu's default kind, until it is done or `stop` is set. Waits.
+void computeFor(double ms, const std::atomic<bool>& stop);
 http::Handler diskHandler(std::string scratch);
 
 inline constexpr std::string_view kFilesPrefix = "/files/";

@@ -46,11 +46,21 @@ void assign(Json& json, std::chrono::nanoseconds time) {
   json = static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1000;
 }
 
+void assign(Json& json, const std::vector<std::string>* list) {
+  json = Json::array();
+  for (const std::string& value : *list) json.push_back(value);
+}
+
 void assign(Json& json, const JsonLists* lists) {
   Json::object_t& object = makeObject(json, lists->size());
-  for (const auto& [name, values] : *lists) {
-    Json& array = object.emplace_back(name, Json::array()).second;
-    for (const std::string& value : values) array.push_back(value);
+  for (const auto& [name, values] : *lists) assign(object.emplace_back(name, nullptr).second, &values);
+}
+
+void assign(Json& json, const JsonObject* fields) {
+  Json::object_t& object = makeObject(json, fields->size());
+  for (const auto& [name, value] : *fields) {
+    Json& member = object.emplace_back(name, nullptr).second;
+    std::visit([&member](const auto& each) { assign(member, each); }, value);
   }
 }
 
@@ -98,13 +108,9 @@ std::string withSpacesForWhiteSpace(std::string_view json) {
 
 }  // namespace
 
-std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout) {
+std::string toJson(const JsonObject& fields, JsonLayout layout) {
   Tree tree;
-  Json::object_t& object = makeObject(tree.root, fields.size());
-  for (const auto& [name, value] : fields) {
-    Json& member = object.emplace_back(name, nullptr).second;
-    std::visit([&member](const auto& each) { assign(member, each); }, value);
-  }
+  assign(tree.root, &fields);
   return tree.dump(layout);
 }
 

@@ -18,18 +18,21 @@ namespace gort::handlers {
 /// An object of arrays of strings.
 using JsonLists = std::map<std::string, std::vector<std::string>>;
 
+struct JsonField;
+using JsonObject = std::vector<JsonField>;
+
 struct JsonField {
   std::string_view name;
   /// A duration is written in milliseconds, and a byte that is not UTF-8 as U+FFFD.
   std::variant<std::string_view, bool, std::uint64_t, double, std::chrono::nanoseconds,
-               const JsonLists*>
+               const JsonLists*, const JsonObject*, const std::vector<std::string>*>
       value;
 };
 
 enum class JsonLayout : bool { kOneLine, kIndented };
 
 /// One object, with its fields in the given order, and a line feed.
-std::string toJson(const std::vector<JsonField>& fields, JsonLayout layout);
+std::string toJson(const JsonObject& fields, JsonLayout layout);
 /// Indented.
 std::string toJson(const JsonLists& lists);
 

@@ -94,6 +94,12 @@ std::chrono::nanoseconds Argument::duration(std::chrono::seconds max) const {
 
 int Argument::status() const { return static_cast<int>(count(200, 599)); }
 
+double Argument::fraction() const {
+  const double number = toNumber<double>(text).value_or(-1);
+  if (std::isnan(number) || number < 0 || number > 1) reject("a number from 0 to 1");
+  return number;
+}
+
 bool Argument::flag() const {
   if (text == "1" || http::detail::equalsIgnoreCase(text, "true")) return true;
   if (text == "0" || http::detail::equalsIgnoreCase(text, "false")) return false;

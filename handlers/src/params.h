@@ -25,6 +25,8 @@ struct Argument {
   /// Seconds, or units as in Go: 1.5, 250ms or 1m30s.
   std::chrono::nanoseconds duration(std::chrono::seconds max = kLongestWait) const;
   int status() const;
+  /// From 0 to 1.
+  double fraction() const;
   /// 0, 1, false or true.
   bool flag() const;
 

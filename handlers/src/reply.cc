@@ -17,6 +17,8 @@ bool asksToClose(const http::Param& header) noexcept {
   return equalsIgnoreCase(header.name, "Connection") && equalsIgnoreCase(header.value, "close");
 }
 
+}  // namespace
+
 void checkRequested(const http::Param& header) {
   const Argument name{"a header's name", header.name};
   if (!http::detail::isToken(header.name)) name.reject("letters, digits and !#$%&'*+-.^_`|~");
@@ -30,8 +32,6 @@ void checkRequested(const http::Param& header) {
     Argument{"a header's value", header.value}.reject("free of control characters");
   }
 }
-
-}  // namespace
 
 bool addRequestedHeaders(http::Response& response, std::span<const http::Param> headers) {
   std::for_each(headers.begin(), headers.end(), checkRequested);

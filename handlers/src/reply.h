@@ -17,9 +17,11 @@ inline http::Response& sandbox(http::Response& response) {
 /// Counts the request under nginx's status for one whose client left before its reply.
 inline void abandon(http::Response& response) { response.status(499).closeConnection(); }
 
+/// Throws: http::Error 400 for a header that is malformed, or would break the reply's framing.
+void checkRequested(const http::Param& header);
+
 /// Adds the headers that the client asked for, or none of them. Returns whether one is
-/// Content-Type. Throws: http::Error 400 for one that is malformed, or would break the reply's
-/// framing.
+/// Content-Type. Throws: as checkRequested().
 bool addRequestedHeaders(http::Response& response, std::span<const http::Param> headers);
 
 }  // namespace gort::handlers

@@ -54,9 +54,9 @@ Conditions conditionsOf(const http::Request& request, std::string_view tag) noex
 
 /// Nothing for a date that is absent or malformed.
 std::optional<bool> modifiedAfter(std::optional<std::string_view> date,
-                                  const FileVersion& version) {
-  const auto time = date ? http::detail::parseDate(*date) : std::nullopt;
-  return time ? std::optional(version.modified() > *time) : std::nullopt;
+                                  const Validators& version) {
+  const auto time = date && !version.lastModified.empty() ? http::detail::parseDate(*date) : std::nullopt;
+  return time ? std::optional(version.modified > *time) : std::nullopt;
 }
 
 /// A number too large to hold is past the end of any file.
@@ -66,6 +66,8 @@ std::optional<std::uint64_t> position(std::string_view text) noexcept {
   if (text.empty() || std::from_chars(text.data(), end, value).ptr != end) return std::nullopt;
   return value;
 }
+
+}  // namespace
 
 std::optional<Selection> selectRange(std::string_view range, std::uint64_t size) noexcept {
   constexpr std::string_view kUnit = "bytes=";
@@ -89,11 +91,16 @@ std::optional<Selection> selectRange(std::string_view range, std::uint64_t size)
   return Selection{206, *first, std::min(*last, size - 1) - *first + 1};
 }
 
-}  // namespace
+std::string contentRange(const Selection& selection, std::uint64_t size) {
+  const auto [status, offset, count] = selection;
+  return (status == 416 ? "bytes *"
+                        : "bytes " + std::to_string(offset) + '-' + std::to_string(offset + count - 1)) +
+         '/' + std::to_string(size);
+}
 
-Selection selectBytes(const http::Request& request, const FileVersion& version,
+Selection selectBytes(const http::Request& request, const Validators& version,
                       std::uint64_t size) {
-  const Conditions asked = conditionsOf(request, version.etag());
+  const Conditions asked = conditionsOf(request, version.etag);
   if (asked.match ? !*asked.match : modifiedAfter(asked.unmodifiedSince, version) == true) {
     return {.status = 412};
   }
@@ -102,7 +109,7 @@ Selection selectBytes(const http::Request& request, const FileVersion& version,
   }
   const Selection whole{.count = size};
   if (!asked.range || request.method() != "GET") return whole;
-  if (asked.ifRange && asked.ifRange != version.etag() && asked.ifRange != version.lastModified()) {
+  if (asked.ifRange && asked.ifRange != version.etag && asked.ifRange != version.lastModified) {
     return whole;
   }
   return selectRange(*asked.range, size).value_or(whole);

@@ -56,6 +56,14 @@ bool asksForShape(std::string_view query) noexcept {
   return false;
 }
 
+std::vector<http::Param> headersOfShape(std::string_view query) {
+  std::vector<http::Param> headers;
+  for (const Form form(query); const auto& [name, value] : form.fields()) {
+    if (name == "header" && looksLikeShape({name, value})) headers.push_back(splitHeader({name, value}));
+  }
+  return headers;
+}
+
 Shape drawShape(std::string_view query, Foreign foreign) {
   const Form form(query);
   const auto counts = [foreign](const Argument& argument) {

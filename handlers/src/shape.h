@@ -27,6 +27,9 @@ enum class Foreign : bool { kRefuse, kIgnore };
 /// Whether the query has a parameter of a shape. Does not allocate.
 bool asksForShape(std::string_view query) noexcept;
 
+/// The headers that it asks for, but for those that are malformed.
+std::vector<http::Param> headersOfShape(std::string_view query);
+
 /// Throws: http::Error 400 for a bad value.
 Shape drawShape(std::string_view query, Foreign foreign);
 

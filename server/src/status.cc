@@ -1,4 +1,4 @@
-#include "status.h"
+#include <gort/internal/http_status.h>
 
 namespace gort::http::detail {
 namespace {

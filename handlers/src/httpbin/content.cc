@@ -26,15 +26,26 @@ Content::Content(const http::Request& request) : memory_(request) {
     return http::detail::equalsIgnoreCase(type, name);
   };
 
-  bool text = isUtf8(body);
-  if (is("multipart/form-data")) {
-    readMultipart(contentType, body);
-  } else if (text && is("application/x-www-form-urlencoded")) {
-    readForm(body);
-  } else if (text && is("application/json")) {
-    readJson(body);
-  } else if (!is("text/plain") && !is("text/html")) {
-    text = false;
+  const auto hasPart = [type](std::size_t at, std::string_view part) {
+    return http::detail::equalsIgnoreCase(type.substr(std::min(at, type.size()), part.size()), part);
+  };
+  const bool isForm = is("application/x-www-form-urlencoded");
+  const bool isMultipart = is("multipart/form-data");
+  const bool isJson = is("application/json") || is("text/json") || hasPart(type.size() - 5, "+json");
+
+  const bool text = isForm || isMultipart || isJson || hasPart(0, "text/") ? isUtf8(body) : isText(body);
+  try {
+    if (isMultipart) {
+      readMultipart(contentType, body);
+    } else if (text && isForm) {
+      readForm(body);
+    } else if (text && isJson) {
+      readJson(body);
+    }
+  } catch (const http::Error& error) {
+    if (error.status() != 400) throw;
+    fault_ = error.what();
+    form_.clear();
   }
   if (!text) binaryType_ = firstItem(type, ',');  // a comma would end the URL's type early
   for (Lists* lists : {&files_, &form_}) {

@@ -22,12 +22,13 @@ class Content {
   /// By name, and then as they came. A map of lists would take four times the memory.
   using Lists = std::vector<Field>;
 
-  /// Throws: http::Error 400 for a body that is not what its Content-Type says, or as a
-  /// Reservation does.
+  /// Throws: as a Reservation does.
   explicit Content(const http::Request& request);
 
   /// The type for a data URL, unless the body is text.
   std::optional<std::string_view> binaryType() const noexcept { return binaryType_; }
+  /// Empty, or why the body is not what its Content-Type says. It is then only data.
+  std::string_view fault() const noexcept { return fault_; }
   const Lists& files() const noexcept { return files_; }
   const Lists& form() const noexcept { return form_; }
   std::string_view json() const noexcept { return json_; }
@@ -40,6 +41,7 @@ class Content {
   http::detail::Reservation memory_;
   std::vector<http::detail::Part> parts_;
   std::string decoded_;
+  std::string fault_;
   std::optional<std::string_view> binaryType_;
   Lists files_;
   Lists form_;

@@ -7,6 +7,7 @@
 
 #include "../encoding.h"
 #include "content_writer.h"
+#include "whereabouts.h"
 
 namespace gort::handlers::httpbin {
 namespace {
@@ -77,7 +78,7 @@ std::string urlOf(const http::Request& request) {
   return siteOf(request).append(target);
 }
 
-std::string describe(const Call& call) {
+std::string describe(const Call& call, const JsonObject& more) {
   const http::Request& request = call.request;
   const JsonLists args = listsOf(call.query.fields());
   const JsonLists sent = headersOf(request);
@@ -85,20 +86,25 @@ std::string describe(const Call& call) {
   const std::string url = urlOf(request);
   // HEAD announces the length of the reply to GET.
   const std::string_view method = request.method() == "HEAD" ? "GET" : request.method();
-  return toJson(
-      {{"args", &args}, {"headers", &sent}, {"method", method}, {"origin", origin}, {"url", url}},
-      JsonLayout::kIndented);
+  const Whereabouts where(request, call.site);
+  JsonObject all{{"args", &args},         {"headers", &sent}, {"method", method},
+                 {"origin", origin},      {"url", url},       {"server", &where.server()},
+                 {"connection", &where.connection()}};
+  all.insert(all.end(), more.begin(), more.end());
+  return toJson(all, JsonLayout::kIndented);
 }
 
 // A long reply is made twice, first to learn its length, so that it is never whole in memory.
-void sendDescription(const Call& call, const std::string& object, const Content& content) {
+void sendDescription(const Call& call, const Content& content) {
+  const std::string object =
+      content.fault().empty() ? describe(call) : describe(call, {{"body_error", content.fault()}});
   const std::string_view body = call.request.body();
   std::uint64_t beforeLast = 0;
   const std::string last = writeWithContent(object, body, content, [&](std::string_view piece) {
     beforeLast += piece.size();
     return true;
   });
-  if (beforeLast == 0) return call.sendJson(last);
+  if (beforeLast == 0) return call.send(kJsonType, last);
 
   call.response.header("Content-Type", kJsonType).contentLength(beforeLast + last.size());
   const auto write = [&](std::string_view piece) { return call.response.write(piece); };

@@ -25,10 +25,10 @@ std::string siteOf(const http::Request& request);
 
 std::string urlOf(const http::Request& request);
 
-/// The JSON of /get.
-std::string describe(const Call& call);
+/// The JSON of /get, with `more` at its end.
+std::string describe(const Call& call, const JsonObject& more = {});
 
-/// Replies with the JSON of /post: `object` from describe(), and the content. Waits.
-void sendDescription(const Call& call, const std::string& object, const Content& content);
+/// Replies with the JSON of /post. Waits.
+void sendDescription(const Call& call, const Content& content);
 
 }  // namespace gort::handlers::httpbin

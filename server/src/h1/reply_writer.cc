@@ -1,6 +1,6 @@
 #include "h1/reply_writer.h"
 
-#include "status.h"
+#include <gort/internal/http_status.h>
 
 namespace gort::http::detail::h1 {
 

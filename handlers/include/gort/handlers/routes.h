@@ -30,6 +30,11 @@ struct Settings {
   /// thread, so their sum should stay below Options::maxThreads.
   std::size_t maxCpuRequests = 1024;
   std::size_t maxBlockingRequests = 4096;
+  /// Shown with the host name in the replies that describe a request.
+  std::string name;
+  /// Where a client may have itself redirected, besides the host that it has asked: names,
+  /// `*.NAME` for all below one, or `*`.
+  std::vector<std::string> redirectHosts;
 };
 
 /// Adds the routes of the main address. The first call calibrates /cpu, so make it on a plain
