@@ -28,6 +28,18 @@ go_in() {
 
 prepare_go_peer() { go_in loadtest/peers/go build -buildvcs=false -o "$build/bin/go-peer" .; }
 
+prepare_go_client() { go_in tests/e2e/go_client build -buildvcs=false -o "$build/bin/go-client" .; }
+
+# Debian has none, so without micromamba its one test is skipped.
+prepare_grpcurl() {
+  local conda=$build/peers/grpcurl program
+  if ! have grpcurl && [[ ! -x $conda/bin/grpcurl ]]; then
+    have micromamba || return 0
+    micromamba create -q -y -p "$conda" -c conda-forge grpcurl >&2 || return 1
+  fi
+  program=$(PATH=$PATH:$conda/bin command -v grpcurl) && ln -sf "$program" "$build/bin/grpcurl"
+}
+
 # find_packaged PACKAGE PROGRAM: prints the path of the installed program, or else of one from
 # Debian's package. Installing that would start a server, so it is only unpacked.
 find_packaged() {

@@ -25,7 +25,7 @@ libbrotli-dev         build  have_header brotli/encode.h
 nlohmann-json3-dev    build  have_header nlohmann/json.hpp
 libsystemd-dev        build  have_header systemd/sd-daemon.h
 libwslay-dev          build  have_header wslay/wslay.h
-liburiparser-dev      build  have_header uriparser/Uri.h
+libcurl4-openssl-dev  build  have_header curl/curl.h
 wrk                   load   have wrk
 curl                  load   have curl
 python3               load   have python3
@@ -41,7 +41,9 @@ libgtest-dev          test   have_header gtest/gtest.h
 libgmock-dev          test   have_header gmock/gmock.h
 curl                  test   have curl
 gdb                   test   have gdb
-libcurl4-openssl-dev  test   have_header curl/curl.h
+python3-grpcio        test   have_grpcio
+python3-protobuf      test   have_grpcio
+grpc-proto            test   have_folder /usr/share/grpc-proto
 valgrind              test   have valgrind
 git                   test   have git
 clang                 test   have clang++
@@ -56,7 +58,7 @@ nodejs                test   have node
 node-ws               test   have_folder /usr/share/nodejs/ws
 openssl               load   have openssl
 apache2-utils         load   have ab
-nghttp2-client        test   have h2load
+nghttp2-client        load   have h2load
 relacy-dev            test   have_header relacy/relacy.hpp
 chromium              test   have chromium
 npm                   test   have npm
@@ -126,6 +128,8 @@ plotting_python() {
 }
 
 have_matplotlib() { plotting_python >/dev/null; }
+
+have_grpcio() { /usr/bin/python3 -c 'import grpc, google.protobuf' 2>/dev/null; }
 
 # Only where there is dpkg is a .deb made.
 have_dpkg_tools() { ! have dpkg || have dpkg-shlibdeps; }

@@ -63,7 +63,7 @@ check_go() {
   local go module unformatted status=0
   go=$(find_go) && unformatted=$("$("$go" env GOROOT)/bin/gofmt" -d "$@") || status=1
   [[ -z ${unformatted:-} ]] || { echo "$unformatted" && status=1; }
-  for module in loadtest/{peers,micro}/go; do go_in "$module" vet . || status=1; done
+  for module in loadtest/{peers,micro}/go tests/e2e/go_client; do go_in "$module" vet . || status=1; done
   return "$status"
 }
 

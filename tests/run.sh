@@ -24,7 +24,7 @@ ctest_flags=(--output-on-failure --no-tests=error --parallel "$(jobs_at_once)" "
 # A peer that is missing makes its tests skip, which is only in order where it cannot be fetched.
 prepare_peers() {
   local peer
-  for peer in go_peer nginx_peer h2o_peer haproxy_peer promtool; do
+  for peer in go_peer go_client grpcurl nginx_peer h2o_peer haproxy_peer promtool; do
     "prepare_$peer" && continue
     say "could not get $peer"
     if have apt-get; then return 1; fi

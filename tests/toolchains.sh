@@ -10,7 +10,7 @@ tools=$build/toolchains/conda-forge
 debian=$build/toolchains/debian
 [[ -d $tools ]] || micromamba create --yes --prefix "$tools" --channel conda-forge gxx clangxx \
   cmake ninja libboost-devel 'fmt>=11' 'spdlog>=1.15' cli11 nlohmann_json openssl gtest gmock \
-  uriparser >&2
+  libcurl libnghttp2 libprotobuf brotli zlib >&2
 
 # What conda-forge lacks comes from the system. Its other headers must stay out of sight.
 require build

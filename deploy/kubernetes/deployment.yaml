@@ -35,7 +35,7 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            grpc: {port: 8080}  # it takes no name
             periodSeconds: 2
           livenessProbe:
             httpGet: {path: /healthz, port: http}

@@ -5,4 +5,6 @@ metadata:
 spec:
   selector: {app.kubernetes.io/name: gort-echo}
   ports:
-    - {name: http, port: 80, targetPort: http}
+    # One port of the pod speaks both. These tell a gateway or a mesh which to use.
+    - {name: http, port: 80, targetPort: http, appProtocol: http}
+    - {name: grpc, port: 50051, targetPort: http, appProtocol: kubernetes.io/h2c}

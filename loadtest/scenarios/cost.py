@@ -1,14 +1,15 @@
-"""The server's CPU time for a request, under each kind of load from wrk."""
+"""The server's CPU time for a request, under each kind of load from wrk and h2load."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass
 from functools import partial
-from typing import Callable, Sequence
+from typing import Callable, Mapping, Sequence
 
-from . import wrk
+from . import h2load, wrk
 from .bench import Bench, Trial
+from .h2load import Streams
 from .machine import MeasurementError
 from .servers import Server
 from .settings import Settings
@@ -33,14 +34,17 @@ _LEGEND = ("wrk may saturate before the server does, so compare CPU time, not ra
            "/ NAME: CPU time over that peer's. busy: the server's use of one core.")
 
 
-def _measure(bench: Bench, load: Load, server: Server) -> Figures:
+def _measure(bench: Bench, load: Load | Streams, server: Server) -> Figures:
     if load.target.startswith("/files/"):
         (server.files / _FILE).write_bytes(os.urandom(load.reply_bytes))
     seconds = bench.seconds(1)
-    with wrk.running(bench, server, load, seconds) as running:
-        running.settle()
-        window = running.window(seconds)
-        errors = running.stop()
+    if isinstance(load, Streams):
+        window, errors = h2load.window(bench, server, load, seconds), 0
+    else:
+        with wrk.running(bench, server, load, seconds) as running:
+            running.settle()
+            window = running.window(seconds)
+            errors = running.stop()
     if window.requests == 0:
         raise MeasurementError(f"the server answered nothing in {seconds:g} s")
     return {"cpu_us": window.cpu_seconds * 1e6 / window.requests, "requests_per_s": window.rate,
@@ -64,14 +68,14 @@ class Cost:
     name: str
     about: str
     families: Sequence[str]
-    cases: Callable[[Settings], dict[str, Load]]
+    cases: Callable[[Settings], Mapping[str, Load | Streams]]
     growth: bool = False
 
     def run(self, bench: Bench) -> Table:
         trials = []
         for case, load in self.cases(bench.settings).items():
             for each in bench.contenders(self.families):
-                if each.family == "floor" and not load.keep_alive:
+                if each.family == "floor" and isinstance(load, Load) and not load.keep_alive:
                     each = each.with_flags("--close")
                 trials.append(Trial(each, case, partial(_measure, bench, load)))
         rows = bench.run(trials, _CPU, default_repeats=3)
@@ -110,6 +114,12 @@ def _files(settings: Settings) -> dict[str, Load]:
             for each in settings.file_sizes}
 
 
+def _http2(settings: Settings) -> dict[str, Streams]:
+    files = {f"{size(each)} file": Streams(16, 16, f"/files/{_FILE}", each)
+             for each in settings.file_sizes}
+    return {"echo, one stream": Streams(16, 1), "echo": Streams(16, 16), **files}
+
+
 _EVERYONE = ("gort", *_PEERS)
 SCENARIOS = (
     Cost("echo", "the cost of a keep-alive request", _EVERYONE, _echo),
@@ -119,4 +129,6 @@ SCENARIOS = (
     Cost("connect", "the cost of a connection for each request", _EVERYONE, _connect),
     Cost("crowd", "how the cost grows with busy connections", _EVERYONE, _crowd, growth=True),
     Cost("files", "the cost of serving a file", ("gort", "nginx", "h2o", "go"), _files),
+    Cost("http2", "the cost of a request over HTTP/2, 16 connections of 16 streams",
+         ("gort", "h2o", "go"), _http2),
 )

@@ -61,7 +61,9 @@ def _command(bench: Bench, server: Server, load: Load, delay: float) -> list[str
     settings = bench.settings
     flags = {"--rate": f"{sum(load.rates.values()):f}", "--duration": f"{load.seconds:f}",
              "--timeout": f"{settings.timeout + load.patience:f}", "--delay": f"{delay:f}",
-             "--connections": str(load.connections), **load.flags}
+             "--connections": str(load.connections),
+             "--max-errors": "100%",  # that a server answers nothing is a result too
+             **load.flags}
     if len(load.rates) > 1:
         flags["--weights"] = ",".join(f"{rate:f}" for rate in load.rates.values())
     if not bench.cores.apart:

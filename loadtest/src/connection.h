@@ -1,15 +1,14 @@
-// One socket, carrying one request at a time. It reads while it writes, since a server may echo
-// a large body, or refuse it, before it has all of it.
+// One connection to the server, whichever HTTP it speaks.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "channel.h"
 #include "clock.h"
 #include "event_loop.h"
-#include "fd.h"
-#include "reply_parser.h"
 #include "request.h"
 
 namespace gort::load {
@@ -20,16 +19,20 @@ struct Ticket {
   std::size_t url = 0;
   Instant planned;
   Instant sent;
+  bool resent = false;
 };
 
 /// How an exchange ended.
 struct Outcome {
+  Ticket ticket;
   int status = 0;     ///< 0 if no whole reply came.
   std::string error;  ///< Empty if the reply was good.
-  bool reusable = false;
-  /// A connection that had been idle ended without a byte: the server's close crossed the request.
+  /// The server's close crossed the request, or it has said that it did not take it.
   bool stale = false;
 };
+
+/// For a whole reply.
+Outcome judgeReply(const Ticket& ticket, int status, const Request& request, bool echoed);
 
 class Connection {
  public:
@@ -37,34 +40,40 @@ class Connection {
   static constexpr std::size_t kScratchSize = std::size_t{256} * 1024;
 
   /// `idle` says that the socket was opened ahead of any request.
-  Connection(Fd socket, bool idle, EventLoop& loop);
+  static std::unique_ptr<Connection> make(Channel channel, bool http2, bool idle, EventLoop& loop);
 
-  /// A failure shows up later, in onReady().
-  void send(Ticket ticket, const Request& request);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  virtual ~Connection() = default;
 
-  /// Moves the exchange on, and returns its outcome if it is over. Never waits.
-  std::optional<Outcome> onReady(std::uint32_t events, std::span<char> scratch);
+  /// If hasRoom(). A failure shows up later, in onReady().
+  virtual void send(Ticket ticket, const Request& request) = 0;
+  /// Moves the exchanges on, and adds those that are over to `outcomes`. Never waits.
+  virtual void onReady(std::span<char> scratch, std::vector<Outcome>& outcomes) = 0;
 
-  int fd() const { return socket_.get(); }
-  bool busy() const { return busy_; }
-  const Ticket& ticket() const { return ticket_; }
+  virtual bool hasRoom() const = 0;
+  /// Those that have no outcome yet.
+  virtual std::vector<Ticket> owed() const = 0;
+
+  /// It has no exchange, and can take none.
+  bool isSpent() const { return spent_; }
+  int fd() const { return channel_.fd(); }
+
+ protected:
+  Connection(Channel channel, EventLoop& loop) : channel_(std::move(channel)), loop_(loop) {
+    loop_.watch(fd());
+  }
+
+  void noteUnwritten(bool any) {
+    const bool wanted = any && channel_.wantsRoom();
+    if (wanted != std::exchange(watchingWrites_, wanted)) loop_.watchWrites(fd(), wanted);
+  }
+
+  Channel channel_;
+  bool spent_ = false;
 
  private:
-  void write();
-  std::optional<Outcome> read(std::span<char> scratch);
-  Outcome judgeReply() const;
-  Outcome judgeLoss(int error) const;
-
-  Fd socket_;
-  const Request* request_ = nullptr;
   EventLoop& loop_;
-  ReplyParser reply_;
-  Ticket ticket_;
-  std::size_t written_ = 0;
-  int writeError_ = 0;
-  bool busy_ = false;
-  bool heard_ = false;
-  bool wasIdle_;
   bool watchingWrites_ = false;
 };
 

@@ -5,13 +5,10 @@
 #include "generator.h"
 
 #include <algorithm>
-#include <unordered_map>
-#include <vector>
 
-#include "connection.h"
-#include "dial.h"
 #include "event_loop.h"
 #include "mix.h"
+#include "pool.h"
 
 namespace gort::load {
 namespace {
@@ -24,28 +21,30 @@ class Generator {
             std::size_t cap, Foothold foothold)
       : options_(options),
         targets_(targets),
-        endpoint_(foothold.endpoint),
         schedule_(pace),
         mix_(options.weights, pace.seed),
+        pool_(std::move(foothold), options.http2, loop_),
         results_(blankResults(targets, pace.rate)) {
     results_.connectionCap = cap;
-    connections_.reserve(cap);
-    for (Fd& socket : foothold.sockets) idle_.push_back(&adopt(std::move(socket), true));
+    results_.series = Series(pace.duration, options.interval);
   }
 
   Run run(Duration linger, const OnProgress& onProgress) && {
     pause();
     if (!loop_.interrupted()) sendAll(onProgress);
     results_.interrupted = loop_.interrupted();
+    if (results_.interrupted) results_.series.endAt(results_.elapsed);
+    results_.connectionsOpened = pool_.opened();
+    results_.peakConnections = pool_.peak();
     drain(Clock::now() + linger);
-    return {std::move(results_), !connections_.empty(), loop_.interrupted()};
+    return {std::move(results_), pool_.isOwedReplies(), loop_.interrupted()};
   }
 
  private:
   void pause() {
     const Instant until = Clock::now() + options_.delay;
     do {
-      for (const epoll_event& event : loop_.wait(until)) onReady(event.data.fd, event.events);
+      for (const epoll_event& event : loop_.wait(until)) onReady(event.data.fd);
     } while (Clock::now() < until && !loop_.interrupted());
   }
 
@@ -64,27 +63,23 @@ class Generator {
       Instant wake = std::min(end, nextProgress);
       // Waking from sleep takes tens of microseconds, so wake early and poll until the send.
       if (!schedule_.done() && !atCap()) wake = std::min(wake, nextDue() - options_.spin);
-      for (const epoll_event& event : loop_.wait(wake)) onReady(event.data.fd, event.events);
+      for (const epoll_event& event : loop_.wait(wake)) onReady(event.data.fd);
       if (loop_.interrupted()) break;
     }
     giveUp();
   }
 
-  /// Leaves only the connections whose replies have not come by `until`.
   void drain(Instant until) {
-    idle_.clear();
-    std::erase_if(connections_, [](const auto& entry) { return !entry.second.busy(); });
-    while (!connections_.empty() && Clock::now() < until && !loop_.interrupted()) {
-      for (const epoll_event& event : loop_.wait(until)) {
-        const int fd = event.data.fd;
-        if (connections_.at(fd).onReady(event.events, scratch_)) connections_.erase(fd);
-      }
+    pool_.closeIdle();
+    while (pool_.isOwedReplies() && Clock::now() < until && !loop_.interrupted()) {
+      for (const epoll_event& event : loop_.wait(until)) pool_.onReady(event.data.fd);
     }
   }
 
   Instant nextDue() const { return start_ + schedule_.due(); }
-  bool finished() const { return schedule_.done() && idle_.size() == connections_.size(); }
-  bool atCap() const { return idle_.empty() && connections_.size() >= results_.connectionCap; }
+  bool finished() const { return schedule_.done() && !pool_.isOwedReplies(); }
+  bool atCap() const { return !pool_.hasRoom() && pool_.size() >= results_.connectionCap; }
+  Interval& intervalOf(Instant planned) { return results_.series.at(planned - start_); }
 
   /// Sends only a few at once, so that a generator that is behind still reads its replies.
   void sendDue() {
@@ -105,68 +100,53 @@ class Generator {
   }
 
   void send(const Ticket& ticket) {
-    if (idle_.empty()) return sendOnNewConnection(ticket);
-    // The most recent is the least likely to have timed out.
-    idle_.back()->send(ticket, targets_[ticket.url].request);
-    idle_.pop_back();
+    const int error = pool_.send(ticket, targets_[ticket.url].request);
+    if (error == EADDRNOTAVAIL || error == EMFILE || error == ENFILE) ++results_.ownErrors;
+    if (error != 0) noteError(ticket, std::generic_category().message(error));
   }
 
-  void sendOnNewConnection(const Ticket& ticket) {
-    Dialed dialed = dial(endpoint_);
-    if (const int error = dialed.error; error != 0) {
-      if (error == EADDRNOTAVAIL || error == EMFILE || error == ENFILE) ++results_.ownErrors;
-      return results_.countError(ticket.url, std::generic_category().message(error));
-    }
-    adopt(std::move(dialed.socket), false).send(ticket, targets_[ticket.url].request);
-  }
-
-  Connection& adopt(Fd socket, bool idle) {
-    const int fd = socket.get();
-    const auto entry = connections_.try_emplace(fd, std::move(socket), idle, loop_).first;
-    ++results_.connectionsOpened;
-    results_.peakConnections = std::max(results_.peakConnections, connections_.size());
-    return entry->second;
-  }
-
-  void onReady(int fd, std::uint32_t events) {
-    Connection& connection = connections_.at(fd);
-    if (!connection.busy()) {  // the server closed it, or sent bytes unasked
-      std::erase(idle_, &connection);
-      connections_.erase(fd);
-      return;
-    }
-    const std::optional<Outcome> outcome = connection.onReady(events, scratch_);
-    if (!outcome) return;
+  void onReady(int fd) {
+    const bool wasAtCap = atCap();
+    const std::span<const Outcome> outcomes = pool_.onReady(fd);
+    if (outcomes.empty()) return;
     const Instant now = Clock::now();
-    const Ticket ticket = connection.ticket();
-    if (atCap()) lastAtCap_ = now;
-    if (outcome->reusable) {
-      idle_.push_back(&connection);
-    } else {
-      connections_.erase(fd);
-    }
-    settle(ticket, *outcome, now);
+    if (wasAtCap) lastAtCap_ = now;
+    for (const Outcome& outcome : outcomes) settle(outcome, now);
   }
 
-  void settle(const Ticket& ticket, const Outcome& outcome, Instant now) {
+  void settle(const Outcome& outcome, Instant now) {
+    Ticket ticket = outcome.ticket;
     if (outcome.status != 0) ++results_.statuses[outcome.status];
-    if (outcome.stale) {
+    if (outcome.stale && !std::exchange(ticket.resent, true)) {
       ++results_.resent;
-      sendOnNewConnection(ticket);  // which cannot be stale, so this happens once at most
+      send(ticket);
     } else if (outcome.error.empty()) {
       results_.countAnswer(ticket.url, now - ticket.planned, now - ticket.sent);
+      Interval& interval = intervalOf(ticket.planned);
+      ++interval.answered;
+      interval.latency.record(now - ticket.planned);
     } else {
-      results_.countError(ticket.url, outcome.error);
+      noteError(ticket, outcome.error);
     }
+  }
+
+  void noteError(const Ticket& ticket, const std::string& cause) {
+    results_.countError(ticket.url, cause);
+    ++intervalOf(ticket.planned).errors;
+  }
+
+  void noteUnanswered(Instant planned, Instant now) {
+    Interval& interval = intervalOf(planned);
+    ++interval.unanswered;
+    interval.latency.recordBehind(now - planned);
   }
 
   void giveUp() {
     const Instant now = Clock::now();
     results_.elapsed = now - start_;
-    for (const auto& [fd, connection] : connections_) {
-      const Ticket& ticket = connection.ticket();
-      if (!connection.busy()) continue;
+    for (const Ticket& ticket : pool_.owed()) {
       results_.countUnanswered(ticket.url, now - ticket.planned, now - ticket.sent);
+      noteUnanswered(ticket.planned, now);
     }
     for (; !schedule_.done() && nextDue() <= now; schedule_.advance()) {
       if (atCap() || nextDue() < lastAtCap_) {
@@ -175,19 +155,17 @@ class Generator {
         results_.lateness.record(now - nextDue());
       }
       results_.countUnsent(mix_.pick(), now - nextDue());
+      noteUnanswered(nextDue(), now);
     }
   }
 
   const Options& options_;
   std::span<const Target> targets_;
-  Endpoint endpoint_;
   Schedule schedule_;
   Mix mix_;
   EventLoop loop_;
+  Pool pool_;
   Results results_;
-  std::unordered_map<int, Connection> connections_;
-  std::vector<Connection*> idle_;
-  std::vector<char> scratch_ = std::vector<char>(Connection::kScratchSize);
   Instant start_;
   Instant lastAtCap_;
 };
@@ -206,7 +184,7 @@ Run generateLoad(const Options& options, std::span<const Target> targets, double
   Pace pace = options.pace;
   pace.rate = rate;
   const std::size_t cap = makeRoomFor(options.maxConnections);
-  Foothold foothold = openConnections(options.urls.front(), std::min(options.connections, cap));
+  Foothold foothold = openConnections(options, std::min(options.connections, cap));
   return Generator(options, targets, pace, cap, std::move(foothold)).run(linger, onProgress);
 }
 

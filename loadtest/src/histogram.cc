@@ -8,22 +8,22 @@
 namespace gort::load {
 namespace {
 
-// Each power of two is cut into 1,024 buckets; values under 2,048 ns get one each.
-constexpr std::uint64_t kPerOctave = 1024;
-
-constexpr std::size_t bucketOf(std::uint64_t value) {
-  const auto shift = static_cast<std::uint64_t>(std::bit_width(value / (2 * kPerOctave)));
-  return shift * kPerOctave + (value >> shift);
+// Each power of two is cut into 2^bits buckets; values under twice as many nanoseconds get one each.
+constexpr std::size_t bucketOf(std::uint64_t value, int bits) {
+  const auto shift = static_cast<std::uint64_t>(std::bit_width(value >> (bits + 1)));
+  return (shift << bits) + (value >> shift);
 }
 
-constexpr std::uint64_t topOf(std::size_t bucket) {
-  const std::uint64_t shift = bucket < kPerOctave ? 0 : bucket / kPerOctave - 1;
-  return ((bucket - shift * kPerOctave + 1) << shift) - 1;
+constexpr std::uint64_t topOf(std::size_t bucket, int bits) {
+  const std::uint64_t shift = std::max<std::uint64_t>(bucket >> bits, 1) - 1;
+  return ((bucket - (shift << bits) + 1) << shift) - 1;
 }
 
 }  // namespace
 
-Histogram::Histogram() : buckets_(bucketOf(std::numeric_limits<Duration::rep>::max()) + 1) {}
+Histogram::Histogram(Grain grain)
+    : bits_(static_cast<int>(grain)),
+      buckets_(bucketOf(std::numeric_limits<Duration::rep>::max(), bits_) + 1) {}
 
 void Histogram::record(Duration value) {
   floor_ = std::max(floor_, value);
@@ -33,7 +33,7 @@ void Histogram::record(Duration value) {
 void Histogram::recordBehind(Duration value) { add(std::max(value, floor_)); }
 
 void Histogram::add(Duration value) {
-  ++buckets_[bucketOf(value.count())];
+  ++buckets_[bucketOf(value.count(), bits_)];
   ++count_;
   max_ = std::max(max_, value);
 }
@@ -44,7 +44,7 @@ Duration Histogram::percentile(double fraction) const {
   std::uint64_t seen = 0;
   for (std::size_t bucket = 0; seen < count_; ++bucket) {
     seen += buckets_[bucket];
-    if (static_cast<double>(seen) >= rank) return std::min(Duration(topOf(bucket)), max_);
+    if (static_cast<double>(seen) >= rank) return std::min(Duration(topOf(bucket, bits_)), max_);
   }
   return max_;
 }

@@ -13,7 +13,7 @@ Json orNull(std::optional<double> value) { return value ? Json(*value) : Json();
 
 Json microseconds(const Histogram& histogram) {
   Json json;
-  for (const auto& [name, fraction] : kPercentiles) {
+  for (const auto& [name, fraction, flag] : kPercentiles) {
     json[name] =
         histogram.count() > 0 ? Json(inMicroseconds(histogram.percentile(fraction))) : Json();
   }
@@ -22,7 +22,7 @@ Json microseconds(const Histogram& histogram) {
 
 Json slowdowns(const auto& results) {
   Json json;
-  for (const auto& [name, fraction] : kPercentiles) json[name] = orNull(results.slowdown(fraction));
+  for (const auto& [name, fraction, flag] : kPercentiles) json[name] = orNull(results.slowdown(fraction));
   return json;
 }
 
@@ -58,6 +58,22 @@ Json urlsOf(const Report& report) {
     });
   }
   return urls;
+}
+
+Json seriesOf(const Series& series) {
+  Json rows = Json::array();
+  for (const Interval& interval : series.intervals()) {
+    rows.push_back({
+        {"start_s", toSeconds(interval.start)},
+        {"length_s", toSeconds(interval.length)},
+        {"planned", interval.planned()},
+        {"answered", interval.answered},
+        {"unanswered", interval.unanswered},
+        {"errors", interval.errors},
+        {"latency_us", microseconds(interval.latency)},
+    });
+  }
+  return rows;
 }
 
 Json nameOf(Verdict verdict) {
@@ -130,7 +146,9 @@ std::string jsonReport(const Report& report) {
   Json json = {
       {"url", report.targets.front().url},
       {"method", report.targets.front().request.method()},
+      {"protocol", options.http2 ? "HTTP/2" : "HTTP/1.1"},
       {"rate", results.rate},
+      {"ramp_to", orNull(options.pace.finalRate)},
       {"arrivals", options.pace.arrivals == Arrivals::kPoisson ? "poisson" : "fixed"},
       {"seed", options.pace.seed},
       {"duration_s", toSeconds(options.pace.duration)},
@@ -153,6 +171,8 @@ std::string jsonReport(const Report& report) {
       {"urls", urlsOf(report)},
       {"lateness_us", microseconds(results.lateness)},
       {"connections", {{"opened", results.connectionsOpened}, {"peak", results.peakConnections}}},
+      {"series", seriesOf(results.series)},
+      {"missed_thresholds", report.missed()},
       {"warnings", report.warnings()},
   };
   if (report.sweep) json["sweep"] = sweepOf(report);

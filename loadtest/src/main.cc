@@ -2,6 +2,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <clocale>
+#include <csignal>
 #include <iostream>
 #include <stdexcept>
 
@@ -16,6 +18,7 @@ namespace {
 
 constexpr int kCouldNotRun = 1;
 constexpr int kBadUsage = 2;
+constexpr int kMissedThreshold = 3;
 constexpr int kInterrupted = 130;
 
 // On a core that it shares, Linux 6.12 and later run a thread with a short slice as soon as it
@@ -58,7 +61,7 @@ std::vector<Target> targetsOf(const Options& options) {
   std::vector<Target> targets;
   for (std::size_t i = 0; i < options.urls.size(); ++i) {
     const Url& url = options.urls[i];
-    targets.push_back({"http://" + url.authority + url.target, first.withUrl(url)});
+    targets.push_back({url.site() + url.target, first.withUrl(url)});
     if (!options.baseTimes.empty()) targets.back().base = options.baseTimes[i];
   }
   return targets;
@@ -95,7 +98,10 @@ int run(const Options& options) {
   for (const std::string& warning : report.warnings()) {
     std::cerr << "gort-load: warning: " << warning << '\n';
   }
-  return report.interrupted() ? kInterrupted : 0;
+  if (report.interrupted()) return kInterrupted;
+  const std::vector<std::string> missed = report.missed();
+  for (const std::string& miss : missed) std::cerr << "gort-load: failed: " << miss << '\n';
+  return missed.empty() ? 0 : kMissedThreshold;
 }
 
 }  // namespace
@@ -103,6 +109,8 @@ int run(const Options& options) {
 
 int main(int argc, char** argv) {
   using namespace gort::load;
+  std::signal(SIGPIPE, SIG_IGN);       // OpenSSL writes without MSG_NOSIGNAL
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // for a host's name
   try {
     const std::optional<Options> options = parseOptions({argv, argv + argc}, std::cout);
     return options ? run(*options) : 0;

@@ -4,9 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <fstream>
+#include <iostream>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 #include <system_error>
 
@@ -37,7 +40,7 @@ CLI::Validator timeUnits() {
   return CLI::AsNumberWithUnit(units).description("");
 }
 
-CLI::Option* addDuration(CLI::App& app, const std::string& name, Duration& into,
+CLI::Option* addDuration(CLI::App& app, const std::string& name, auto& into,
                          const std::string& help) {
   const auto store = [&into](double seconds) { into = fromSeconds(seconds); };
   return app.add_option_function<double>(name, store, help)
@@ -99,7 +102,9 @@ std::vector<std::string> rejoinLists(std::span<const char* const> argv) {
 
 /// Reads in blocks, so that a pipe works and an endless device meets the limit.
 std::string readBody(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream named;
+  if (path != "-") named.open(path, std::ios::binary);
+  std::istream& file = path == "-" ? std::cin : named;
   std::string body;
   std::array<char, 65536> block{};
   while (file.read(block.data(), block.size()).gcount() > 0) {
@@ -117,6 +122,10 @@ void addPaceFlags(CLI::App& app, Options& options) {
   Pace& pace = options.pace;
   app.add_option("-r,--rate", pace.rate, "Requests a second (1000)")->check(rateRange());
   addDuration(app, "-d,--duration", pace.duration, "How long to send, as in 500ms, 5s or 2m (10s)");
+  app.add_option("--ramp-to", pace.finalRate, "Move evenly from --rate to this over the duration")
+      ->check(rateRange())
+      ->type_name("FLOAT");
+  addDuration(app, "--interval", options.interval, "Of the time series (1s, or more in a long run)");
   addChoice(app, "--arrivals", pace.arrivals,
             {{"fixed", Arrivals::kFixed}, {"poisson", Arrivals::kPoisson}},
             "Even gaps, or random ones with the same mean (fixed)");
@@ -170,7 +179,8 @@ void addSweepFlags(CLI::App& app, Options& options) {
   auto* sweep = app.add_option_function<double>(
                        "--max-slowdown", store,
                        "Find the highest rate at which no URL's p99 slowdown is over this")
-                    ->check(within(1, 1e9, "a number from 1 to 1000000000"));
+                    ->check(within(1, 1e9, "a number from 1 to 1000000000"))
+                    ->excludes("--ramp-to");
   app.add_option("--max-rate", options.maxRate, "The highest rate to try (1000000)")
       ->check(rateRange())
       ->needs(sweep);
@@ -185,8 +195,8 @@ void checkMix(const Options& options) {
   }
   for (const Url& url : options.urls) {
     if (sameServer(url, options.urls.front())) continue;
-    throw std::invalid_argument("all URLs must have the same host and port, but " + url.authority +
-                                " is not " + options.urls.front().authority);
+    throw std::invalid_argument("all URLs must have the same host and port, and scheme, but " + url.site() +
+                                " is not " + options.urls.front().site());
   }
   const auto checkCount = [&](const std::string& flag, std::size_t given) {
     if (given == 0 || given == count) return;
@@ -205,7 +215,7 @@ void addRequestFlags(CLI::App& app, RequestSpec& request) {
       "-b,--body", [&](const std::string& body) { request.body = body; }, "The body");
   auto* file = app.add_option_function<std::string>(
       "--body-file", [&](const std::string& path) { request.body = readBody(path); },
-      "A file that holds the body");
+      "A file or a pipe that holds the body; - for the standard input");
   const auto generate = [&](std::size_t size) {
     request.body = generateBody(size);
     request.stamped = true;
@@ -217,9 +227,68 @@ void addRequestFlags(CLI::App& app, RequestSpec& request) {
       ->type_name("SIZE")
       ->excludes(text, file);
   file->type_name("FILE")->excludes(text);
+  app.add_flag("--chunked", request.chunked, "Send the body without a length");
   addChoice(app, "--echo", request.echo,
             {{"auto", EchoCheck::kAuto}, {"on", EchoCheck::kOn}, {"off", EchoCheck::kOff}},
             "Require the reply's body to equal the request's (auto: when a body goes to /echo)");
+}
+
+void addProtocolFlags(CLI::App& app, Options& options, TlsOptions& tls) {
+  app.add_flag("--http2,--http2-prior-knowledge", options.http2,
+               "HTTP/2: by ALPN for https://, and by prior knowledge for http://");
+  app.add_option("--cacert", tls.caFile, "The authorities to believe (the system's)")->type_name("FILE");
+  app.add_flag("-k,--insecure", tls.insecure, "Take any certificate");
+  auto* cert = app.add_option("--cert", tls.certFile, "A client certificate")->type_name("FILE");
+  app.add_option("--key", tls.keyFile, "Its key (in the certificate's file)")->type_name("FILE")->needs(cert);
+}
+
+void addThresholdFlags(CLI::App& app, Thresholds& thresholds) {
+  for (std::size_t i = 0; i < kPercentiles.size(); ++i) {
+    addDuration(app, kPercentiles[i].flag, thresholds.latency[i],
+                std::string("Exit with 3 if the ") + kPercentiles[i].name + " is over this");
+  }
+  const auto store = [&](std::string text) {
+    Thresholds::Errors& limit = thresholds.errors.emplace(Thresholds::Errors{});
+    limit.inPercent = text.ends_with('%');
+    if (limit.inPercent) text.pop_back();
+    const double most = limit.inPercent ? 100 : kMaxRequests;
+    // 0.01 may be meant as a share, and as a count it would be 0.
+    if (!CLI::detail::lexical_cast(CLI::detail::trim(text), limit.most) ||
+        !within(0, most, "")(text).empty() || (!limit.inPercent && limit.most != std::floor(limit.most))) {
+      throw CLI::ValidationError("--max-errors", "must be a whole number, or a share from 0% to 100%");
+    }
+  };
+  app.add_option_function<std::string>("--max-errors", store,
+                                       "Or if more fail or go unanswered (all but one may)")
+      ->type_name("N|N%");
+}
+
+/// A round time that gives 30 rows at most.
+Duration usualInterval(Duration duration) {
+  for (const int seconds : {1, 2, 5, 10, 30, 60, 120, 300, 600, 1800}) {
+    if (duration <= 30 * std::chrono::seconds(seconds)) return std::chrono::seconds(seconds);
+  }
+  return std::chrono::hours(1);
+}
+
+void checkPace(const CLI::App& app, Options& options) {
+  Pace& pace = options.pace;
+  if (pace.duration <= Duration::zero()) throw std::invalid_argument("--duration: must be more than 0");
+  if (std::midpoint(pace.rate, pace.finalRate.value_or(pace.rate)) * toSeconds(pace.duration) > kMaxRequests) {
+    throw std::invalid_argument("--rate and --duration: a run holds at most a billion requests");
+  }
+  if (app.count("--interval") == 0) options.interval = usualInterval(pace.duration);
+  if (options.interval * kMaxIntervals < pace.duration) {
+    throw std::invalid_argument("--interval: a run holds at most 1000 of them");
+  }
+  if (app.count("--connections") > 0 && options.connections > options.maxConnections) {
+    throw std::invalid_argument("--connections: must not exceed --max-connections (" +
+                                std::to_string(options.maxConnections) + ")");
+  }
+  if (app.count("--rate") > 0 && pace.rate > options.maxRate) {
+    throw std::invalid_argument("--rate: must not exceed --max-rate");
+  }
+  pace.rate = std::min(pace.rate, options.maxRate);
 }
 
 }  // namespace
@@ -236,6 +305,9 @@ std::optional<Options> parseOptions(std::span<const char* const> argv, std::ostr
   addMixFlags(app, options);
   addSweepFlags(app, options);
   addRequestFlags(app, options.request);
+  TlsOptions tls;
+  addProtocolFlags(app, options, tls);
+  addThresholdFlags(app, options.thresholds);
   app.add_flag("--json", options.json, "Print the report as JSON");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
   try {
@@ -249,23 +321,11 @@ std::optional<Options> parseOptions(std::span<const char* const> argv, std::ostr
     throw std::invalid_argument(error.what());
   }
 
-  if (options.pace.duration <= Duration::zero()) {
-    throw std::invalid_argument("--duration: must be more than 0");
-  }
-  if (options.pace.rate * toSeconds(options.pace.duration) > kMaxRequests) {
-    throw std::invalid_argument("--rate and --duration: a run holds at most a billion requests");
-  }
-  if (app.count("--connections") > 0 && options.connections > options.maxConnections) {
-    throw std::invalid_argument("--connections: must not exceed --max-connections (" +
-                                std::to_string(options.maxConnections) + ")");
-  }
-  if (app.count("--rate") > 0 && options.pace.rate > options.maxRate) {
-    throw std::invalid_argument("--rate: must not exceed --max-rate");
-  }
-  options.pace.rate = std::min(options.pace.rate, options.maxRate);
+  checkPace(app, options);
   checkMix(options);
   options.weights.resize(options.urls.size(), 1);
-  options.request.url = options.urls.front();
+  const Url& url = options.request.url = options.urls.front();
+  if (url.secure) options.tls = std::make_shared<Tls>(tls, url.host, options.http2);
   return options;
 }
 

@@ -9,6 +9,8 @@
 #include "clock.h"
 #include "request.h"
 #include "schedule.h"
+#include "thresholds.h"
+#include "tls.h"
 
 namespace gort::load {
 
@@ -30,6 +32,10 @@ struct Options {
   Duration spin = std::chrono::microseconds(200);
   std::size_t connections = 16;
   std::size_t maxConnections = 10'000;
+  bool http2 = false;
+  std::shared_ptr<const Tls> tls;  ///< Null for http://.
+  Duration interval{};             ///< Of the time series.
+  Thresholds thresholds;
   bool json = false;
   bool quiet = false;
 };

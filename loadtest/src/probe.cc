@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "connection.h"
-#include "dial.h"
-#include "event_loop.h"
+#include "pool.h"
 
 namespace gort::load {
 namespace {
@@ -21,10 +19,10 @@ class Prober {
   };
 
   explicit Prober(const Options& options)
-      : foothold_(openConnections(options.urls.front(), 1)),
-        patience_(std::max<Duration>(options.timeout, 1s)) {
-    connection_.emplace(std::move(foothold_.sockets.front()), true, loop_);
-  }
+      : foothold_(openConnections(options, 1)),
+        http2_(options.http2),
+        patience_(std::max<Duration>(options.timeout, 1s)),
+        pool_(std::in_place, Foothold{foothold_.endpoint, std::move(foothold_.channels)}, http2_, loop_) {}
 
   /// Waits: until `by`, or for as long as --timeout allows if that is sooner.
   Reply ask(const Request& request, Instant by = Instant::max()) {
@@ -36,7 +34,7 @@ class Prober {
   }
 
   void pause(Duration span) {
-    connection_.reset();  // or the server's close would wake every wait
+    startOver();  // or the server's close would wake every wait
     const Instant until = Clock::now() + span;
     while (Clock::now() < until && !interrupted()) loop_.wait(until);
   }
@@ -44,28 +42,26 @@ class Prober {
   bool interrupted() const { return loop_.interrupted(); }
 
  private:
+  void startOver() { pool_.emplace(Foothold{foothold_.endpoint}, http2_, loop_); }
+
   Outcome exchange(const Request& request, Instant by) {
-    if (!connection_) {
-      Dialed dialed = dial(foothold_.endpoint);
-      if (dialed.error != 0) return {.error = std::generic_category().message(dialed.error)};
-      connection_.emplace(std::move(dialed.socket), false, loop_);
+    if (const int error = pool_->send({.number = asked_++}, request)) {
+      return {.error = std::generic_category().message(error)};
     }
-    connection_->send({.number = asked_++}, request);
-    std::optional<Outcome> outcome;
-    while (!outcome && Clock::now() < by && !interrupted()) {
+    while (Clock::now() < by && !interrupted()) {
       for (const epoll_event& event : loop_.wait(by)) {
-        outcome = connection_->onReady(event.events, scratch_);
+        if (const auto outcomes = pool_->onReady(event.data.fd); !outcomes.empty()) return outcomes[0];
       }
     }
-    if (!outcome || !outcome->reusable) connection_.reset();
-    return outcome.value_or(Outcome{.error = "no answer within --timeout"});
+    startOver();
+    return {.error = "no answer within --timeout"};
   }
 
   Foothold foothold_;
+  bool http2_;
   Duration patience_;
   EventLoop loop_;
-  std::optional<Connection> connection_;
-  std::vector<char> scratch_ = std::vector<char>(Connection::kScratchSize);
+  std::optional<Pool> pool_;
   std::uint64_t asked_ = 0;
 };
 

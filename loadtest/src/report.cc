@@ -51,7 +51,7 @@ std::vector<std::string> warningsFor(const Results& results) {
   if (results.resent > 0) {
     warnings.push_back(to_string(results.resent) +
                        " requests were sent again, because the server closed an idle connection "
-                       "without answering them");
+                       "without answering them, or refused their streams");
   }
   return warnings;
 }

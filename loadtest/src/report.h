@@ -1,7 +1,6 @@
 // Puts results into words (text_report.cc) and JSON (json_report.cc).
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,13 +12,6 @@
 #include "target.h"
 
 namespace gort::load {
-
-struct Percentile {
-  const char* name;
-  double fraction;
-};
-inline constexpr std::array<Percentile, 5> kPercentiles = {
-    {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}, {"max", 1}}};
 
 /// All that there is to tell.
 struct Report {
@@ -34,6 +26,7 @@ struct Report {
   double answersPerSecond() const;
   /// Each reason not to take the figures at face value.
   std::vector<std::string> warnings() const;
+  std::vector<std::string> missed() const { return missedThresholds(options.thresholds, results); }
   /// What ended the sweep, as a clause.
   std::string sweepEnding() const;
 };

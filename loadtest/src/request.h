@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,7 @@ struct RequestSpec {
   std::optional<std::string> body;
   bool stamped = false;  ///< Starts each body with the request's number, to catch crossed replies.
   EchoCheck echo = EchoCheck::kAuto;
+  bool chunked = false;  ///< The body goes without a length.
 };
 
 /// A request's number in hexadecimal, lowest digit first so that even one-byte bodies differ.
@@ -37,19 +39,29 @@ std::string generateBody(std::size_t size);
 
 class Request {
  public:
+  struct Field {
+    std::string name;
+    std::string value;
+  };
+
   /// Throws std::invalid_argument for a method or header that would not make valid HTTP.
   explicit Request(RequestSpec spec);
 
   /// The same request for another URL. They share the body, which may be large.
   Request withUrl(const Url& url) const;
 
-  /// The request on the wire: its head, the stamped start of its body, and the rest.
+  /// The request in HTTP/1.1: its head, the stamped start of its body, and the rest.
   std::array<std::string_view, 3> pieces(const Stamp& stamp) const;
+
+  /// Its header block in HTTP/2.
+  const std::vector<Field>& fields() const { return fields_; }
+  /// Copies what fits of the body from `offset` on, and returns how much that is.
+  std::size_t copyBody(const Stamp& stamp, std::size_t offset, std::span<char> into) const;
 
   /// Whether `bytes` are what the body holds at `offset`.
   bool bodyHolds(const Stamp& stamp, std::size_t offset, std::string_view bytes) const;
 
-  std::size_t size() const { return head_.size() + body_->size(); }
+  std::size_t size() const { return head_.size() + framed_->size(); }
   std::size_t bodySize() const { return body_->size(); }
   const std::string& method() const { return method_; }
   bool isHead() const { return method_ == "HEAD"; }
@@ -60,11 +72,13 @@ class Request {
   void aimAt(const Url& url);
 
   std::string method_;
-  std::string fields_;  // the head after the request line and the default Host
+  std::vector<Field> given_;  // those that do not depend on the URL
+  std::vector<Field> fields_;
   std::string head_;
   std::shared_ptr<const std::string> body_;
+  std::string firstChunk_;                     // its size line
+  std::shared_ptr<const std::string> framed_;  // what follows that
   EchoCheck echo_ = EchoCheck::kOff;
-  bool hasOwnHost_ = false;
   std::size_t stampSize_ = 0;
   bool expectsEcho_ = false;
   bool asksToClose_ = false;

@@ -11,6 +11,7 @@
 
 #include "clock.h"
 #include "histogram.h"
+#include "series.h"
 
 namespace gort::load {
 
@@ -37,9 +38,10 @@ struct UrlResults : Tally {
 struct Results : Tally {
   double rate = 0;
   std::vector<UrlResults> urls;
+  Series series;
 
   std::uint64_t heldBack = 0;   ///< Found every connection busy, with no room for another.
-  std::uint64_t resent = 0;     ///< Crossed the server's close of an idle connection.
+  std::uint64_t resent = 0;     ///< The server had not taken them: see Outcome::stale.
   std::uint64_t ownErrors = 0;  ///< The errors that came of our lack of ports or descriptors.
   std::map<std::string, std::uint64_t> errorsByCause;
   std::map<int, std::uint64_t> statuses;

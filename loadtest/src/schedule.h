@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <random>
 
 #include "clock.h"
@@ -15,6 +16,7 @@ struct Pace {
   Duration duration = std::chrono::seconds(10);
   Arrivals arrivals = Arrivals::kFixed;
   std::uint64_t seed = 1;
+  std::optional<double> finalRate;  ///< The rate moves evenly to this over the duration.
 };
 
 class Schedule {

@@ -20,7 +20,7 @@ std::string formatPercentile(const Histogram& histogram, double fraction) {
 
 void writeRow(std::ostream& out, const char* label, const Histogram& histogram) {
   out << label;
-  for (const auto& [name, fraction] : kPercentiles) {
+  for (const auto& [name, fraction, flag] : kPercentiles) {
     out << std::setw(10) << formatPercentile(histogram, fraction);
   }
   out << '\n';
@@ -45,7 +45,7 @@ void writeTotals(std::ostream& out, const Report& report) {
   writeRow(out, "own lateness", results.lateness);
   if (!results.hasBaseTimes()) return;
   out << "slowdown    ";
-  for (const auto& [name, fraction] : kPercentiles) {
+  for (const auto& [name, fraction, flag] : kPercentiles) {
     out << std::setw(10) << formatSlowdown(results.slowdown(fraction));
   }
   out << '\n';
@@ -63,6 +63,17 @@ void writeUrls(std::ostream& out, const Report& report) {
     row(report.options.urls[i].target, url.answered, url.errors, url.unanswered,
         url.base ? formatDuration(*url.base) : "-", formatPercentile(url.latency, 0.5),
         formatPercentile(url.latency, 0.99), formatSlowdown(url.slowdown(0.99)));
+  }
+}
+
+void writeSeries(std::ostream& out, const Series& series) {
+  const auto row = [&](const auto&... cells) { ((out << ' ' << std::setw(9) << cells), ...) << '\n'; };
+  out << '\n' << std::fixed << std::setprecision(1);
+  row("from", "planned/s", "answered", "errors", "no answer", "p50", "p99", "max");
+  for (const Interval& it : series.intervals()) {
+    row(it.start.count() == 0 ? "0" : formatDuration(it.start), static_cast<double>(it.planned()) / toSeconds(it.length),
+        it.answered, it.errors, it.unanswered, formatPercentile(it.latency, 0.5),
+        formatPercentile(it.latency, 0.99), formatPercentile(it.latency, 1));
   }
 }
 
@@ -103,16 +114,21 @@ std::string textReport(const Report& report) {
   if (count == 1) {
     out << report.targets.front().url;
   } else {
-    out << count << " URLs of http://" << options.urls.front().authority;
+    out << count << " URLs of " << options.urls.front().site();
   }
-  out << " at " << formatRate(results.rate)
+  out << (options.http2 ? " over HTTP/2" : "") << " at " << formatRate(results.rate)
+      << (options.pace.finalRate ? " to " + formatRate(*options.pace.finalRate) : "")
       << (options.pace.arrivals == Arrivals::kPoisson ? " (Poisson)" : "") << " for "
       << formatDuration(options.pace.duration);
   if (results.interrupted) out << ", interrupted after " << formatDuration(results.elapsed);
 
   writeTotals(out, report);
   if (count > 1 || results.hasBaseTimes()) writeUrls(out, report);
-  if (report.sweep) writeSweep(out, report);
+  if (report.sweep) {
+    writeSweep(out, report);
+  } else if (results.series.intervals().size() > 1) {
+    writeSeries(out, results.series);
+  }
   return out.str();
 }
 

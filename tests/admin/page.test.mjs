@@ -1,12 +1,14 @@
 // The dashboard as a user meets it.
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
+import { asAClient } from './as_a_client.mjs';
 import { choose, findTip, launch, milliseconds, openDashboard, sees, startServer, type, until } from './browser.mjs';
 
 describe('the dashboard', () => {
   let browser;
   before(async () => (browser = await launch()));
   after(() => browser.close());
+  asAClient(() => browser);
 
   async function start(t, flags = ['--procs', '1'], options = {}) {
     const server = await startServer(t, flags);

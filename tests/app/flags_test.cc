@@ -33,9 +33,15 @@ Config parse(std::vector<const char*> arguments) {
   return std::get<Config>(run(std::move(arguments)));
 }
 
+std::vector<std::string> addressesOf(const Config& config) {
+  std::vector<std::string> all;
+  for (const Port& port : config.listen) all.push_back(port.address);
+  return all;
+}
+
 TEST_F(Flags, HaveTheDocumentedDefaults) {
   const Config config = parse({});
-  EXPECT_THAT(config.listen, ElementsAre("127.0.0.1:8080"));
+  EXPECT_THAT(addressesOf(config), ElementsAre("127.0.0.1:8080"));
   EXPECT_EQ(config.admin, std::nullopt);
   EXPECT_EQ(config.runtime.procs, 0);
   EXPECT_EQ(config.runtime.preempt, Preempt::kDemand);
@@ -92,11 +98,19 @@ TEST_F(Flags, NoticeAMisspeltVariableButNotThoseOfKubernetes) {
 
 TEST_F(Flags, AddUpAddressesAndHostNames) {
   set("GORT_LISTEN", "80, [::1]:81");
-  EXPECT_THAT(parse({}).listen, ElementsAre("80", "[::1]:81"));
-  EXPECT_THAT(parse({"--listen", "[::1]:1", "--listen=2,:3"}).listen,
+  EXPECT_THAT(addressesOf(parse({})), ElementsAre("80", "[::1]:81"));
+  EXPECT_THAT(addressesOf(parse({"--listen", "[::1]:1", "--listen=2,:3"})),
               ElementsAre("[::1]:1", "2", ":3"));
   EXPECT_THAT(parse({"--admin-host", "a,b", "--admin-host", "c"}).adminHosts,
               ElementsAre("a", "b", "c"));
+}
+
+TEST_F(Flags, SayWhatEachAddressSpeaks) {
+  EXPECT_THAT(parse({"--tls-cert", "c", "--listen", "1,tls://2,proxy://unix:/a,Proxy+TLS://4"}).listen,
+              ElementsAre(Port{"1"}, Port{"2", true}, Port{"unix:/a", false, true}, Port{"4", true, true}));
+  EXPECT_THAT(parse({"--tls-cert", "c", "--listen", "1,proxy://2"}).listen,
+              ElementsAre(Port{"1", true}, Port{"2", true, true}));
+  EXPECT_THAT([] { parse({"--tls-client-ca", "c"}); }, ThrowsMessage<UsageError>(HasSubstr("--tls-cert")));
 }
 
 TEST_F(Flags, ReachTheScheduler) {
@@ -137,6 +151,8 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
       {"--max-cpu-requests", {"0"}},
       {"--max-blocking-requests", {"0", "many"}},
       {"--stack-size", {"1k"}},
+      {"--listen", {"quic://1"}},
+      {"--redirect-hosts", {"http://a.test", "a.test:1", "a.*"}},
       {"--io-timeout",
        {"10", "0s", "-1s", "nans", "infs", "1e99h", "s", "1 day", "1m30", "1m-30s", "1..5s"}},
       {"--root", {"/dev/null"}},
@@ -156,12 +172,12 @@ TEST_F(Flags, NameTheFlagAndValueThatAreWrong) {
 TEST_F(Flags, WinOverOurVariablesWhichWinOverConventions) {
   set("PORT", "9000");
   set("GOMAXPROCS", "5");
-  EXPECT_THAT(parse({}).listen, ElementsAre(":9000"));
+  EXPECT_THAT(addressesOf(parse({})), ElementsAre(":9000"));
   EXPECT_EQ(parse({}).runtime.procs, 5);
   set("GORT_LISTEN", "9001");
   set("GORT_PROCS", "6");
   set("GORT_MAX_BODY", "1k");
-  EXPECT_THAT(parse({}).listen, ElementsAre("9001"));
+  EXPECT_THAT(addressesOf(parse({})), ElementsAre("9001"));
   EXPECT_EQ(parse({}).runtime.procs, 6);
   EXPECT_EQ(parse({}).server.maxBody, 1024U);
   EXPECT_EQ(parse({"--procs", "1", "--procs", "7"}).runtime.procs, 7);

@@ -16,13 +16,16 @@ def openssl(*arguments):
 
 @functools.cache
 def issue(name, issuer=None, key_type=EC):
-    """Returns the files of the certificate and its key. Only `localhost` is no authority."""
+    """Returns the files of the certificate and its key. Most names are authorities."""
     cert, key = (Path(_FOLDER.name) / f"{name}-{key_type[1]}.{end}" for end in ("crt", "key"))
     arguments = ["-subj", f"/CN={name}", "-out", cert, "-keyout", key, *key_type]
     if issuer:
         arguments += ["-CA", issuer[0], "-CAkey", issuer[1]]
     if name == "localhost":
         arguments += ["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1",
+                      "-addext", "basicConstraints=CA:FALSE"]
+    elif name == "client":
+        arguments += ["-addext", "subjectAltName=URI:spiffe://test/client",
                       "-addext", "basicConstraints=CA:FALSE"]
     else:
         arguments += ["-addext", "keyUsage=keyCertSign"]

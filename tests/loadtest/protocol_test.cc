@@ -1,6 +1,7 @@
 // URLs, the request's bytes, and the reading of replies.
 #include <gtest/gtest.h>
 
+#include <clocale>
 #include <stdexcept>
 
 #include "reply_parser.h"
@@ -38,9 +39,35 @@ TEST(Url, SchemePortAndPathAreOptional) {
   EXPECT_EQ(parseUrl("localhost:81/?to=http://x").target, "/?to=http://x");
 }
 
+TEST(Url, IsTakenAsPeoplePasteIt) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"h/get?a[0]=1", "http://h/get?a[0]=1"},
+      {"h/get?a\\[0\\]=\\{1\\}", "http://h/get?a[0]={1}"},
+      {" 'https://h:443/a b/é?q=\"x y\"|100%#top'\r\n", "https://h/a%20b/%C3%A9?q=%22x%20y%22|100%"},
+      {"h:81/a/../b/./c?", "http://h:81/b/c?"},
+      {"h?to=http://x", "http://h/?to=http://x"},
+      {"u:p@h/", "http://h/"},
+      {"bücher.test", "http://xn--bcher-kva.test/"},
+  };
+  ASSERT_NE(std::setlocale(LC_CTYPE, "C.UTF-8"), nullptr);
+  for (const auto& [text, meant] : cases) {
+    const Url url = parseUrl(text);
+    EXPECT_EQ(url.site() + url.target, meant);
+  }
+  EXPECT_EQ(parseUrl("u:p%40@h").credentials, "u:p@");
+}
+
+TEST(Request, GoesInChunksIfAsked) {
+  const std::string head = "POST / HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n";
+  const std::string chunk(0x4000, 'a');
+  EXPECT_EQ(wire(Request({.url = parseUrl("h"), .body = chunk + 'b', .chunked = true})),
+            head + "4000\r\n" + chunk + "\r\n1\r\nb\r\n0\r\n\r\n");
+  EXPECT_EQ(wire(Request({.url = parseUrl("h"), .headers = {"Transfer-Encoding: chunked"}, .body = ""})),
+            head + "0\r\n\r\n");
+}
+
 TEST(Url, RefusesWhatItCannotUse) {
-  for (const char* text : {"", "http://", "https://h/", "h:0", "h:65536", "h:8x", "h/a b", "u:p@h",
-                           "[::1", "h/\r\n"}) {
+  for (const char* text : {"", "http://", "ftp://h/", "h:0", "h:65536", "h:8x", "a b/", "[::1", "h/a\r\nb"}) {
     EXPECT_THROW(parseUrl(text), std::invalid_argument) << text;
   }
 }
@@ -60,7 +87,7 @@ TEST(Request, TakesAMethodAndHeaders) {
 
 TEST(Request, RefusesWhatWouldBreakTheFraming) {
   for (const char* header : {"plain", ": x", "A b: c", "A: b\r\nC: d", "content-length: 1",
-                             "Transfer-Encoding: chunked"}) {
+                             "Transfer-Encoding: gzip"}) {
     EXPECT_THROW(Request({.url = parseUrl("h"), .headers = {header}}), std::invalid_argument)
         << header;
   }

@@ -52,7 +52,7 @@ class LoadTest(unittest.TestCase):
         return report
 
     def load(self, *flags, path="/echo"):
-        return self.finish(self.start("--json", *flags, path=path))
+        return self.finish(self.start("--json", "--max-errors", "100%", *flags, path=path))
 
     def assertCounts(self, report, **counts):
         self.assertEqual({name: report[name] for name in counts}, counts, report)

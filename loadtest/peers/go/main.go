@@ -11,6 +11,8 @@ import (
 	"runtime"
 )
 
+var server http.Server
+
 func main() {
 	listen := flag.String("listen", "127.0.0.1:8080", "address to listen on")
 	root := flag.String("root", "", "folder to serve under /files/")
@@ -30,10 +32,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	handler := routes(*root, *scratch)
+	server.Handler = routes(*root, *scratch)
 	log.Printf("listening on %s (%s, GOMAXPROCS=%d)",
 		listener.Addr(), runtime.Version(), runtime.GOMAXPROCS(0))
-	log.Fatal(http.Serve(listener, handler))
+	log.Fatal(server.Serve(listener))
 }
 
 func routes(root, scratch string) http.Handler {

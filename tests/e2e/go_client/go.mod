@@ -1,0 +1,3 @@
+module gort/client
+
+go 1.19

@@ -1,0 +1,416 @@
+// HTTP/2, frame by frame.
+#include <gmock/gmock.h>
+
+#include <cstdio>
+
+#include "http/h2_client.h"
+
+namespace gort::http::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+class Http2 : public ServerTest {
+ protected:
+  void prepare(ServerOptions options = {}) {
+    make(std::move(options));
+    const auto head = [](const Request& request, Response& response) { response.send(request.head()); };
+    server().route("/head/", head, {.quick = true});
+    const auto bytes = [](const Request& request, Response& response) {
+      response.send(noise(std::stoul(std::string(request.pathValue("n")))));
+    };
+    server().route("/bytes/{n}", bytes, {.quick = true});
+    server().route("/gate", [this](const Request&, Response& response) { pass(), response.send("open"); });
+    server().route("/duplex", duplex, {.stream = true, .maxBody = 1 << 30});
+    const auto count = [this](const Request& request, Response& response) {
+      pass();
+      std::size_t total = 0;
+      for (char piece[9000]; const std::size_t size = request.read(piece).value();) total += size;
+      response.send(std::to_string(total));
+    };
+    server().route("/count", count, {.stream = true});
+  }
+  void serve(ServerOptions options = {}) { prepare(std::move(options)), start(); }
+
+  void pass() {
+    ++entered;
+    gate.acquire();
+    ++passed;
+  }
+  static void duplex(const Request& request, Response& response) {
+    char piece[20'000];
+    while (const std::size_t size = request.read(piece).value()) response.write({piece, size});
+    response.trailer("X-End", request.trailer("x-end").value_or("none"));
+  }
+
+  /// The server closes the connection for that cause, and serves the next.
+  void expectClosedFor(H2Client& client, const std::string& cause) {
+    client.awaitClose();
+    await([&] { return !problems().empty(); });
+    EXPECT_THAT(problems().back(), HasSubstr(cause));
+    EXPECT_EQ(H2Client(port()).post("/echo", "next").body, "next");
+  }
+  /// The server may close before it has all of them.
+  static void flood(H2Client& client, const std::string& frames) try {
+    client.socket.send(frames);
+  } catch (const std::system_error&) {
+  }
+
+  void TearDown() override {
+    gate.release(1'000'000);
+    ServerTest::TearDown();
+  }
+
+  Semaphore gate{0};
+  std::atomic<int> entered = 0, passed = 0;
+};
+INSTANTIATE_TEST_SUITE_P(At, Http2, testing::Values(0, 1, 8, kOverTls), procsName);
+
+TEST_P(Http2, AHandlerSeesWhatItWouldOverHttp1) {
+  serve();
+  H2Client client(port());
+  const auto& reply = client.fetch("/head/%41é?q", {{"cookie", "a=1"}, {"x-a", " b "}, {"cookie", "c=2"}, {"host", "test"}});
+  EXPECT_EQ(reply.body,
+            "GET /head/%41%C3%A9?q HTTP/2.0\r\nhost: test\r\nx-a: b\r\ncookie: a=1; c=2\r\n\r\n");
+  EXPECT_EQ(reply.headers.at("content-length"), std::to_string(reply.body.size()));
+  EXPECT_TRUE(reply.headers.contains("date"));
+  client.socket.send(requestFrame(client.nextId(), "HEAD", "/bytes/7"));
+  EXPECT_THAT(client.reply(3).headers, Contains(Pair("content-length", "7")));
+  EXPECT_EQ(client.streams[3].body, "");
+  EXPECT_EQ(server().stats().replies[2], 2U);
+}
+
+TEST_P(Http2, AConnectionMayBeCutAtEveryByte) {
+  serve();
+  const std::string input = H2Client::kPreface + requestFrame(1, "POST", "/duplex", {}, false) +
+                            frame(NGHTTP2_DATA, 0, 1, "ab") + headersFrame(1, {{"x-end", "z"}}, true);
+  for (std::size_t cut = 1; cut < input.size() && !HasFailure(); cut += GetParam() < 0 ? 7 : 1) {
+    H2Client client(port(), false);
+    client.socket.deliver(input.substr(0, cut)).send(input.substr(cut));
+    EXPECT_EQ(client.reply(1).body, "ab") << cut;
+    EXPECT_THAT(client.streams[1].trailers, ElementsAre(Pair("x-end", "z")));
+  }
+}
+
+TEST_P(Http2, Http1IsStillAnsweredAsSuch) {
+  serve();
+  const std::string upgrade = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings:\r\n";
+  EXPECT_EQ(Client(port()).send(post("/echo", "one", upgrade)).reply().body, "one");
+  EXPECT_EQ(Client(port()).deliver("P").send(post("/echo", "two").substr(1)).reply().body, "two");
+}
+
+TEST_P(Http2, CanBeSwitchedOff) {
+  serve({.http2 = false});
+  EXPECT_EQ(Client(port()).send(H2Client::kPreface).reply().status, 505);
+}
+
+TEST_P(Http2, BodiesOfEverySizeGoBothWays) {
+  serve();
+  H2Client client(port());
+  for (const std::size_t size : {0, 1, 512, 513, 16'384, 65'535, 65'536, 300'000, 1'300'000}) {
+    const std::string body = noise(size);
+    EXPECT_TRUE(client.post("/echo", body).body == body) << size;
+    EXPECT_TRUE(client.post("/echo", body, {{"content-length", std::to_string(size)}}).body == body) << size;
+    EXPECT_TRUE(client.post("/duplex", body).body == body) << size;
+  }
+  await([&] { return server().stats().bodyMemory == 0; });
+}
+
+TEST_P(Http2, SendsFilesInterimRepliesAndNoHeaderOfHttp1) {
+  prepare();
+  const std::string content = noise(200'000);
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
+  std::fwrite(content.data(), 1, content.size(), file.get());
+  std::fflush(file.get());
+  server().route("/file/{n}", [&](const Request& request, Response& response) {
+    response.header("Link", "</a>").inform(103);
+    response.header("Keep-Alive", "x").header("Upgrade", "y").header("Long", std::string(60'000, 'l'));
+    response.sendFile(fileno(file.get()), 5, std::stoul(std::string(request.pathValue("n"))));
+  });
+  start();
+  H2Client client(port());
+  const auto& whole = client.fetch("/file/199995");
+  EXPECT_THAT(whole.statuses, ElementsAre(103, 200));
+  EXPECT_TRUE(whole.body == content.substr(5));
+  EXPECT_EQ(whole.headers.at("long").size(), 60'000U);
+  for (const char* name : {"keep-alive", "upgrade", "connection"}) EXPECT_FALSE(whole.headers.contains(name));
+  EXPECT_EQ(client.fetch("/file/199996").reset, NGHTTP2_INTERNAL_ERROR);
+  server().shutdown();
+  client.socket.close();
+  join();
+}
+
+TEST_P(Http2, AStreamThatWaitsOrComputesHoldsUpNoOther) {
+  prepare();
+  server().route("/spin", [this](const Request&, Response& response) {
+    const std::atomic<bool>& gone = response.watchClient();
+    ++entered;
+    while (!gone) pure([] {});
+    ++passed;
+  });
+  server().route("/nap", [](const Request&, Response& response) { response.sleep(1h); }, {.quick = true});
+  start();
+  H2Client client(port());
+  client.socket.send(requestFrame(1, "GET", "/spin") + requestFrame(3, "GET", "/gate") +
+                     requestFrame(5, "GET", "/nap") + requestFrame(7, "GET", "/bytes/3"));
+  EXPECT_EQ(client.reply(7).body, noise(3));
+  await([&] { return entered == 2; });
+  client.socket.send(resetFrame(1) + resetFrame(5));
+  await([&] { return passed == 1; });
+  gate.release();
+  EXPECT_EQ(client.reply(3).body, "open");
+}
+
+TEST_P(Http2, AStalledStreamStallsNoOtherInEitherDirection) {
+  serve();
+  H2Client client(port());
+  client.streams[1].stalled = true;
+  client.get("/bytes/1000000");
+  client.until([&] { return client.streams[1].body.size() == 65'535; });
+  std::vector<int> unread;
+  for (int i = 0; i < 20; ++i) client.send(unread.emplace_back(client.open("/count")), noise(65'535), false);
+  EXPECT_TRUE(client.post("/echo", noise(200'000)).body == noise(200'000));
+  EXPECT_EQ(client.streams[1].body.size(), 65'535U);
+  for (const int id : unread) EXPECT_EQ(client.streams[id].window, 0) << "before the handler has read";
+
+  gate.release(20);
+  for (const int id : unread) client.send(id, "more", true);
+  for (const int id : unread) EXPECT_EQ(client.reply(id).body, "65539");
+  client.streams[1].stalled = false;
+  client.socket.send(frame(NGHTTP2_WINDOW_UPDATE, 0, 1, bigEndian(65'535)));
+  EXPECT_TRUE(client.reply(1).body == noise(1'000'000));
+}
+
+TEST_P(Http2, AWriterWaitsForTheClientsWindow) {
+  prepare();
+  std::atomic<std::size_t> written = 0;
+  server().route("/endless", [&](const Request&, Response& response) {
+    while (response.write(std::string(1000, 'x'))) written += 1000;
+    ++passed;
+  });
+  start();
+  H2Client client(port());
+  client.streams[1].stalled = true;
+  client.get("/endless");
+  client.until([&] { return client.streams[1].body.size() == 65'535; });
+  client.socket.send(resetFrame(1));
+  await([&] { return passed == 1; });
+  EXPECT_EQ(written, 65'000U);
+}
+
+TEST_P(Http2, AResetOrALostConnectionStopsTheTokenAndFailsARead) {
+  prepare();
+  const auto wait = [this](const Request& request, Response&) {
+    const std::stop_token stop = request.stopToken();
+    ++entered;
+    EXPECT_FALSE(gort::sleep(stop));
+    char piece[9];
+    EXPECT_EQ(request.read(piece).error(), std::errc::connection_reset);
+    ++passed;
+  };
+  server().route("/wait", wait, {.stream = true});
+  start();
+  H2Client client(port());
+  client.open("/wait"), client.open("/wait");
+  await([&] { return entered == 2; });
+  client.socket.send(resetFrame(1));
+  await([&] { return passed == 1; });
+  EXPECT_EQ(client.post("/echo", "on").body, "on");
+  EXPECT_EQ(passed, 1);
+  client.socket.close();
+  await([&] { return passed == 2; });
+}
+
+TEST_P(Http2, AResetStreamCountsUntilItsHandlerHasEnded) {
+  if (GetParam() == 0) GTEST_SKIP() << "256 threads";
+  serve();
+  H2Client client(port());
+  for (int i = 0; i < 256; ++i) client.get("/gate");
+  await([&] { return entered == 256; });
+  for (int id = 1; id < 512; id += 2) client.socket.send(resetFrame(id));
+  client.socket.send(resetFrame(client.get("/gate")));
+  const int next = client.get("/gate");
+  client.ping();
+  EXPECT_EQ(entered, 256);
+  gate.release(257);
+  EXPECT_EQ(client.reply(next).body, "open");
+  EXPECT_EQ(entered, 257);
+}
+
+TEST_P(Http2, AFaultEndsOnlyItsOwnStream) {
+  prepare({.maxHeader = 1000, .maxBody = 10});
+  server().route("/late", [this](const Request&, Response&) { pass(); }, {.timeout = 1ms});
+  server().route("/cut", [](const Request&, Response& response) { response.write("a"), throw Error(400, ""); });
+  start();
+  H2Client client(port());
+  EXPECT_EQ(client.fetch("/nowhere").status(), 404);
+  EXPECT_EQ(client.fetch("/echo", {{"a", std::string(1000, 'a')}}).status(), 431);
+  EXPECT_EQ(client.fetch("/" + std::string(1000, 'a')).status(), 414);
+  EXPECT_EQ(client.fetch("/%zz").status(), 400);
+  EXPECT_EQ(client.fetch("/echo", {{"host", "other"}}).status(), 400);
+  EXPECT_EQ(client.fetch("/echo", {{"expect", "more"}}).status(), 417);
+  EXPECT_EQ(client.fetch("/echo", {{"a", "b\r\nc: d"}}).reset, NGHTTP2_PROTOCOL_ERROR);
+  EXPECT_EQ(client.post("/echo", "abc", {{"content-length", "4"}}).reset, NGHTTP2_PROTOCOL_ERROR);
+  EXPECT_EQ(client.post("/echo", "eleven long").status(), 413);
+  EXPECT_EQ(client.fetch("/late").status(), 503);
+  const auto& cut = client.fetch("/cut");
+  EXPECT_EQ(cut.body, "a");
+  EXPECT_EQ(cut.reset, NGHTTP2_INTERNAL_ERROR);
+  EXPECT_EQ(client.post("/echo", "still here").body, "still here");
+  EXPECT_TRUE(client.goAways.empty());
+}
+
+TEST_P(Http2, ABodyIsInvitedOrRefusedBeforeItIsSent) {
+  serve({.maxBody = 10});
+  H2Client client(port());
+  auto& refused = client.reply(client.open("/echo", {{"expect", "100-continue"}, {"content-length", "11"}}));
+  EXPECT_THAT(refused.statuses, ElementsAre(413));
+  client.until([&] { return refused.reset.has_value(); });
+  EXPECT_EQ(refused.reset, NGHTTP2_NO_ERROR);
+  const int id = client.open("/echo", {{"expect", "100-continue"}});
+  client.until([&] { return client.streams[id].status() == 100; });
+  client.send(id, "go", true);
+  EXPECT_THAT(client.reply(id).statuses, ElementsAre(100, 200));
+}
+
+TEST_P(Http2, AClientThatStopsSendingOrReadingLosesItsStream) {
+  prepare({.ioTimeout = 50ms});
+  server().route("/patient", duplex, {.stream = true, .mayPause = true});
+  start();
+  H2Client client(port());
+  const int patient = client.open("/patient");
+  EXPECT_EQ(client.reply(client.open("/echo")).status(), 408);
+  client.streams[5].stalled = true;
+  EXPECT_EQ(client.fetch("/bytes/100000").reset, NGHTTP2_INTERNAL_ERROR);
+  client.send(patient, "late", true);
+  EXPECT_EQ(client.reply(patient).body, "late");
+}
+
+TEST_P(Http2, AnIdleConnectionIsToldToGo) {
+  serve({.idleTimeout = 20ms});
+  H2Client client(port());
+  client.until([&] { return client.goAways.size() == 2; });
+  EXPECT_EQ(client.goAways[1].code, NGHTTP2_NO_ERROR);
+  EXPECT_EQ(client.socket.rest(), "");
+}
+
+TEST_P(Http2, TooManyResetsCloseTheConnection) {
+  serve();
+  H2Client client(port());
+  std::string frames;
+  for (int id = 1; id < 100'000; id += 2) frames += frame(NGHTTP2_HEADERS, 5, id, "\x82\x86\x84\x01\x01t") + resetFrame(id);
+  flood(client, frames);
+  expectClosedFor(client, "too many streams have been reset");
+}
+
+TEST_P(Http2, SoDoResetsThatItIsMadeToSend) {
+  serve();
+  H2Client client(port());
+  std::string frames;
+  for (int id = 1; id < 100'000; id += 2) frames += frame(NGHTTP2_HEADERS, 5, id, "\x82");
+  flood(client, frames);
+  expectClosedFor(client, "closed the HTTP/2 connection of 127.0.0.1");
+}
+
+TEST_P(Http2, TooManyControlFramesCloseTheConnection) {
+  serve();
+  for (const std::string& one : {frame(NGHTTP2_PING, 1, 0, "12345678"), frame(NGHTTP2_DATA, 0, 1),
+                                 frame(NGHTTP2_PRIORITY, 0, 9, bigEndian(0, 5)),
+                                 frame(NGHTTP2_WINDOW_UPDATE, 0, 0, bigEndian(1))}) {
+    H2Client client(port());
+    client.open("/echo");
+    std::string frames;
+    for (int i = 0; i < 100'000; ++i) frames += one;
+    const std::size_t before = problems().size();
+    flood(client, frames);
+    await([&] { return problems().size() > before; });
+    expectClosedFor(client, "too many control frames");
+  }
+}
+
+TEST_P(Http2, AHeaderBlockThatUnpacksToFarTooMuchClosesTheConnection) {
+  serve();
+  H2Client client(port());
+  // One field of 4,000 bytes goes into the table, and each further byte stands for it.
+  const std::string block = "\x82\x86\x84\x40\x01z\x7f\xa1\x1e" + std::string(4000, 'z') + std::string(9000, '\xbe');
+  flood(client, frame(NGHTTP2_HEADERS, 5, 1, block));
+  expectClosedFor(client, "far over the limit");
+  ASSERT_EQ(client.goAways.size(), 1U);
+  EXPECT_EQ(client.goAways[0].code, NGHTTP2_ENHANCE_YOUR_CALM);
+}
+
+TEST_P(Http2, AHeaderBlockWithoutEndClosesTheConnection) {
+  serve();
+  H2Client client(port());
+  std::string frames = frame(NGHTTP2_HEADERS, 0, 1, "\x82");
+  for (int i = 0; i < 100; ++i) frames += frame(NGHTTP2_CONTINUATION, 0, 1);
+  flood(client, frames);
+  expectClosedFor(client, "CONTINUATION");
+}
+
+TEST_P(Http2, AShutdownAnswersWhatWasOnItsWayAndThenCloses) {
+  serve();
+  H2Client client(port());
+  client.answersPings = false;
+  const int slow = client.get("/gate");
+  await([&] { return entered == 1; });
+  server().shutdown();
+  client.until([&] { return client.pingsHeard == 1; });
+  ASSERT_EQ(client.goAways.size(), 1U);
+  EXPECT_EQ(client.goAways[0].last, 0x7fffffffU);
+  client.socket.send(requestFrame(3, "GET", "/bytes/9") + frame(NGHTTP2_PING, 1, 0, bigEndian(0, 8)));
+  client.until([&] { return client.goAways.size() == 2; });
+  gate.release();
+  EXPECT_EQ(client.reply(slow).body, "open");
+  // It says which it took: a test that has stalled for a second comes too late.
+  EXPECT_EQ(client.streams[3].body, client.goAways[1].last == 3 ? noise(9) : "");
+  EXPECT_EQ(client.socket.rest(), "");
+  EXPECT_TRUE(client.socket.closedProperly());
+  client.socket.close();
+  join();
+  EXPECT_EQ(server().stats().cutConnections, 0U);
+}
+
+TEST_P(Http2, AnnouncingAShutdownEndsAConnectionAfterItsNextReply) {
+  serve();
+  server().announceShutdown();
+  H2Client client(port());
+  EXPECT_EQ(client.post("/echo", "last").body, "last");
+  client.until([&] { return client.goAways.size() == 2; });
+  EXPECT_EQ(client.goAways[1].last, 1U);
+}
+
+TEST_P(Http2, CloseCountsOnlyAConnectionWithWorkLeft) {
+  serve();
+  H2Client idle(port()), busy(port());
+  idle.ping();
+  idle.socket.close();
+  await([&] { return server().stats().openConnections == 1; });
+  busy.get("/gate");
+  await([&] { return entered == 1; });
+  server().close();
+  EXPECT_EQ(server().stats().cutConnections, 1U);
+}
+
+TEST_P(Http2, ManyStreamsAtOnceEachGetTheirOwnBytes) {
+  serve();
+  H2Client client(port());
+  for (int round = 0; round < 4; ++round) {
+    std::map<int, std::size_t> sizes;
+    for (std::size_t i = 0; i < 30; ++i) {
+      const std::size_t size = i * i * i * 3 + round;
+      const int id = i % 3 == 0 ? client.get("/bytes/" + std::to_string(size)) : client.open(i % 3 == 1 ? "/echo" : "/duplex");
+      sizes[id] = size;
+      if (i % 3 != 0) client.send(id, noise(size), true);
+      if (i % 7 == 6) client.socket.send(resetFrame(id)), sizes.erase(id);
+    }
+    for (const auto& [id, size] : sizes) EXPECT_TRUE(client.reply(id).body == noise(size)) << size;
+  }
+}
+
+}  // namespace
+}  // namespace gort::http::test
