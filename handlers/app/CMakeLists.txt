@@ -10,8 +10,9 @@ add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listene
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})
-# It runs once, and CLI11 is slow to optimise.
-set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+# It runs once, and CLI11 is slow to optimise. At -O0, though, the linker would keep its copies of
+# inline functions for the whole program, and they could be inlined nowhere.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(gort_app
   PUBLIC gort_handlers
   PRIVATE gort::http_internal gort::runtime_internal CLI11::CLI11 spdlog::spdlog

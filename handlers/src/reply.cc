@@ -27,8 +27,7 @@ void checkRequested(const http::Param& header) {
       name.reject("one that the server does not set itself");
     }
   }
-  if (std::any_of(header.value.begin(), header.value.end(),
-                  [](char c) { return http::detail::isControl(c) && c != '\t'; })) {
+  if (!http::detail::isFieldValue(header.value)) {
     Argument{"a header's value", header.value}.reject("free of control characters");
   }
 }

@@ -14,17 +14,21 @@ constexpr std::uint64_t kLargestShared = std::uint64_t{16} << 10;
 
 }  // namespace
 
-SharedReads::Found SharedReads::find(char* name) {
+std::shared_ptr<const SharedReads::Reading> SharedReads::latestSince(Slot& slot,
+                                                                     Clock::time_point time,
+                                                                     const char* name) {
+  const std::unique_lock held(slot.lock, std::try_to_lock);
+  return held && slot.latest && slot.latest->began > time && slot.latest->name == name ? slot.latest
+                                                                                       : nullptr;
+}
+
+SharedReads::Found SharedReads::find(char* name, const http::Request& request) {
   Slot& slot = slots_[std::hash<std::string_view>()(name) % slots_.size()];
-  const auto asked = Clock::now();
-  if (asked - slot.lastAsked.exchange(asked, std::memory_order_relaxed) > kBusyGap) {
-    return {.opened = root_.open(name)};
-  }
-  yield();
-  if (const std::unique_lock held(slot.lock, std::try_to_lock);
-      held && slot.latest && slot.latest->began > asked && slot.latest->name == name) {
-    return {.reading = slot.latest};
-  }
+  const auto arrived = request.readAt();
+  const auto gap = arrived - slot.lastAsked.exchange(arrived, std::memory_order_relaxed);
+  if (gap > kBusyGap) return {.opened = root_.open(name)};
+  if (gap.count() > 0 && request.version() != "HTTP/2.0") yield();
+  if (auto reading = latestSince(slot, arrived, name)) return {.reading = std::move(reading)};
   return blocking([&] { return read(slot, name); });
 }
 

@@ -1,11 +1,12 @@
 // Lets requests that are in progress together for one small file share one reading of it.
 //
 // Invariant: a request takes only a reading that began after the request had arrived, so it sees
-// every change that its client can know of. To make that likely, a request for a busy file first
-// yields to the others that are ready. Not chosen: a time to live, however short, which goes stale.
+// every change that its client can know of. Requests that came in one read all can. One
+// that is alone on its connection first yields to the others that are ready, if the file is busy.
+// Not chosen: a time to live, however short, which goes stale.
 #pragma once
 
-#include <gort/deadline.h>
+#include <gort/http.h>
 
 #include <array>
 #include <atomic>
@@ -36,7 +37,7 @@ class SharedReads {
   explicit SharedReads(const std::string& root) : root_(root) {}
 
   /// `name` is as for FileRoot::open. Waits.
-  Found find(char* name);
+  Found find(char* name, const http::Request& request);
 
  private:
   struct alignas(64) Slot {
@@ -45,6 +46,8 @@ class SharedReads {
     std::shared_ptr<const Reading> latest;
   };
 
+  static std::shared_ptr<const Reading> latestSince(Slot& slot, Clock::time_point time,
+                                                    const char* name);
   /// Blocks its thread.
   Found read(Slot& slot, char* name);
 

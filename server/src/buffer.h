@@ -36,7 +36,7 @@ class Buffer {
 
   /// Empties it, and returns its block.
   void reset() noexcept {
-    block_ = Block();
+    if (capacity_ != kInline) block_ = Block();
     data_ = reinterpret_cast<T*>(inline_);
     size_ = 0;
     capacity_ = kInline;

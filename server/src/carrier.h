@@ -45,6 +45,18 @@ class BodySource {
 /// Lines of `Name: value\r\n`, already checked.
 using Fields = std::string_view;
 
+/// All of the line, or none. Throws: std::bad_alloc.
+void appendField(auto& buffer, std::string_view name, std::string_view value) {
+  const std::size_t size = name.size() + value.size() + 4;
+  buffer.makeRoom(size);
+  char* end = buffer.end();
+  buffer.resize(buffer.size() + size);
+  end += name.copy(end, name.size());
+  *end++ = ':', *end++ = ' ';
+  end += value.copy(end, value.size());
+  *end++ = '\r', *end = '\n';
+}
+
 struct ReplyHead {
   int status = 200;
   Fields fields;

@@ -12,13 +12,10 @@ namespace gort::http::detail {
 /// A server's counters. Those of replies are sharded by P, so that Ps share no cache line.
 class Counters {
  public:
-  using Replies = std::array<std::uint32_t, 6>;
-
-  void addReplies(const Replies& replies) noexcept {
+  /// `kind` is the first digit of their status.
+  void addReplies(int kind, std::uint32_t count) noexcept {
     Shard& shard = shards_[gort::detail::procHint() % shards_.size()];
-    for (std::size_t i = 0; i < replies.size(); ++i) {
-      if (replies[i] != 0) shard.replies[i].fetch_add(replies[i], std::memory_order_relaxed);
-    }
+    shard.replies[kind].fetch_add(count, std::memory_order_relaxed);
   }
 
   void connectionOpened() noexcept {

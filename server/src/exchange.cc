@@ -23,7 +23,7 @@ bool Exchange::serve(Clock::time_point readAt, Clock::duration queued) {
   const auto [route, times] = carrier_.server.router.find(message_);
   route_ = &route;
   times_ = &times;
-  since_ = readAt;
+  since_ = readAt_ = readAt;
   carrier_.timer.start(times, readAt);
   try {
     prepare(queued);
@@ -197,7 +197,7 @@ void Exchange::expire() noexcept {
 }
 
 void Exchange::refuse(const Refusal& refusal, bool hook) {
-  since_ = Clock::now();
+  since_ = readAt_ = Clock::now();
   body_.emplace();
   if (!carrier_.multiplexed) reply_.closeConnection();
   answer(reply_, refusal.status, refusal.cause, Keep::kAllFields, hook);

@@ -55,6 +55,7 @@ class Exchange {
   // For Request and Response.
 
   const Message& message() const noexcept { return message_; }
+  Clock::time_point readAt() const noexcept { return readAt_; }
   const Carrier& carrier() const noexcept { return carrier_; }
   /// Null if the head was refused.
   const Route* route() const noexcept { return route_; }
@@ -115,6 +116,7 @@ class Exchange {
   const Message& message_;
   const Route* route_ = nullptr;
   RouteTimes* times_ = nullptr;
+  Clock::time_point readAt_;
   Clock::time_point since_;
   std::size_t maxBody_ = 0;
   bool awaitsInvitation_ = false;

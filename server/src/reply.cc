@@ -65,14 +65,8 @@ bool describesBody(std::string_view name, std::string_view value, int status) no
 void addField(const char* call, auto& fields, std::string_view name, std::string_view value) {
   if (!isToken(name)) rejectField(call, name, "is not a header name");
   if (isServersOwn(name)) rejectField(call, name, "is set by the server");
-  if (std::ranges::any_of(value, [](char c) { return isControl(c) && c != '\t'; })) {
-    rejectField(call, name, "has a control character in its value");
-  }
-  fields.makeRoom(name.size() + value.size() + 4);  // all of the line, or none
-  fields.append(name);
-  fields.append(": "sv);
-  fields.append(value);
-  fields.append("\r\n"sv);
+  if (!isFieldValue(value)) rejectField(call, name, "has a control character in its value");
+  appendField(fields, name, value);
 }
 
 }  // namespace

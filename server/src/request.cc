@@ -68,6 +68,7 @@ std::span<const Header> Request::headers() const noexcept { return exchange_.mes
 std::string_view Request::head() const noexcept { return exchange_.message().head; }
 std::string_view Request::body() const { return readsBody_ ? exchange_.body() : ""; }
 std::string_view Request::pattern() const noexcept { return exchange_.pattern(); }
+Clock::time_point Request::readAt() const noexcept { return exchange_.readAt(); }
 std::stop_token Request::stopToken() const { return exchange_.stopToken(); }
 net::Address Request::peer() const noexcept { return exchange_.carrier().transport.peer(); }
 net::Address Request::socketPeer() const noexcept {

@@ -1,5 +1,8 @@
 #include <gort/internal/http_text.h>
 
+#include <cstdint>
+#include <cstring>
+
 namespace gort::http::detail {
 namespace {
 
@@ -29,6 +32,16 @@ std::optional<std::size_t> percentDecode(std::string_view text, Plus plus, char*
     out[size++] = static_cast<char>(high * 16 + low);
   }
   return size;
+}
+
+bool isFieldValue(std::string_view text) noexcept {
+  // Eight bytes at a time, until some byte may be below a space, or DEL.
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((((word - kEach * ' ') | (word + kEach)) & kEach * 0x80) != 0) break;
+  }
+  return std::ranges::none_of(text, [](char c) { return isControl(c) && c != '\t'; });
 }
 
 std::string printable(std::string_view text) {

@@ -126,6 +126,9 @@ class Request {
     return static_cast<T*>(findValue(typeid(T)));
   }
 
+  /// A time at which the head had been read.
+  Clock::time_point readAt() const noexcept;
+
   /// The client: the other end of the socket, or the one that its PROXY header has named.
   net::Address peer() const noexcept;
   /// The two ends of the socket.

@@ -25,7 +25,7 @@ void Output::check(std::error_code error) noexcept {
 }
 
 void Output::transmit(std::string_view tail, bool more, std::string_view suffix) {
-  counters_.addReplies(std::exchange(uncounted_, {}));
+  publishCount();
   unwatchPeer();
   std::array parts{std::string_view(buffer_.data(), buffer_.size()), tail, suffix};
   buffer_.resize(0);
@@ -34,24 +34,26 @@ void Output::transmit(std::string_view tail, bool more, std::string_view suffix)
     return;
   }
   std::size_t sent = std::exchange(firstByteSent_, false) ? 1 : 0;
+  std::size_t left = parts[0].size() + tail.size() + suffix.size();
 
   // The first try has a deadline in the past. If it is enough, the clock is known to be fresh.
-  for (bool first = true; !failed_; first = false) {
-    for (std::string_view& part : parts) {
-      const std::size_t done = std::min(sent, part.size());
-      part.remove_prefix(done);
+  for (bool first = true; left > sent; first = false) {
+    left -= sent;
+    for (std::size_t i = 0; sent > 0; ++i) {
+      const std::size_t done = std::min(sent, parts[i].size());
+      parts[i].remove_prefix(done);
       sent -= done;
     }
-    if (std::ranges::all_of(parts, &std::string_view::empty)) return;
+    if (failed_) return void(lost_ += left);
     const auto by = first ? Clock::time_point() : by_;
-    if (const auto result = transport_.socket().writeSome(parts, by, more)) {
+    const auto used = std::span(parts).first(left == parts[0].size() ? 1 : parts.size());
+    if (const auto result = transport_.socket().writeSome(used, by, more)) {
       sent = *result;
     } else if (!first || result.error() != std::errc::timed_out) {
       check(result.error());
     }
     if (!first) clock_.refresh();
   }
-  lost_ += parts[0].size() + parts[1].size() + parts[2].size();
 }
 
 void Output::writeInSteps(std::string_view bytes) {

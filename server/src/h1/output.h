@@ -10,6 +10,7 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "buffer.h"
 #include "burst_clock.h"
@@ -69,8 +70,12 @@ class Output {
 
   void writeBy(Clock::time_point time) noexcept { by_ = time; }
 
-  /// Counts a reply. The server's counters see it just before the client can.
-  void countReply(int status) noexcept { ++uncounted_[status / 100]; }
+  /// Counts a reply. The server's counters see it before the client can.
+  void countReply(int status) noexcept {
+    if (status / 100 != uncountedKind_) publishCount();
+    uncountedKind_ = status / 100;
+    ++uncounted_;
+  }
 
   bool failed() const noexcept { return failed_; }
   /// Whether the failure is that the client was too slow.
@@ -80,6 +85,9 @@ class Output {
 
  private:
   void check(std::error_code error) noexcept;
+  void publishCount() noexcept {
+    if (uncounted_ > 0) counters_.addReplies(uncountedKind_, std::exchange(uncounted_, 0));
+  }
   void transmit(std::string_view tail, bool more, std::string_view suffix = {});
   void writeInSteps(std::string_view bytes);
   void copyFile(int file, std::uint64_t offset, std::uint64_t count);
@@ -95,7 +103,8 @@ class Output {
   bool failed_ = false;
   bool timedOut_ = false;
   std::uint64_t lost_ = 0;
-  Counters::Replies uncounted_{};
+  int uncountedKind_ = 0;
+  std::uint32_t uncounted_ = 0;
   Buffer<char, std::size_t{24} << 10> buffer_;  // never grows
 };
 

@@ -59,7 +59,7 @@ int Session::Callbacks::onFrameBegins(nghttp2_session*, const nghttp2_frame_hd* 
 int Session::Callbacks::onHeadBegins(nghttp2_session* frames, const nghttp2_frame* frame,
                                      void* session) noexcept {
   Session& it = self(session);
-  it.head_.clear();
+  if (it.head_.size() > 0) it.head_.clear();  // the last was malformed
   it.headSince_ = it.arrival_.at;
   if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) return 0;
   if (it.opening_ != nullptr) it.destroy(*it.opening_);  // its head was malformed

@@ -5,16 +5,14 @@
 
 #include <charconv>
 
+#include "carrier.h"
+
 namespace gort::http::detail::h2 {
 namespace {
 
 using namespace std::string_view_literals;
 
 std::string_view viewOf(const auto& buffer) noexcept { return {buffer.data(), buffer.size()}; }
-
-void appendField(auto& text, std::string_view name, std::string_view value) {
-  for (const std::string_view part : {name, ": "sv, value, "\r\n"sv}) text.append(part);
-}
 
 void appendTarget(HeadText& text, std::string_view path) {
   if (std::ranges::all_of(path, isAscii)) return text.append(path);
@@ -31,14 +29,14 @@ void HeadWriter::add(std::string_view name, std::string_view value) {
   if (size_ > limit_ && status_ == 0) status_ = name == ":path" ? 414 : 431;
   if (size_ > limit_) return;
   value = trimmed(value);
-  if (name == ":method") {
+  if (name == ":method"sv) {
     method_.append(value);
-  } else if (name == ":path") {
+  } else if (name == ":path"sv) {
     path_.append(value);
-  } else if (name == ":authority" || (name == "host" && !method_.empty())) {
-    if (authority_.empty()) authority_.append(value);
+  } else if (name == ":authority"sv || (name == "host"sv && !method_.empty())) {
+    if (authority_.empty()) return authority_.append(value);
     if (!equalsIgnoreCase(viewOf(authority_), value)) status_ = 400;
-  } else if (name == "cookie" && !method_.empty()) {
+  } else if (name == "cookie"sv && !method_.empty()) {
     if (!cookies_.empty()) cookies_.append("; "sv);  // RFC 9113, section 8.2.3
     cookies_.append(value);
   } else if (!name.starts_with(':')) {

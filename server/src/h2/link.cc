@@ -12,21 +12,18 @@ void Link::flush() noexcept {
 }
 
 void Link::run() noexcept {
-  if (hasRunner || !session.canStart()) return;
+  if (freeRunners > 0 || !session.canStart()) return;
   runners.add(1);
-  hasRunner = static_cast<bool>(server.spawn([this] {
+  const Result<> started = server.spawn([this] {
     runStreams(*this);
     runners.done();  // last: the connection may be destroyed now
-  }));
-  if (hasRunner) return;
-  runners.done();
-  session.refuseWaiting();
-}
-
-void Link::leaveRunning() noexcept {
-  hasRunner = false;
-  run();
-  flush();
+  });
+  if (started) {
+    ++freeRunners;
+  } else {
+    runners.done();
+    session.refuseWaiting();
+  }
 }
 
 void Link::leave() noexcept {

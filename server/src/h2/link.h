@@ -1,8 +1,10 @@
 // What the goroutines of one connection share, and how they wake each other. Under Session::lock.
 //
-// A *runner* starts the waiting streams, one after another. When its stream is about to wait or
-// compute, it keeps that goroutine, and the rest get a new runner. So quick requests share one
-// goroutine and one write, and no request waits for a slow one.
+// A *runner* serves the waiting streams, one after another. Before a handler that may wait or
+// compute, it makes sure that another runner is on its way. That one takes over if the handler does
+// wait, or is preempted, and otherwise finds nothing left. So no request waits for a slow one, and
+// those that come together mostly share one warm stack and one write.
+// Not chosen: a goroutine for each stream. On 256 cold stacks a small file cost three times as much.
 #pragma once
 
 #include <gort/sync.h>
@@ -25,8 +27,6 @@ struct Link {
   void flush() noexcept;
   /// Starts a runner, if one is needed.
   void run() noexcept;
-  /// The calling goroutine is the runner no longer.
-  void leaveRunning() noexcept;
   /// Asks for a graceful end.
   void leave() noexcept;
   /// After anything that may have left it with nothing to do.
@@ -42,7 +42,7 @@ struct Link {
   Session session;
 
   WaitGroup runners;
-  bool hasRunner = false;
+  int freeRunners = 0;  ///< Those that will soon look for a stream, new ones too.
 
   Cond writerWakes;
   bool wantsFlush = false;

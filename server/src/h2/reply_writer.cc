@@ -36,9 +36,9 @@ class FieldList {
  private:
   // RFC 9113, section 8.2.2: a client must take these for a malformed reply.
   static bool belongsToHttp1(std::string_view name) noexcept {
-    constexpr std::string_view kNames[] = {"connection", "keep-alive", "proxy-connection", "te",
-                                           "upgrade"};
-    return std::ranges::any_of(kNames, [&](auto each) { return equalsIgnoreCase(name, each); });
+    return equalsIgnoreCase(name, "connection") || equalsIgnoreCase(name, "keep-alive") ||
+           equalsIgnoreCase(name, "proxy-connection") || equalsIgnoreCase(name, "te") ||
+           equalsIgnoreCase(name, "upgrade");
   }
 
   char digits_[40];
@@ -63,9 +63,7 @@ void ReplyWriter::inform(int status, Fields fields) {
 }
 
 void ReplyWriter::begin(const ReplyHead& head) {
-  Counters::Replies one{};
-  ++one[head.status / 100];
-  link_.server.counters.addReplies(one);
+  link_.server.counters.addReplies(head.status / 100, 1);
   FieldList list;
   list.addNumber(":status", head.status);
   if (head.status == 205) {
@@ -116,7 +114,7 @@ void ReplyWriter::pack(std::unique_lock<Mutex>& held) {
   lost_ += std::exchange(stream_.unsent, {}).size();
   stream_.replyTrailers = {};
   replied_ = stream_.replied;
-  if (!turn_.isRunner()) link_.flush();
+  if (turn_.isAside()) link_.flush();
   held.unlock();
   // The exchange tells the access log.
   if (tooSlow && by_ > Clock::now()) link_.server.reportCut({.logged = true});

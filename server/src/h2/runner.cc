@@ -38,8 +38,7 @@ void runStreams(Link& link) noexcept {
   RequestTimer timer;
   Session& session = link.session;
   std::unique_lock held(session.lock);
-  bool isRunner = true;
-  while (isRunner && session.canStart()) {
+  while (session.canStart()) {
     Turn turn(link, session.start());
     held.unlock();
     const auto now = Clock::now();
@@ -51,10 +50,9 @@ void runStreams(Link& link) noexcept {
     }
     held.lock();
     session.release(turn.stream);
-    // Only now is there room for one more handler. A new goroutine would inherit this one's service.
-    isRunner = turn.isRunner() || !std::exchange(link.hasRunner, true);
+    if (turn.isAside()) ++link.freeRunners;
   }
-  if (isRunner) link.hasRunner = false;
+  --link.freeRunners;
   link.flush();
   link.noteProgress();
   held.unlock();

@@ -14,18 +14,22 @@ class Turn {
 
   /// With the lock, before the handler may wait or compute.
   void stepAside() noexcept {
-    if (std::exchange(isRunner_, false)) link.leaveRunning();
+    if (std::exchange(aside_, true)) return;
+    --link.freeRunners;
+    link.run();
+    link.flush();
   }
-  bool isRunner() const noexcept { return isRunner_; }
+  /// If not, the runner will flush soon.
+  bool isAside() const noexcept { return aside_; }
 
   Link& link;
   Stream& stream;
 
  private:
-  bool isRunner_ = true;
+  bool aside_ = false;
 };
 
-/// The caller is the connection's runner. Waits.
+/// The caller counts in Link::freeRunners. Waits.
 void runStreams(Link& link) noexcept;
 
 }  // namespace gort::http::detail::h2

@@ -45,10 +45,14 @@ constexpr bool isAscii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 constexpr bool isControl(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
 constexpr char toLower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 
-constexpr bool equalsIgnoreCase(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](char x, char y) { return toLower(x) == toLower(y); });
+[[gnu::always_inline]] constexpr bool equalsIgnoreCase(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) {
+           return x == y || toLower(x) == toLower(y);
+         });
 }
+
+/// Whether it holds no control character but tabs.
+bool isFieldValue(std::string_view text) noexcept;
 
 /// The two upper-case hexadecimal digits of a byte.
 constexpr std::array<char, 2> hexDigits(char c) {
