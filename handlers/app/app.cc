@@ -39,8 +39,8 @@ std::optional<tls::Identity> loadIdentity(const Config& config) try {
   if (config.tlsCert.empty()) return std::nullopt;
   return tls::Identity(config.tlsCert, config.tlsKey, config.tlsClientCa);
 } catch (const std::runtime_error& error) {
-  throw std::runtime_error(std::string("cannot serve TLS (--tls-cert, --tls-key, --tls-client-ca): ") +
-                           error.what());
+  throw std::runtime_error(
+      std::string("cannot serve TLS (--tls-cert, --tls-key, --tls-client-ca): ") + error.what());
 }
 
 std::unique_ptr<AccessLog> startAccessLog(const Config& config) {
@@ -141,7 +141,8 @@ class App {
     for (auto& [listener, port] : listeners_.main) {
       const net::Address address = server_.listen(
           std::move(listener), {port.tls ? identity_ : std::nullopt, port.proxyProtocol});
-      log_.write(LogLevel::kInfo, "listening on " + address.toString() + (port.tls ? " with TLS" : "") +
+      log_.write(LogLevel::kInfo, "listening on " + address.toString() +
+                                      (port.tls ? " with TLS" : "") +
                                       (port.proxyProtocol ? " for the PROXY protocol" : ""));
     }
     if (listeners_.admin) {

@@ -183,7 +183,8 @@ std::optional<Port> parsePort(const std::string& text) {
   const std::size_t end = text.starts_with("unix:") ? std::string::npos : text.find("://");
   if (end == std::string::npos) return text.empty() ? std::nullopt : std::optional(Port{text});
   Port port{text.substr(end + 3)};
-  for (const std::string& word : CLI::detail::split(CLI::detail::to_lower(text.substr(0, end)), '+')) {
+  for (const std::string& word :
+       CLI::detail::split(CLI::detail::to_lower(text.substr(0, end)), '+')) {
     if (word != "tls" && word != "proxy") return std::nullopt;
     (word == "tls" ? port.tls : port.proxyProtocol) = true;
   }
@@ -191,14 +192,16 @@ std::optional<Port> parsePort(const std::string& text) {
 }
 
 Reader ports(std::vector<Port>& target) {
-  return {"ADDR", "addresses with commas between them, each alone or after tls://, proxy:// or tls+proxy://",
-          [&target](const std::string& value) {
-            target.clear();
-            return std::ranges::all_of(itemsOf(value), [&](const std::string& item) {
-              const std::optional<Port> port = parsePort(item);
-              return port && (target.push_back(*port), true);
-            });
-          }};
+  return {
+      "ADDR",
+      "addresses with commas between them, each alone or after tls://, proxy:// or tls+proxy://",
+      [&target](const std::string& value) {
+        target.clear();
+        return std::ranges::all_of(itemsOf(value), [&](const std::string& item) {
+          const std::optional<Port> port = parsePort(item);
+          return port && (target.push_back(*port), true);
+        });
+      }};
 }
 
 enum class Stars : bool { kRefused, kTaken };
@@ -222,7 +225,8 @@ Reader hostNames(std::vector<std::string>& target, Stars stars) {
 Reader oneLine(std::string& target) {
   return {"TEXT", "text without control characters", [&target](const std::string& value) {
             target = value;
-            return std::ranges::none_of(value, [](unsigned char c) { return c < ' ' || c == 0x7f; });
+            return std::ranges::none_of(value,
+                                        [](unsigned char c) { return c < ' ' || c == 0x7f; });
           }};
 }
 
@@ -267,7 +271,7 @@ void declareServing(CLI::App& app, Config& config) {
   section
       .add("--listen", ports(config.listen),
            "HOST:PORT, PORT, :PORT for all, or unix:PATH, alone or after tls://, proxy:// or "
-"tls+proxy://; may be repeated [127.0.0.1:8080]")
+           "tls+proxy://; may be repeated [127.0.0.1:8080]")
       ->delimiter(',')
       ->join();
   section.add("--admin", addressOrOff(config.admin),

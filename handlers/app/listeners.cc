@@ -61,7 +61,8 @@ Listeners openListeners(const Config& config) {
   if (main) {
     all.push_back({std::move(*main), config.listen.front()});
   } else {
-    for (const Port& port : config.listen) all.push_back({listenOn("--listen", port.address), port});
+    for (const Port& port : config.listen)
+      all.push_back({listenOn("--listen", port.address), port});
   }
   if (!admin) admin = listenForAdmin(config.admin);
   return {std::move(all), std::move(admin)};

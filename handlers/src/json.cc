@@ -53,7 +53,8 @@ void assign(Json& json, const std::vector<std::string>* list) {
 
 void assign(Json& json, const JsonLists* lists) {
   Json::object_t& object = makeObject(json, lists->size());
-  for (const auto& [name, values] : *lists) assign(object.emplace_back(name, nullptr).second, &values);
+  for (const auto& [name, values] : *lists)
+    assign(object.emplace_back(name, nullptr).second, &values);
 }
 
 void assign(Json& json, const JsonObject* fields) {

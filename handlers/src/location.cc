@@ -24,7 +24,8 @@ std::string withOddBytesEscaped(std::string_view url) {
 }
 
 std::string_view withoutPort(std::string_view authority) noexcept {
-  return authority.substr(0, authority.find(':', authority.starts_with('[') ? authority.find(']') : 0));
+  return authority.substr(
+      0, authority.find(':', authority.starts_with('[') ? authority.find(']') : 0));
 }
 
 bool covers(std::string_view allowed, std::string_view host) noexcept {
@@ -59,7 +60,8 @@ std::string checkedLocation(std::string_view url, const http::Request& request, 
   std::string location = withOddBytesEscaped(http::detail::trimmed(url));
   if (std::ranges::count(site.redirectHosts, "*") == 0 &&
       !staysWithin(location, withoutPort(request.host()), site)) {
-    throw http::Error(403, "a redirect may not lead to another site, unless --redirect-hosts names it");
+    throw http::Error(403,
+                      "a redirect may not lead to another site, unless --redirect-hosts names it");
   }
   return location;
 }

@@ -53,9 +53,9 @@ Conditions conditionsOf(const http::Request& request, std::string_view tag) noex
 }
 
 /// Nothing for a date that is absent or malformed.
-std::optional<bool> modifiedAfter(std::optional<std::string_view> date,
-                                  const Validators& version) {
-  const auto time = date && !version.lastModified.empty() ? http::detail::parseDate(*date) : std::nullopt;
+std::optional<bool> modifiedAfter(std::optional<std::string_view> date, const Validators& version) {
+  const auto time =
+      date && !version.lastModified.empty() ? http::detail::parseDate(*date) : std::nullopt;
   return time ? std::optional(version.modified > *time) : std::nullopt;
 }
 
@@ -93,13 +93,13 @@ std::optional<Selection> selectRange(std::string_view range, std::uint64_t size)
 
 std::string contentRange(const Selection& selection, std::uint64_t size) {
   const auto [status, offset, count] = selection;
-  return (status == 416 ? "bytes *"
-                        : "bytes " + std::to_string(offset) + '-' + std::to_string(offset + count - 1)) +
+  return (status == 416
+              ? "bytes *"
+              : "bytes " + std::to_string(offset) + '-' + std::to_string(offset + count - 1)) +
          '/' + std::to_string(size);
 }
 
-Selection selectBytes(const http::Request& request, const Validators& version,
-                      std::uint64_t size) {
+Selection selectBytes(const http::Request& request, const Validators& version, std::uint64_t size) {
   const Conditions asked = conditionsOf(request, version.etag);
   if (asked.match ? !*asked.match : modifiedAfter(asked.unmodifiedSince, version) == true) {
     return {.status = 412};

@@ -17,8 +17,8 @@ struct Selection {
 };
 
 struct Validators {
-  std::string_view etag;          ///< With its quotes.
-  std::string_view lastModified;  ///< Empty if there is no such date,
+  std::string_view etag;                ///< With its quotes.
+  std::string_view lastModified;        ///< Empty if there is no such date,
   std::chrono::sys_seconds modified{};  ///< which this is too.
 };
 

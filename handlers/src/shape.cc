@@ -59,7 +59,8 @@ bool asksForShape(std::string_view query) noexcept {
 std::vector<http::Param> headersOfShape(std::string_view query) {
   std::vector<http::Param> headers;
   for (const Form form(query); const auto& [name, value] : form.fields()) {
-    if (name == "header" && looksLikeShape({name, value})) headers.push_back(splitHeader({name, value}));
+    if (name == "header" && looksLikeShape({name, value}))
+      headers.push_back(splitHeader({name, value}));
   }
   return headers;
 }

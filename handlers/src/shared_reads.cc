@@ -22,12 +22,11 @@ std::shared_ptr<const SharedReads::Reading> SharedReads::latestSince(Slot& slot,
                                                                                        : nullptr;
 }
 
-SharedReads::Found SharedReads::find(char* name, const http::Request& request) {
+SharedReads::Found SharedReads::find(char* name, Clock::time_point arrived, bool alone) {
   Slot& slot = slots_[std::hash<std::string_view>()(name) % slots_.size()];
-  const auto arrived = request.readAt();
   const auto gap = arrived - slot.lastAsked.exchange(arrived, std::memory_order_relaxed);
   if (gap > kBusyGap) return {.opened = root_.open(name)};
-  if (gap.count() > 0 && request.version() != "HTTP/2.0") yield();
+  if (alone && gap.count() != 0) yield();
   if (auto reading = latestSince(slot, arrived, name)) return {.reading = std::move(reading)};
   return blocking([&] { return read(slot, name); });
 }

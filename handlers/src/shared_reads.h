@@ -6,7 +6,7 @@
 // Not chosen: a time to live, however short, which goes stale.
 #pragma once
 
-#include <gort/http.h>
+#include <gort/deadline.h>
 
 #include <array>
 #include <atomic>
@@ -36,8 +36,8 @@ class SharedReads {
   /// Throws: as FileRoot does.
   explicit SharedReads(const std::string& root) : root_(root) {}
 
-  /// `name` is as for FileRoot::open. Waits.
-  Found find(char* name, const http::Request& request);
+  /// `name` is as for FileRoot::open. `alone`: its connection has one request at a time. Waits.
+  Found find(char* name, Clock::time_point arrived, bool alone);
 
  private:
   struct alignas(64) Slot {

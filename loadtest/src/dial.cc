@@ -40,7 +40,8 @@ std::string advance(Channel& channel, pollfd& watch) {
   int error = 0;
   socklen_t size = sizeof error;
   checked(::getsockopt(channel.fd(), SOL_SOCKET, SO_ERROR, &error, &size), "getsockopt");
-  std::string fault = error != 0 ? std::generic_category().message(error) : channel.shakeHands().error;
+  std::string fault =
+      error != 0 ? std::generic_category().message(error) : channel.shakeHands().error;
   watch.events = channel.wantsRoom() ? POLLOUT : POLLIN;
   if (channel.isEstablished() || !fault.empty()) watch.fd = -1;
   return fault;
@@ -61,7 +62,8 @@ std::string open(Foothold& foothold, std::size_t count, std::chrono::millisecond
   Instant by = Clock::now() + patience;
   for (std::size_t left = pending.size(); left > 0 && Clock::now() < by;) {
     const auto time = std::chrono::ceil<std::chrono::milliseconds>(by - Clock::now());
-    checked(::poll(watches.data(), watches.size(), static_cast<int>(std::max(time, 0ms).count())), "poll");
+    checked(::poll(watches.data(), watches.size(), static_cast<int>(std::max(time, 0ms).count())),
+            "poll");
     for (std::size_t i = 0; i < watches.size(); ++i) {
       if (watches[i].revents == 0) continue;
       std::string own = advance(pending[i], watches[i]);

@@ -8,7 +8,8 @@
 namespace gort::load {
 namespace {
 
-// Each power of two is cut into 2^bits buckets; values under twice as many nanoseconds get one each.
+// Each power of two is cut into 2^bits buckets; values under twice as many nanoseconds get one
+// each.
 constexpr std::size_t bucketOf(std::uint64_t value, int bits) {
   const auto shift = static_cast<std::uint64_t>(std::bit_width(value >> (bits + 1)));
   return (shift << bits) + (value >> shift);

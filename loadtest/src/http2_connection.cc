@@ -135,8 +135,9 @@ void Http2Connection::send(Ticket ticket, const Request& request) {
     fields.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
   }
   static constexpr nghttp2_data_provider kBody{.read_callback = Callbacks::readBody};
-  const std::int32_t id = nghttp2_submit_request(session_.get(), nullptr, fields.data(), fields.size(),
-                                                 request.bodySize() > 0 ? &kBody : nullptr, nullptr);
+  const std::int32_t id =
+      nghttp2_submit_request(session_.get(), nullptr, fields.data(), fields.size(),
+                             request.bodySize() > 0 ? &kBody : nullptr, nullptr);
   if (id < 0) throw std::runtime_error(std::string("cannot send: ") + nghttp2_strerror(id));
   exchanges_[id] = {ticket, &request};
   write();
@@ -168,15 +169,18 @@ void Http2Connection::write() {
 void Http2Connection::onReady(std::span<char> scratch, std::vector<Outcome>& outcomes) {
   nghttp2_session* session = session_.get();
   const auto [size, ended, error] = channel_.read(scratch);
-  const ssize_t result =
-      nghttp2_session_mem_recv(session, reinterpret_cast<const std::uint8_t*>(scratch.data()), size);
-  if (result < 0) fail(std::string("malformed reply: ") + nghttp2_strerror(static_cast<int>(result)));
+  const ssize_t result = nghttp2_session_mem_recv(
+      session, reinterpret_cast<const std::uint8_t*>(scratch.data()), size);
+  if (result < 0)
+    fail(std::string("malformed reply: ") + nghttp2_strerror(static_cast<int>(result)));
   if (ended && !error.empty()) fail(error);
-  const char* closed = heardSettings_ ? "closed without a whole reply" : "the server does not speak HTTP/2";
+  const char* closed =
+      heardSettings_ ? "closed without a whole reply" : "the server does not speak HTTP/2";
   if (ended) fail(closed);
   std::ranges::move(std::exchange(outcomes_, {}), std::back_inserter(outcomes));
   write();
-  if (nghttp2_session_want_read(session) == 0 && nghttp2_session_want_write(session) == 0) fail(closed);
+  if (nghttp2_session_want_read(session) == 0 && nghttp2_session_want_write(session) == 0)
+    fail(closed);
   if (failure_.empty()) return;
   std::ranges::move(std::exchange(outcomes_, {}), std::back_inserter(outcomes));
   for (const auto& [id, exchange] : std::exchange(exchanges_, {})) {

@@ -22,7 +22,8 @@ Json microseconds(const Histogram& histogram) {
 
 Json slowdowns(const auto& results) {
   Json json;
-  for (const auto& [name, fraction, flag] : kPercentiles) json[name] = orNull(results.slowdown(fraction));
+  for (const auto& [name, fraction, flag] : kPercentiles)
+    json[name] = orNull(results.slowdown(fraction));
   return json;
 }
 

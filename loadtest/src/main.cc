@@ -109,7 +109,7 @@ int run(const Options& options) {
 
 int main(int argc, char** argv) {
   using namespace gort::load;
-  std::signal(SIGPIPE, SIG_IGN);       // OpenSSL writes without MSG_NOSIGNAL
+  std::signal(SIGPIPE, SIG_IGN);        // OpenSSL writes without MSG_NOSIGNAL
   std::setlocale(LC_CTYPE, "C.UTF-8");  // for a host's name
   try {
     const std::optional<Options> options = parseOptions({argv, argv + argc}, std::cout);

@@ -125,7 +125,8 @@ void addPaceFlags(CLI::App& app, Options& options) {
   app.add_option("--ramp-to", pace.finalRate, "Move evenly from --rate to this over the duration")
       ->check(rateRange())
       ->type_name("FLOAT");
-  addDuration(app, "--interval", options.interval, "Of the time series (1s, or more in a long run)");
+  addDuration(app, "--interval", options.interval,
+              "Of the time series (1s, or more in a long run)");
   addChoice(app, "--arrivals", pace.arrivals,
             {{"fixed", Arrivals::kFixed}, {"poisson", Arrivals::kPoisson}},
             "Even gaps, or random ones with the same mean (fixed)");
@@ -195,8 +196,8 @@ void checkMix(const Options& options) {
   }
   for (const Url& url : options.urls) {
     if (sameServer(url, options.urls.front())) continue;
-    throw std::invalid_argument("all URLs must have the same host and port, and scheme, but " + url.site() +
-                                " is not " + options.urls.front().site());
+    throw std::invalid_argument("all URLs must have the same host and port, and scheme, but " +
+                                url.site() + " is not " + options.urls.front().site());
   }
   const auto checkCount = [&](const std::string& flag, std::size_t given) {
     if (given == 0 || given == count) return;
@@ -236,10 +237,13 @@ void addRequestFlags(CLI::App& app, RequestSpec& request) {
 void addProtocolFlags(CLI::App& app, Options& options, TlsOptions& tls) {
   app.add_flag("--http2,--http2-prior-knowledge", options.http2,
                "HTTP/2: by ALPN for https://, and by prior knowledge for http://");
-  app.add_option("--cacert", tls.caFile, "The authorities to believe (the system's)")->type_name("FILE");
+  app.add_option("--cacert", tls.caFile, "The authorities to believe (the system's)")
+      ->type_name("FILE");
   app.add_flag("-k,--insecure", tls.insecure, "Take any certificate");
   auto* cert = app.add_option("--cert", tls.certFile, "A client certificate")->type_name("FILE");
-  app.add_option("--key", tls.keyFile, "Its key (in the certificate's file)")->type_name("FILE")->needs(cert);
+  app.add_option("--key", tls.keyFile, "Its key (in the certificate's file)")
+      ->type_name("FILE")
+      ->needs(cert);
 }
 
 void addThresholdFlags(CLI::App& app, Thresholds& thresholds) {
@@ -254,8 +258,10 @@ void addThresholdFlags(CLI::App& app, Thresholds& thresholds) {
     const double most = limit.inPercent ? 100 : kMaxRequests;
     // 0.01 may be meant as a share, and as a count it would be 0.
     if (!CLI::detail::lexical_cast(CLI::detail::trim(text), limit.most) ||
-        !within(0, most, "")(text).empty() || (!limit.inPercent && limit.most != std::floor(limit.most))) {
-      throw CLI::ValidationError("--max-errors", "must be a whole number, or a share from 0% to 100%");
+        !within(0, most, "")(text).empty() ||
+        (!limit.inPercent && limit.most != std::floor(limit.most))) {
+      throw CLI::ValidationError("--max-errors",
+                                 "must be a whole number, or a share from 0% to 100%");
     }
   };
   app.add_option_function<std::string>("--max-errors", store,
@@ -273,8 +279,10 @@ Duration usualInterval(Duration duration) {
 
 void checkPace(const CLI::App& app, Options& options) {
   Pace& pace = options.pace;
-  if (pace.duration <= Duration::zero()) throw std::invalid_argument("--duration: must be more than 0");
-  if (std::midpoint(pace.rate, pace.finalRate.value_or(pace.rate)) * toSeconds(pace.duration) > kMaxRequests) {
+  if (pace.duration <= Duration::zero())
+    throw std::invalid_argument("--duration: must be more than 0");
+  if (std::midpoint(pace.rate, pace.finalRate.value_or(pace.rate)) * toSeconds(pace.duration) >
+      kMaxRequests) {
     throw std::invalid_argument("--rate and --duration: a run holds at most a billion requests");
   }
   if (app.count("--interval") == 0) options.interval = usualInterval(pace.duration);

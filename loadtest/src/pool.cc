@@ -64,7 +64,8 @@ std::vector<Ticket> Pool::owed() const {
 void Pool::closeIdle() {
   withRoom_.clear();
   for (auto& [fd, member] : connections_) member.listed = false;
-  std::erase_if(connections_, [](const auto& entry) { return entry.second.connection->owed().empty(); });
+  std::erase_if(connections_,
+                [](const auto& entry) { return entry.second.connection->owed().empty(); });
 }
 
 }  // namespace gort::load

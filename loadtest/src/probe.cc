@@ -22,7 +22,8 @@ class Prober {
       : foothold_(openConnections(options, 1)),
         http2_(options.http2),
         patience_(std::max<Duration>(options.timeout, 1s)),
-        pool_(std::in_place, Foothold{foothold_.endpoint, std::move(foothold_.channels)}, http2_, loop_) {}
+        pool_(std::in_place, Foothold{foothold_.endpoint, std::move(foothold_.channels)}, http2_,
+              loop_) {}
 
   /// Waits: until `by`, or for as long as --timeout allows if that is sooner.
   Reply ask(const Request& request, Instant by = Instant::max()) {
@@ -50,7 +51,8 @@ class Prober {
     }
     while (Clock::now() < by && !interrupted()) {
       for (const epoll_event& event : loop_.wait(by)) {
-        if (const auto outcomes = pool_->onReady(event.data.fd); !outcomes.empty()) return outcomes[0];
+        if (const auto outcomes = pool_->onReady(event.data.fd); !outcomes.empty())
+          return outcomes[0];
       }
     }
     startOver();

@@ -28,7 +28,8 @@ using Field = Request::Field;
 bool isNamed(const Field& field, std::string_view name) { return lowered(field.name) == name; }
 
 const Field* find(const std::vector<Field>& fields, std::string_view name) {
-  const auto found = std::ranges::find_if(fields, [&](const Field& it) { return isNamed(it, name); });
+  const auto found =
+      std::ranges::find_if(fields, [&](const Field& it) { return isNamed(it, name); });
   return found != fields.end() ? &*found : nullptr;
 }
 
@@ -139,11 +140,12 @@ void Request::aimAt(const Url& url) {
              {":scheme", url.scheme()},
              {":authority", find(all, "host")->value},
              {":path", url.target}};
-  constexpr std::string_view kOnlyInHttp1[] = {"connection",       "host",              "keep-alive",
-                                               "proxy-connection", "transfer-encoding", "upgrade"};
+  constexpr std::string_view kOnlyInHttp1[] = {
+      "connection", "host", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade"};
   for (const auto& [name, value] : all) {
     head_.append(name).append(": ").append(value).append("\r\n");
-    if (std::ranges::count(kOnlyInHttp1, lowered(name)) == 0) fields_.push_back({lowered(name), value});
+    if (std::ranges::count(kOnlyInHttp1, lowered(name)) == 0)
+      fields_.push_back({lowered(name), value});
   }
   head_.append("\r\n").append(firstChunk_);
 }

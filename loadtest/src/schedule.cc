@@ -16,7 +16,8 @@ void Schedule::advance() {
     intervals_ -= std::log1p(-uniform);
   }
   // By the time t, rate * t + slope * t^2 / 2 requests are due. This root holds for no slope too.
-  const double slope = (pace_.finalRate.value_or(pace_.rate) - pace_.rate) / toSeconds(pace_.duration);
+  const double slope =
+      (pace_.finalRate.value_or(pace_.rate) - pace_.rate) / toSeconds(pace_.duration);
   const double squared = pace_.rate * pace_.rate + 2 * slope * intervals_;
   const double rateThen = slope == 0 ? pace_.rate : std::sqrt(squared);
   due_ = squared < 0 ? pace_.duration : fromSeconds(2 * intervals_ / (pace_.rate + rateThen));

@@ -67,13 +67,16 @@ void writeUrls(std::ostream& out, const Report& report) {
 }
 
 void writeSeries(std::ostream& out, const Series& series) {
-  const auto row = [&](const auto&... cells) { ((out << ' ' << std::setw(9) << cells), ...) << '\n'; };
+  const auto row = [&](const auto&... cells) {
+    ((out << ' ' << std::setw(9) << cells), ...) << '\n';
+  };
   out << '\n' << std::fixed << std::setprecision(1);
   row("from", "planned/s", "answered", "errors", "no answer", "p50", "p99", "max");
   for (const Interval& it : series.intervals()) {
-    row(it.start.count() == 0 ? "0" : formatDuration(it.start), static_cast<double>(it.planned()) / toSeconds(it.length),
-        it.answered, it.errors, it.unanswered, formatPercentile(it.latency, 0.5),
-        formatPercentile(it.latency, 0.99), formatPercentile(it.latency, 1));
+    row(it.start.count() == 0 ? "0" : formatDuration(it.start),
+        static_cast<double>(it.planned()) / toSeconds(it.length), it.answered, it.errors,
+        it.unanswered, formatPercentile(it.latency, 0.5), formatPercentile(it.latency, 0.99),
+        formatPercentile(it.latency, 1));
   }
 }
 

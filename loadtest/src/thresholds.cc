@@ -10,7 +10,8 @@ namespace {
 std::optional<std::string> judgeLatency(const Percentile& percentile, Duration limit,
                                         const Results& results) {
   const std::string over = std::string(percentile.flag) + " is " + formatDuration(limit) + ", but ";
-  const double rank = std::ceil(percentile.fraction * static_cast<double>(results.latency.count()) - 1e-6);
+  const double rank =
+      std::ceil(percentile.fraction * static_cast<double>(results.latency.count()) - 1e-6);
   if (results.answered == 0 || rank > static_cast<double>(results.answered)) {
     return over + "too few requests were answered to tell";
   }
@@ -25,7 +26,9 @@ std::vector<std::string> missedThresholds(const Thresholds& thresholds, const Re
   std::vector<std::string> missed;
   const std::uint64_t failed = results.errors + results.unanswered;
   if (const auto& limit = thresholds.errors) {
-    const auto times = [](std::uint64_t count, double factor) { return static_cast<double>(count) * factor; };
+    const auto times = [](std::uint64_t count, double factor) {
+      return static_cast<double>(count) * factor;
+    };
     if (limit->inPercent ? times(failed, 100) > times(results.planned(), limit->most)
                          : times(failed, 1) > limit->most) {
       missed.push_back(std::to_string(failed) + " of " + std::to_string(results.planned()) +

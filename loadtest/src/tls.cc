@@ -38,7 +38,8 @@ Tls::Tls(const TlsOptions& options, std::string host, bool http2)
                           static_cast<unsigned>(offer.size()));
   if (!options.insecure) SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   if (!options.caFile.empty()) {
-    requireFile(SSL_CTX_load_verify_file(context, options.caFile.c_str()), "--cacert", options.caFile);
+    requireFile(SSL_CTX_load_verify_file(context, options.caFile.c_str()), "--cacert",
+                options.caFile);
     X509_STORE_set_flags(SSL_CTX_get_cert_store(context), X509_V_FLAG_PARTIAL_CHAIN);
   } else if (!options.insecure) {
     SSL_CTX_set_default_verify_paths(context);

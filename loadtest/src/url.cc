@@ -70,10 +70,12 @@ Url parseUrl(const std::string& text) {
           .path = withOddBytesEscaped(partOf(parts, CURLUPART_PATH))};
   if (url.authority.empty()) throw bad("its host is no name that DNS could hold");
   if (url.port == "0") throw bad("the port must be from 1 to 65535");
-  url.host = url.authority[0] == '[' ? url.authority.substr(1, url.authority.size() - 2) : url.authority;
+  url.host =
+      url.authority[0] == '[' ? url.authority.substr(1, url.authority.size() - 2) : url.authority;
   if (url.port != (url.secure ? "443" : "80")) url.authority += ':' + url.port;
   const bool hasQuery = full.find('?') < full.find('#');
-  url.target = url.path + (hasQuery ? '?' + withOddBytesEscaped(partOf(parts, CURLUPART_QUERY)) : "");
+  url.target =
+      url.path + (hasQuery ? '?' + withOddBytesEscaped(partOf(parts, CURLUPART_QUERY)) : "");
   url.credentials = partOf(parts, CURLUPART_USER, CURLU_URLDECODE) + ':' +
                     partOf(parts, CURLUPART_PASSWORD, CURLU_URLDECODE);
   if (url.credentials == ":") url.credentials.clear();

@@ -128,8 +128,8 @@ class Connection {
 
   [[gnu::noinline]] bool hearProxy(bool hasStack) {
     // A wake-up may bring nothing, and a silent connection should stay idle.
-    if (char first = 0; transport_.socket().tryPeek({&first, 1}).error() ==
-                        std::errc::operation_would_block) {
+    if (char first = 0;
+        transport_.socket().tryPeek({&first, 1}).error() == std::errc::operation_would_block) {
       return awaitsProxy_ = true;
     }
     const Result<ProxyHeader> header = readProxyHeader(transport_.socket(), nextRequestBy_);

@@ -105,15 +105,16 @@ void Exchange::answerException() try {
   try {
     throw;
   } catch (const Error& error) {
-    bodyFailed_ ? answerBodyFault() : answer(reply_, error.status(), error.what(), Keep::kAllFields);
+    bodyFailed_ ? answerBodyFault()
+                : answer(reply_, error.status(), error.what(), Keep::kAllFields);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::system_error& error) {
     // The handler may only have passed on what a failed read or its stop token told it.
     if (bodyFailed_) return answerBodyFault();
     const bool stopped = cancellation_ && cancellation_->token().stop_requested();
-    stopped && error.code() == std::errc::operation_canceled ? abandon()
-                                                             : answerFailure(error.what());
+    stopped&& error.code() == std::errc::operation_canceled ? abandon()
+                                                            : answerFailure(error.what());
   } catch (const std::exception& error) {
     answerFailure(error.what());
   } catch (...) {

@@ -53,7 +53,8 @@ bool offersUpgrade(const Message& message, std::string_view protocol) noexcept {
       return equalsIgnoreCase(header.name, name) && listsOption(header.value, option);
     });
   };
-  return message.version == Version::k11 && lists("connection", "upgrade") && lists("upgrade", protocol);
+  return message.version == Version::k11 && lists("connection", "upgrade") &&
+         lists("upgrade", protocol);
 }
 
 std::string_view authorityOf(std::string_view target) noexcept {

@@ -61,7 +61,8 @@ class Transport {
         sent -= first.size();
         parts = parts.subspan(1);
       } else if (tls_) {
-        if (const Result<> written = tls_->write(std::exchange(first, {})); !written) return written;
+        if (const Result<> written = tls_->write(std::exchange(first, {})); !written)
+          return written;
       } else {
         first.remove_prefix(sent);
         const Result<std::size_t> size = socket_.writeSome(parts);

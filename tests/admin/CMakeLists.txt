@@ -13,6 +13,7 @@ foreach(suite experiment feed guard tools)
 endforeach()
 add_test(NAME admin.page COMMAND node --test ${CMAKE_CURRENT_SOURCE_DIR}/page.test.mjs)
 
+set(environment GORT_BIN=$<TARGET_FILE_DIR:gort-echo> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e
+    GORT_PEM=${PROJECT_BINARY_DIR}/tests/netpoll/localhost.pem)
 set_tests_properties(admin.experiment admin.feed admin.guard admin.tools admin.page PROPERTIES
-  ENVIRONMENT "GORT_BIN=$<TARGET_FILE_DIR:gort-echo>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e"
-  LABELS admin TIMEOUT 300 COST 50)
+  ENVIRONMENT "${environment}" LABELS admin TIMEOUT 300 COST 50)

@@ -106,11 +106,16 @@ TEST_F(Flags, AddUpAddressesAndHostNames) {
 }
 
 TEST_F(Flags, SayWhatEachAddressSpeaks) {
-  EXPECT_THAT(parse({"--tls-cert", "c", "--listen", "1,tls://2,proxy://unix:/a,Proxy+TLS://4"}).listen,
-              ElementsAre(Port{"1"}, Port{"2", true}, Port{"unix:/a", false, true}, Port{"4", true, true}));
+  EXPECT_THAT(
+      parse({"--tls-cert", "c", "--listen", "1,tls://2,proxy://unix:/a,Proxy+TLS://4"}).listen,
+      ElementsAre(Port{"1"}, Port{"2", true}, Port{"unix:/a", false, true}, Port{"4", true, true}));
   EXPECT_THAT(parse({"--tls-cert", "c", "--listen", "1,proxy://2"}).listen,
               ElementsAre(Port{"1", true}, Port{"2", true, true}));
-  EXPECT_THAT([] { parse({"--tls-client-ca", "c"}); }, ThrowsMessage<UsageError>(HasSubstr("--tls-cert")));
+  EXPECT_THAT(
+      [] {
+        parse({"--tls-client-ca", "c"});
+      },
+      ThrowsMessage<UsageError>(HasSubstr("--tls-cert")));
 }
 
 TEST_F(Flags, ReachTheScheduler) {

@@ -46,10 +46,6 @@ class Curl(Case):
         self.assertEqual(raw, self.curl(server.url("/a?q=caf%C3%A9")).stdout)
         self.assertTrue(raw.startswith(b"GET /a?q=caf%C3%A9 HTTP/1.1\r\n"))
 
-    def test_an_unknown_method_gets_501(self):
-        result = self.curl("-X", "FOO", "-w", "%{http_code}", self.start().url("/"))
-        self.assertEqual(result.stdout, b"unknown method\n501")
-
     def test_tls_on_the_plain_port_is_logged(self):
         server = self.start("--log-format", "json")
         self.assertEqual(run("curl", f"https://127.0.0.1:{server.port}/").returncode, 35)

@@ -55,14 +55,19 @@ class Routes(Case):
 
 
 class Inspection(Routes):
+    def body_error(self, body, headers):
+        return self.json("/post", body, headers)["body_error"]
+
     def test_get_has_every_argument_and_header(self):
         client = self.server.connect()
         target = "/get?a=1&b=x+y&a=2&none&q=caf%C3%A9&sure=100%"
         client.socket.sendall(
             f"GET {target} HTTP/1.1\r\nhost: h:1\r\nx-tWo: b\r\nX-TWO: a\r\n\r\n".encode()
         )
+        seen = json.loads(client.reply().body)
+        del seen["server"], seen["connection"]  # see test_http2.py
         self.assertEqual(
-            json.loads(client.reply().body),
+            seen,
             {
                 "args": {"a": ["1", "2"], "b": ["x y"], "none": [""], "q": ["café"],
                          "sure": ["100%"]},
@@ -88,7 +93,7 @@ class Inspection(Routes):
         proxied = {"X-Forwarded-For": "192.0.2.7 , 192.0.2.8", "X-Forwarded-Proto": "https"}
         seen = self.json("/get", headers=proxied)
         self.assertEqual((seen["origin"], seen["url"]), ("192.0.2.7", f"https://{self.host}/get"))
-        self.assertEqual(self.json("/ip", headers=proxied), {"origin": "192.0.2.7"})
+        self.assertEqual(self.json("/ip", headers=proxied)["origin"], "192.0.2.7")
         whole = "http://example.test/get?a=/"
         self.assertEqual(self.json(whole, headers={"Host": "other"})["url"], whole)
 
@@ -107,7 +112,7 @@ class Inspection(Routes):
             seen = self.json("/post", BINARY_DATA, {"Content-Type": f"{kind}; a=b"})
             self.assertEqual(from_data_url(seen["data"], kind), BINARY_DATA)
             self.assertEqual((seen["form"], seen["json"]), ({}, None))
-        for body in (b"a", b"ab", b"abc", BINARY_DATA * 40):
+        for body in (b"\0", b"a\0", b"ab\0", BINARY_DATA * 40):
             self.assertTrue(from_data_url(self.json("/post", body)["data"]) == body)
 
     def test_text_and_forms(self):
@@ -118,7 +123,7 @@ class Inspection(Routes):
         self.assertEqual(seen["form"], {"a": ["1", "5%"], "b": ["é x"]})
         many = "&".join(f"{number}=" for number in range(100_000))
         self.assertEqual(len(self.json("/post", many, FORM)["form"]), 100_000)
-        self.assertRegex(self.refusal("/post", many + "&more=", FORM), "100,?000")
+        self.assertRegex(self.body_error(many + "&more=", FORM), "100,?000")
 
     def test_json_is_kept_to_the_digit_and_at_any_depth(self):
         value = {"z": [10**30, None, "é"], "a": {"b": True}}
@@ -128,9 +133,9 @@ class Inspection(Routes):
         deep = b"[" * 300_000 + b"]" * 300_000
         self.assertTrue(self.ask("/post", deep, JSON).body.endswith(b'"json": %s\n}\n' % deep))
         for bad in ('{"a":}', '1, "url": 2', "{}\0}", "\ufeff\ufeff1", " ", "[" * 300_000):
-            self.assertIn("the body is not JSON", self.refusal("/post", bad.encode(), JSON))
-        self.assertIn("line 2, column 1", self.refusal("/post", "[1,\n]", JSON))
-        self.assertLess(len(self.refusal("/post", '"' + "a" * 10_000, JSON)), 300)
+            self.assertIn("the body is not JSON", self.body_error(bad.encode(), JSON))
+        self.assertIn("line 2, column 1", self.body_error("[1,\n]", JSON))
+        self.assertLess(len(self.body_error('"' + "a" * 10_000, JSON)), 300)
 
     def test_multipart_from_curl(self):
         folder = self.folder()
@@ -157,13 +162,13 @@ class Inspection(Routes):
             self.assertEqual(seen["form"], {'q"\\x': [f"--a bc{end}x--a b"], "unchosen": [""]})
             self.assertEqual(seen["files"], {"f": ["file"]})
         for cut in range(1, body.index("--a b--") + 7):
-            self.assertIn("the multipart body", self.refusal("/post", body[:cut], kind))
+            self.assertIn("the multipart body", self.body_error(body[:cut], kind))
         for bad, headers, cause in (
             (body, {"Content-Type": "multipart/form-data"}, "no boundary"),
             ("--a b\nA: b\nvalue\n--a b--", kind, "no empty line"),
             ("--a b\n" * 100_001 + "--a b--", kind, "more than 100000 parts"),
         ):
-            self.assertIn(cause, self.refusal("/post", bad, headers))
+            self.assertIn(cause, self.body_error(bad, headers))
 
     def test_head_announces_the_length_of_get(self):
         for target in ("/get", "/anything", "/other", "/delay/0", "/bytes/1m", "/echo?size=1m",

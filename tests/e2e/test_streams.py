@@ -17,7 +17,7 @@ class Streams(Case):
         server = self.start()
         source = f"head -c {SIZE} /dev/zero | curl -sS -T -"
         counted = run("bash", "-c", f"{source} {server.url('/upload')}")
-        self.assertEqual(json.loads(counted.stdout), {"bytes_received": SIZE})
+        self.assertEqual(json.loads(counted.stdout)["bytes_received"], SIZE)
         echoed = run("bash", "-c", f"{source} '{server.url('/echo?duplex=true')}' | wc -c")
         self.assertEqual((int(echoed.stdout), echoed.stderr), (SIZE, b""))
         if not is_sanitized(server):

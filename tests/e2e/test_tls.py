@@ -143,7 +143,7 @@ class Secure(Case):
 
         address = f"127.0.0.1:{server.port}"
         for arguments, cause in (
-            (("-alpn", "h2"), "no application protocol"),
+            (("-alpn", "h3"), "no application protocol"),
             (("-tls1_1", "-cipher", "ALL:@SECLEVEL=0"), "unsupported protocol"),
         ):
             self.assertEqual(run("openssl", "s_client", "-connect", address, *arguments,

@@ -65,8 +65,8 @@ TEST_P(Growth, IsLinearInTheBody) {
   const std::tuple<std::string, Text, int> cases[] = {
       {"application/x-www-form-urlencoded", {"", "#&", ""}, 200},
       {"application/json", {"[", "{\"#\":1.5},", "0]"}, 200},
-      {"application/json", {"", "[", ""}, 400},
-      {"application/json", {"[", "\n", "x"}, 400},
+      {"application/json", {"", "[", ""}, 200},
+      {"application/json", {"[", "\n", "x"}, 200},
       {"text/plain", {"", "\x01", ""}, 200},
       {multipart, {"", part + "#\n\nv\n", "--b--"}, 200},
       {multipart, {part + "a\n\n", "--bb\n", "--b--"}, 200},

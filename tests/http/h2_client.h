@@ -22,7 +22,8 @@ inline std::string bigEndian(std::uint64_t number, int size = 4) {
 }
 
 inline std::string frame(int type, int flags, int stream, const std::string& payload = "") {
-  return bigEndian(payload.size(), 3) + bigEndian(type << 8 | flags, 2) + bigEndian(stream) + payload;
+  return bigEndian(payload.size(), 3) + bigEndian(type << 8 | flags, 2) + bigEndian(stream) +
+         payload;
 }
 
 /// HPACK without tables or Huffman codes, in as many frames as it takes.
@@ -40,8 +41,8 @@ inline std::string headersFrame(int stream, const FieldLines& fields, bool ends)
   std::string frames;
   for (std::size_t at = 0; at < block.size(); at += 16384) {
     const int last = at + 16384 >= block.size() ? NGHTTP2_FLAG_END_HEADERS : 0;
-    frames += frame(at == 0 ? NGHTTP2_HEADERS : NGHTTP2_CONTINUATION, last | (at == 0 && ends), stream,
-                    block.substr(at, 16384));
+    frames += frame(at == 0 ? NGHTTP2_HEADERS : NGHTTP2_CONTINUATION, last | (at == 0 && ends),
+                    stream, block.substr(at, 16384));
   }
   return frames;
 }
@@ -59,8 +60,7 @@ inline std::string resetFrame(int stream) {
 
 class H2Client {
  public:
-  static inline const std::string kPreface =
-      NGHTTP2_CLIENT_MAGIC + frame(NGHTTP2_SETTINGS, 0, 0);
+  static inline const std::string kPreface = NGHTTP2_CLIENT_MAGIC + frame(NGHTTP2_SETTINGS, 0, 0);
 
   struct Stream {
     std::vector<int> statuses;  ///< The interim ones too.
@@ -99,15 +99,20 @@ class H2Client {
     do {
       until([&] { return bytes.empty() || stream.reset || std::min(stream.window, window_) > 0; });
       if (stream.reset) return;
-      const std::string part(bytes.substr(0, std::min<std::int64_t>({stream.window, window_, 16384})));
+      const std::string part(
+          bytes.substr(0, std::min<std::int64_t>({stream.window, window_, 16384})));
       bytes.remove_prefix(part.size());
       stream.window -= std::ssize(part);
       window_ -= std::ssize(part);
       socket.send(frame(NGHTTP2_DATA, ends && bytes.empty(), id, part));
     } while (!bytes.empty());
   }
-  Stream& reply(int id) { return until([&] { return streams[id].isOver(); }), streams[id]; }
-  Stream& fetch(const std::string& path, const FieldLines& more = {}) { return reply(get(path, more)); }
+  Stream& reply(int id) {
+    return until([&] { return streams[id].isOver(); }), streams[id];
+  }
+  Stream& fetch(const std::string& path, const FieldLines& more = {}) {
+    return reply(get(path, more));
+  }
   Stream& post(const std::string& path, std::string_view body, const FieldLines& more = {}) {
     const int id = open(path, more);
     return send(id, body, true), reply(id);
@@ -150,7 +155,8 @@ class H2Client {
     for (int flags = 0; (flags & NGHTTP2_HD_INFLATE_FINAL) == 0 && (last || !block.empty());) {
       nghttp2_nv field;
       const ssize_t size = nghttp2_hd_inflate_hd2(
-          inflater_, &field, &flags, reinterpret_cast<const std::uint8_t*>(block.data()), block.size(), last);
+          inflater_, &field, &flags, reinterpret_cast<const std::uint8_t*>(block.data()),
+          block.size(), last);
       if (size < 0) throw std::runtime_error("broken HPACK");
       block.remove_prefix(size);
       if ((flags & NGHTTP2_HD_INFLATE_EMIT) == 0) continue;

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <cstdio>
+#include <cstdlib>
+#include <random>
 
 #include "http/h2_client.h"
 
@@ -18,13 +20,16 @@ class Http2 : public ServerTest {
  protected:
   void prepare(ServerOptions options = {}) {
     make(std::move(options));
-    const auto head = [](const Request& request, Response& response) { response.send(request.head()); };
+    const auto head = [](const Request& request, Response& response) {
+      response.send(request.head());
+    };
     server().route("/head/", head, {.quick = true});
     const auto bytes = [](const Request& request, Response& response) {
       response.send(noise(std::stoul(std::string(request.pathValue("n")))));
     };
     server().route("/bytes/{n}", bytes, {.quick = true});
-    server().route("/gate", [this](const Request&, Response& response) { pass(), response.send("open"); });
+    server().route("/gate",
+                   [this](const Request&, Response& response) { pass(), response.send("open"); });
     server().route("/duplex", duplex, {.stream = true, .maxBody = 1 << 30});
     const auto count = [this](const Request& request, Response& response) {
       pass();
@@ -73,7 +78,8 @@ INSTANTIATE_TEST_SUITE_P(At, Http2, testing::Values(0, 1, 8, kOverTls), procsNam
 TEST_P(Http2, AHandlerSeesWhatItWouldOverHttp1) {
   serve();
   H2Client client(port());
-  const auto& reply = client.fetch("/head/%41é?q", {{"cookie", "a=1"}, {"x-a", " b "}, {"cookie", "c=2"}, {"host", "test"}});
+  const auto& reply = client.fetch(
+      "/head/%41é?q", {{"cookie", "a=1"}, {"x-a", " b "}, {"cookie", "c=2"}, {"host", "test"}});
   EXPECT_EQ(reply.body,
             "GET /head/%41%C3%A9?q HTTP/2.0\r\nhost: test\r\nx-a: b\r\ncookie: a=1; c=2\r\n\r\n");
   EXPECT_EQ(reply.headers.at("content-length"), std::to_string(reply.body.size()));
@@ -87,7 +93,8 @@ TEST_P(Http2, AHandlerSeesWhatItWouldOverHttp1) {
 TEST_P(Http2, AConnectionMayBeCutAtEveryByte) {
   serve();
   const std::string input = H2Client::kPreface + requestFrame(1, "POST", "/duplex", {}, false) +
-                            frame(NGHTTP2_DATA, 0, 1, "ab") + headersFrame(1, {{"x-end", "z"}}, true);
+                            frame(NGHTTP2_DATA, 0, 1, "ab") +
+                            headersFrame(1, {{"x-end", "z"}}, true);
   for (std::size_t cut = 1; cut < input.size() && !HasFailure(); cut += GetParam() < 0 ? 7 : 1) {
     H2Client client(port(), false);
     client.socket.deliver(input.substr(0, cut)).send(input.substr(cut));
@@ -98,7 +105,8 @@ TEST_P(Http2, AConnectionMayBeCutAtEveryByte) {
 
 TEST_P(Http2, Http1IsStillAnsweredAsSuch) {
   serve();
-  const std::string upgrade = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings:\r\n";
+  const std::string upgrade =
+      "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings:\r\n";
   EXPECT_EQ(Client(port()).send(post("/echo", "one", upgrade)).reply().body, "one");
   EXPECT_EQ(Client(port()).deliver("P").send(post("/echo", "two").substr(1)).reply().body, "two");
 }
@@ -114,7 +122,8 @@ TEST_P(Http2, BodiesOfEverySizeGoBothWays) {
   for (const std::size_t size : {0, 1, 512, 513, 16'384, 65'535, 65'536, 300'000, 1'300'000}) {
     const std::string body = noise(size);
     EXPECT_TRUE(client.post("/echo", body).body == body) << size;
-    EXPECT_TRUE(client.post("/echo", body, {{"content-length", std::to_string(size)}}).body == body) << size;
+    EXPECT_TRUE(client.post("/echo", body, {{"content-length", std::to_string(size)}}).body == body)
+        << size;
     EXPECT_TRUE(client.post("/duplex", body).body == body) << size;
   }
   await([&] { return server().stats().bodyMemory == 0; });
@@ -128,7 +137,9 @@ TEST_P(Http2, SendsFilesInterimRepliesAndNoHeaderOfHttp1) {
   std::fflush(file.get());
   server().route("/file/{n}", [&](const Request& request, Response& response) {
     response.header("Link", "</a>").inform(103);
-    response.header("Keep-Alive", "x").header("Upgrade", "y").header("Long", std::string(60'000, 'l'));
+    response.header("Keep-Alive", "x")
+        .header("Upgrade", "y")
+        .header("Long", std::string(60'000, 'l'));
     response.sendFile(fileno(file.get()), 5, std::stoul(std::string(request.pathValue("n"))));
   });
   start();
@@ -137,7 +148,8 @@ TEST_P(Http2, SendsFilesInterimRepliesAndNoHeaderOfHttp1) {
   EXPECT_THAT(whole.statuses, ElementsAre(103, 200));
   EXPECT_TRUE(whole.body == content.substr(5));
   EXPECT_EQ(whole.headers.at("long").size(), 60'000U);
-  for (const char* name : {"keep-alive", "upgrade", "connection"}) EXPECT_FALSE(whole.headers.contains(name));
+  for (const char* name : {"keep-alive", "upgrade", "connection"})
+    EXPECT_FALSE(whole.headers.contains(name));
   EXPECT_EQ(client.fetch("/file/199996").reset, NGHTTP2_INTERNAL_ERROR);
   server().shutdown();
   client.socket.close();
@@ -152,7 +164,8 @@ TEST_P(Http2, AStreamThatWaitsOrComputesHoldsUpNoOther) {
     while (!gone) pure([] {});
     ++passed;
   });
-  server().route("/nap", [](const Request&, Response& response) { response.sleep(1h); }, {.quick = true});
+  server().route("/nap", [](const Request&, Response& response) { response.sleep(1h); },
+                 {.quick = true});
   start();
   H2Client client(port());
   client.socket.send(requestFrame(1, "GET", "/spin") + requestFrame(3, "GET", "/gate") +
@@ -172,10 +185,12 @@ TEST_P(Http2, AStalledStreamStallsNoOtherInEitherDirection) {
   client.get("/bytes/1000000");
   client.until([&] { return client.streams[1].body.size() == 65'535; });
   std::vector<int> unread;
-  for (int i = 0; i < 20; ++i) client.send(unread.emplace_back(client.open("/count")), noise(65'535), false);
+  for (int i = 0; i < 20; ++i)
+    client.send(unread.emplace_back(client.open("/count")), noise(65'535), false);
   EXPECT_TRUE(client.post("/echo", noise(200'000)).body == noise(200'000));
   EXPECT_EQ(client.streams[1].body.size(), 65'535U);
-  for (const int id : unread) EXPECT_EQ(client.streams[id].window, 0) << "before the handler has read";
+  for (const int id : unread)
+    EXPECT_EQ(client.streams[id].window, 0) << "before the handler has read";
 
   gate.release(20);
   for (const int id : unread) client.send(id, "more", true);
@@ -244,7 +259,9 @@ TEST_P(Http2, AResetStreamCountsUntilItsHandlerHasEnded) {
 TEST_P(Http2, AFaultEndsOnlyItsOwnStream) {
   prepare({.maxHeader = 1000, .maxBody = 10});
   server().route("/late", [this](const Request&, Response&) { pass(); }, {.timeout = 1ms});
-  server().route("/cut", [](const Request&, Response& response) { response.write("a"), throw Error(400, ""); });
+  server().route("/cut", [](const Request&, Response& response) {
+    response.write("a"), throw Error(400, "");
+  });
   start();
   H2Client client(port());
   EXPECT_EQ(client.fetch("/nowhere").status(), 404);
@@ -267,7 +284,8 @@ TEST_P(Http2, AFaultEndsOnlyItsOwnStream) {
 TEST_P(Http2, ABodyIsInvitedOrRefusedBeforeItIsSent) {
   serve({.maxBody = 10});
   H2Client client(port());
-  auto& refused = client.reply(client.open("/echo", {{"expect", "100-continue"}, {"content-length", "11"}}));
+  auto& refused =
+      client.reply(client.open("/echo", {{"expect", "100-continue"}, {"content-length", "11"}}));
   EXPECT_THAT(refused.statuses, ElementsAre(413));
   client.until([&] { return refused.reset.has_value(); });
   EXPECT_EQ(refused.reset, NGHTTP2_NO_ERROR);
@@ -302,7 +320,8 @@ TEST_P(Http2, TooManyResetsCloseTheConnection) {
   serve();
   H2Client client(port());
   std::string frames;
-  for (int id = 1; id < 100'000; id += 2) frames += frame(NGHTTP2_HEADERS, 5, id, "\x82\x86\x84\x01\x01t") + resetFrame(id);
+  for (int id = 1; id < 100'000; id += 2)
+    frames += frame(NGHTTP2_HEADERS, 5, id, "\x82\x86\x84\x01\x01t") + resetFrame(id);
   flood(client, frames);
   expectClosedFor(client, "too many streams have been reset");
 }
@@ -336,7 +355,8 @@ TEST_P(Http2, AHeaderBlockThatUnpacksToFarTooMuchClosesTheConnection) {
   serve();
   H2Client client(port());
   // One field of 4,000 bytes goes into the table, and each further byte stands for it.
-  const std::string block = "\x82\x86\x84\x40\x01z\x7f\xa1\x1e" + std::string(4000, 'z') + std::string(9000, '\xbe');
+  const std::string block =
+      "\x82\x86\x84\x40\x01z\x7f\xa1\x1e" + std::string(4000, 'z') + std::string(9000, '\xbe');
   flood(client, frame(NGHTTP2_HEADERS, 5, 1, block));
   expectClosedFor(client, "far over the limit");
   ASSERT_EQ(client.goAways.size(), 1U);
@@ -362,7 +382,8 @@ TEST_P(Http2, AShutdownAnswersWhatWasOnItsWayAndThenCloses) {
   client.until([&] { return client.pingsHeard == 1; });
   ASSERT_EQ(client.goAways.size(), 1U);
   EXPECT_EQ(client.goAways[0].last, 0x7fffffffU);
-  client.socket.send(requestFrame(3, "GET", "/bytes/9") + frame(NGHTTP2_PING, 1, 0, bigEndian(0, 8)));
+  client.socket.send(requestFrame(3, "GET", "/bytes/9") +
+                     frame(NGHTTP2_PING, 1, 0, bigEndian(0, 8)));
   client.until([&] { return client.goAways.size() == 2; });
   gate.release();
   EXPECT_EQ(client.reply(slow).body, "open");
@@ -396,6 +417,37 @@ TEST_P(Http2, CloseCountsOnlyAConnectionWithWorkLeft) {
   EXPECT_EQ(server().stats().cutConnections, 1U);
 }
 
+TEST_P(Http2, NoFramesHoweverBrokenLeaveAnythingBehind) {
+  serve();
+  std::mt19937 random(GetParam());
+  const std::string frames[] = {
+      requestFrame(1, "POST", "/duplex", {}, false), frame(NGHTTP2_DATA, 0, 1, "abc"),
+      requestFrame(3, "GET", "/head/a", {{"cookie", "a"}, {"expect", "100-continue"}}),
+      requestFrame(5, "POST", "/echo", {{"content-length", "2"}}, false),
+      frame(NGHTTP2_SETTINGS, 0, 0, bigEndian(4, 2) + bigEndian(1)), frame(NGHTTP2_DATA, 1, 5, "ab"),
+      frame(NGHTTP2_WINDOW_UPDATE, 0, 1, bigEndian(9)), headersFrame(1, {{"x-end", "z"}}, true),
+      resetFrame(3), frame(NGHTTP2_GOAWAY, 0, 0, bigEndian(0, 8))};
+  for (int round = 0; round < (std::getenv("LONG_CHECKS") ? 20'000 : 100); ++round) {
+    H2Client client(port());
+    std::string input;
+    for (const std::string& each : frames) {
+      for (auto times = (random() % 8 + 6) / 7; times > 0; --times) input += each;
+    }
+    for (auto changes = random() % 3; changes > 0; --changes) {
+      input[random() % input.size()] ^= static_cast<char>(1 << random() % 8);
+    }
+    try {
+      const std::size_t cut = random() % input.size();
+      client.socket.send(input.substr(0, cut)).send(input.substr(cut)).finishSending().rest();
+    } catch (const std::system_error& error) {
+      ASSERT_NE(error.code(), std::errc::resource_unavailable_try_again) << "round " << round;
+    }
+  }
+  await([&] { return server().stats().openConnections == 0; });
+  EXPECT_EQ(server().stats().bodyMemory, 0U);
+  EXPECT_EQ(H2Client(port()).post("/echo", "next").body, "next");
+}
+
 TEST_P(Http2, ManyStreamsAtOnceEachGetTheirOwnBytes) {
   serve();
   H2Client client(port());
@@ -403,7 +455,8 @@ TEST_P(Http2, ManyStreamsAtOnceEachGetTheirOwnBytes) {
     std::map<int, std::size_t> sizes;
     for (std::size_t i = 0; i < 30; ++i) {
       const std::size_t size = i * i * i * 3 + round;
-      const int id = i % 3 == 0 ? client.get("/bytes/" + std::to_string(size)) : client.open(i % 3 == 1 ? "/echo" : "/duplex");
+      const int id = i % 3 == 0 ? client.get("/bytes/" + std::to_string(size))
+                                : client.open(i % 3 == 1 ? "/echo" : "/duplex");
       sizes[id] = size;
       if (i % 3 != 0) client.send(id, noise(size), true);
       if (i % 7 == 6) client.socket.send(resetFrame(id)), sizes.erase(id);

@@ -9,7 +9,8 @@ namespace {
 using namespace std::string_literals;
 
 std::string binaryHeader(int command, int kind, const std::string& rest) {
-  return "\r\n\r\n\0\r\nQUIT\n"s + bigEndian(command << 8 | kind, 2) + bigEndian(rest.size(), 2) + rest;
+  return "\r\n\r\n\0\r\nQUIT\n"s + bigEndian(command << 8 | kind, 2) + bigEndian(rest.size(), 2) +
+         rest;
 }
 
 class Proxied : public ServerTest {
@@ -29,7 +30,8 @@ INSTANTIATE_TEST_SUITE_P(At, Proxied, testing::Values(0, 2), procsName);
 
 TEST_P(Proxied, BothVersionsNameTheClientHoweverTheyAreCut) {
   const std::string four = bigEndian(0xc0000207) + bigEndian(0x0a000001) + bigEndian(0x30390050);
-  const std::string six = bigEndian(0x20010db8) + std::string(11, '\0') + '\7' + std::string(16, '\1') + bigEndian(0x30390050);
+  const std::string six = bigEndian(0x20010db8) + std::string(11, '\0') + '\7' +
+                          std::string(16, '\1') + bigEndian(0x30390050);
   const std::pair<std::string, std::string> cases[] = {
       {"PROXY TCP4 192.0.2.7 10.0.0.1 12345 80\r\n", "192.0.2.7:12345"},
       {"PROXY TCP6 2001:db8::7 ::1 12345 80\r\n", "[2001:db8::7]:12345"},
@@ -41,7 +43,9 @@ TEST_P(Proxied, BothVersionsNameTheClientHoweverTheyAreCut) {
   for (const auto& [header, client] : cases) {
     const std::string input = header + get("/who");
     for (std::size_t cut = 1; cut <= header.size() + 1; ++cut) {
-      ASSERT_EQ(Client(proxied).deliver(input.substr(0, cut)).send(input.substr(cut)).reply().body, client) << cut;
+      ASSERT_EQ(Client(proxied).deliver(input.substr(0, cut)).send(input.substr(cut)).reply().body,
+                client)
+          << cut;
     }
   }
   const std::string longest = binaryHeader(0x21, 0x11, four + std::string(65'535 - 12, '\n'));
@@ -67,11 +71,14 @@ TEST_P(Proxied, AnythingElseIsRefusedWithItsCause) {
     EXPECT_EQ(reply.status, 400);
     EXPECT_THAT(reply.body, testing::HasSubstr(cause));
   }
-  EXPECT_THAT(Client(proxied).send("PROXY T").finishSending().reply().body, testing::HasSubstr("ended within"));
+  EXPECT_THAT(Client(proxied).send("PROXY T").finishSending().reply().body,
+              testing::HasSubstr("ended within"));
 }
 
 TEST_P(Proxied, AnotherPortBelievesNoSuchHeader) {
-  EXPECT_EQ(Client(port()).send("PROXY TCP4 192.0.2.7 10.0.0.1 1 80\r\n" + get("/who")).reply().status, 400);
+  EXPECT_EQ(
+      Client(port()).send("PROXY TCP4 192.0.2.7 10.0.0.1 1 80\r\n" + get("/who")).reply().status,
+      400);
 }
 
 }  // namespace

@@ -235,9 +235,11 @@ TEST(RequestParser, KnowsEveryFormOfTarget) {
   }
 }
 
-TEST(RequestParser, TellsAnUnknownMethodFromNoise) {
+TEST(RequestParser, TakesAnyTokenAsAMethodAndTellsThatFromNoise) {
   for (const std::string method : {"FOO", "get", "GE", "GETS", "PLAY"}) {
-    EXPECT_THAT(parse(withLine(method + " / HTTP/1.1")), refusedWith(501, "method")) << method;
+    EXPECT_EQ(parse(withLine(method + " /é HTTP/1.1")), Outcomes{method + " /%C3%A9 [Host=h]"});
+    EXPECT_EQ(parse(method + " / HTTP/1.1\nHost: h\n\n"), Outcomes{method + " / [Host=h]"});
+    EXPECT_THAT(parse(withLine(method + " /a b HTTP/1.1")), refusedWith(400, ""));
   }
   for (const char* noise : {"hello\r\n", "not at all\n", "\x01", " GET / HTTP/1.1\r\n"}) {
     EXPECT_THAT(parse(noise), refusedWith(400, "not an HTTP request")) << noise;
@@ -248,10 +250,10 @@ TEST(RequestParser, TellsAnUnknownMethodFromNoise) {
 TEST(RequestParser, RefusesOtherVersionsWithoutWaitingForHeaders) {
   for (const char* line :
        {"GET / HTTP/2.0\r\n", "GET / HTTP/1.2\r\n", "GET / HTTP/0.9\r\n", "GET / HTTP/3.0\r\n",
-        "GET / HTTP/2\r\n", "PRI * HTTP/2.0\r\n", "GET /\r\n", "GET /?q\n"}) {
+        "GET / HTTP/2\r\n", "PRI * HTTP/2.0\r\n"}) {
     EXPECT_THAT(parse(line), refusedWith(505, "HTTP/1.1")) << line;
   }
-  for (const char* line : {"GET / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n", "GET / HTTP/x\r\n",
+  for (const char* line : {"GET /\r\n", "GET /?q\n", "GET / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n", "GET / HTTP/x\r\n",
                            "GET / HTTP/1.11\r\n", "GET /a b HTTP/1.1\r\n"}) {
     EXPECT_THAT(parse(line), refusedWith(400, "")) << line;
   }
@@ -379,7 +381,7 @@ TEST(RequestParser, CostGrowsLinearlyWithAnyPartThatComesAByteAtATime) {
       {"GET /", "%41/", " HTTP/1.0\r\n\r\n", Step::kIdle},
       {"GET /?", "é", " HTTP/1.0\r\n\r\n", Step::kIdle},
       {"GET ", " ", "/ HTTP/1.0\r\n\r\n", Step::kIdle},
-      {"FOO", "O", " / HTTP/1.0\r\n\r\n", Step::kRefused},
+      {"FOO", "O", " / HTTP/1.0\r\n\r\n", Step::kIdle},
       {"GET / HTTP/1.0\r\n", "a:b\r\n", "\r\n", Step::kIdle},
       {"GET / HTTP/1.0\n", "a:b\n", "\n", Step::kIdle},
       {"GET / HTTP/1.0\r\nConnection: ", "a, ", "\r\n\r\n", Step::kIdle},

@@ -43,7 +43,8 @@ TEST(Url, IsTakenAsPeoplePasteIt) {
   const std::pair<const char*, const char*> cases[] = {
       {"h/get?a[0]=1", "http://h/get?a[0]=1"},
       {"h/get?a\\[0\\]=\\{1\\}", "http://h/get?a[0]={1}"},
-      {" 'https://h:443/a b/é?q=\"x y\"|100%#top'\r\n", "https://h/a%20b/%C3%A9?q=%22x%20y%22|100%"},
+      {" 'https://h:443/a b/é?q=\"x y\"|100%#top'\r\n",
+       "https://h/a%20b/%C3%A9?q=%22x%20y%22|100%"},
       {"h:81/a/../b/./c?", "http://h:81/b/c?"},
       {"h?to=http://x", "http://h/?to=http://x"},
       {"u:p@h/", "http://h/"},
@@ -62,12 +63,14 @@ TEST(Request, GoesInChunksIfAsked) {
   const std::string chunk(0x4000, 'a');
   EXPECT_EQ(wire(Request({.url = parseUrl("h"), .body = chunk + 'b', .chunked = true})),
             head + "4000\r\n" + chunk + "\r\n1\r\nb\r\n0\r\n\r\n");
-  EXPECT_EQ(wire(Request({.url = parseUrl("h"), .headers = {"Transfer-Encoding: chunked"}, .body = ""})),
-            head + "0\r\n\r\n");
+  EXPECT_EQ(
+      wire(Request({.url = parseUrl("h"), .headers = {"Transfer-Encoding: chunked"}, .body = ""})),
+      head + "0\r\n\r\n");
 }
 
 TEST(Url, RefusesWhatItCannotUse) {
-  for (const char* text : {"", "http://", "ftp://h/", "h:0", "h:65536", "h:8x", "a b/", "[::1", "h/a\r\nb"}) {
+  for (const char* text :
+       {"", "http://", "ftp://h/", "h:0", "h:65536", "h:8x", "a b/", "[::1", "h/a\r\nb"}) {
     EXPECT_THROW(parseUrl(text), std::invalid_argument) << text;
   }
 }
@@ -86,8 +89,8 @@ TEST(Request, TakesAMethodAndHeaders) {
 }
 
 TEST(Request, RefusesWhatWouldBreakTheFraming) {
-  for (const char* header : {"plain", ": x", "A b: c", "A: b\r\nC: d", "content-length: 1",
-                             "Transfer-Encoding: gzip"}) {
+  for (const char* header :
+       {"plain", ": x", "A b: c", "A: b\r\nC: d", "content-length: 1", "Transfer-Encoding: gzip"}) {
     EXPECT_THROW(Request({.url = parseUrl("h"), .headers = {header}}), std::invalid_argument)
         << header;
   }

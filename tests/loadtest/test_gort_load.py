@@ -379,7 +379,7 @@ class Terminal(LoadTest):
             address = f"127.0.0.1:{closed.getsockname()[1]}"
             for flags, status, cause in (
                 ([address], 1, f"cannot connect to {address}: Connection refused"),
-                ([f"https://{address}"], 2, "only http:// is supported"),
+                ([f"ftp://{address}"], 2, "only http:// and https:// are supported"),
                 (["-H", "oops", address], 2, "'oops' is not of the form"),
                 (["--weights", "1,0", address, address], 2, "'0' is not a positive number"),
                 ([], 2, "URL is required"),

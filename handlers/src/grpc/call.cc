@@ -100,7 +100,8 @@ std::optional<Fields> Call::receive(const std::stop_token& stop) {
   beginJob();
   if (prefix[0] != 0) throw Status{Code::kUnimplemented, "compressed messages are not supported"};
   std::size_t size = 0;
-  for (const char c : std::span(prefix).subspan(1)) size = size << 8 | static_cast<unsigned char>(c);
+  for (const char c : std::span(prefix).subspan(1))
+    size = size << 8 | static_cast<unsigned char>(c);
   if (size > kLargestMessage) {
     throw Status{Code::kResourceExhausted, "the message is over the limit of 64 MiB"};
   }
@@ -164,7 +165,8 @@ void Call::compute(const std::function<void(const std::atomic<bool>&)>& work) {
 
 void serve(const Schema::Method& method, const std::function<void(Call&)>& body,
            const http::Request& request, http::Response& response) {
-  const std::string_view type = http::detail::firstItem(request.header("Content-Type").value_or(""), ';');
+  const std::string_view type =
+      http::detail::firstItem(request.header("Content-Type").value_or(""), ';');
   if (type != kType && type != "application/grpc+proto") {
     throw http::Error(415, "this path takes gRPC, as application/grpc");
   }

@@ -31,7 +31,8 @@ void addRoutes(http::Server& server, const std::shared_ptr<const Site>& site,
     const Schema::Method method = context->schema.method(route.service, route.method);
     const auto handler = [context, method, &route](const http::Request& request,
                                                    http::Response& response) {
-      serve(method, [&](Call& call) { route.answer(call, *context); }, request, response);
+      serve(
+          method, [&](Call& call) { route.answer(call, *context); }, request, response);
     };
     server.route("POST " + method.path, handler,
                  {.stream = true, .maxBody = SIZE_MAX, .mayPause = true});

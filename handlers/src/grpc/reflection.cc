@@ -12,7 +12,8 @@ bool addFile(Fields reply, const protobuf::FileDescriptor* file) {
   file->CopyTo(&described);
   file->CopyJsonNameTo(&described);
   file->CopySourceCodeInfoTo(&described);  // grpcurl shows the comments
-  reply.child("file_descriptor_response").set("file_descriptor_proto", described.SerializeAsString());
+  reply.child("file_descriptor_response")
+      .set("file_descriptor_proto", described.SerializeAsString());
   return true;
 }
 

@@ -78,7 +78,8 @@ std::string digestOf(const EVP_MD* algorithm, std::initializer_list<std::string_
 bool isRightDigest(const http::Request& request, const EVP_MD* algorithm) {
   auto given = parametersOf(credentialsFor("Digest", request));
   const std::string_view user = request.pathValue("user");
-  const std::string secret = digestOf(algorithm, {user, kDigestRealm, request.pathValue("password")});
+  const std::string secret =
+      digestOf(algorithm, {user, kDigestRealm, request.pathValue("password")});
   const std::string asked = digestOf(algorithm, {request.method(), request.target()});
   return given["username"] == user &&
          given["response"] == digestOf(algorithm, {secret, given["nonce"], given["nc"],
@@ -89,7 +90,8 @@ bool isRightDigest(const http::Request& request, const EVP_MD* algorithm) {
 
 void basicAuth(const Call& call) {
   const Basic given(call.request);
-  if (!given.right) call.response.status(401).header("WWW-Authenticate", "Basic realm=\"Fake Realm\"");
+  if (!given.right)
+    call.response.status(401).header("WWW-Authenticate", "Basic realm=\"Fake Realm\"");
   sendVerdict(call, given.right, given.user);
 }
 

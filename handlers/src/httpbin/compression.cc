@@ -57,8 +57,10 @@ std::string throughBrotli(const std::string& text) {
   const std::uint8_t* from = bytesOf(text);
   std::uint8_t* to = bytesOf(packed);
   std::size_t unread = text.size(), unused = packed.size();
-  BrotliEncoderCompressStream(encoder, BROTLI_OPERATION_FINISH, &unread, &from, &unused, &to, nullptr);
-  if (BrotliEncoderIsFinished(encoder) == BROTLI_FALSE) throw std::runtime_error("Brotli has failed");
+  BrotliEncoderCompressStream(encoder, BROTLI_OPERATION_FINISH, &unread, &from, &unused, &to,
+                              nullptr);
+  if (BrotliEncoderIsFinished(encoder) == BROTLI_FALSE)
+    throw std::runtime_error("Brotli has failed");
   packed.resize(packed.size() - unused);
   return packed;
 }

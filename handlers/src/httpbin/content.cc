@@ -27,13 +27,16 @@ Content::Content(const http::Request& request) : memory_(request) {
   };
 
   const auto hasPart = [type](std::size_t at, std::string_view part) {
-    return http::detail::equalsIgnoreCase(type.substr(std::min(at, type.size()), part.size()), part);
+    return http::detail::equalsIgnoreCase(type.substr(std::min(at, type.size()), part.size()),
+                                          part);
   };
   const bool isForm = is("application/x-www-form-urlencoded");
   const bool isMultipart = is("multipart/form-data");
-  const bool isJson = is("application/json") || is("text/json") || hasPart(type.size() - 5, "+json");
+  const bool isJson =
+      is("application/json") || is("text/json") || hasPart(type.size() - 5, "+json");
 
-  const bool text = isForm || isMultipart || isJson || hasPart(0, "text/") ? isUtf8(body) : isText(body);
+  const bool text =
+      isForm || isMultipart || isJson || hasPart(0, "text/") ? isUtf8(body) : isText(body);
   try {
     if (isMultipart) {
       readMultipart(contentType, body);

@@ -87,8 +87,12 @@ std::string describe(const Call& call, const JsonObject& more) {
   // HEAD announces the length of the reply to GET.
   const std::string_view method = request.method() == "HEAD" ? "GET" : request.method();
   const Whereabouts where(request, call.site);
-  JsonObject all{{"args", &args},         {"headers", &sent}, {"method", method},
-                 {"origin", origin},      {"url", url},       {"server", &where.server()},
+  JsonObject all{{"args", &args},
+                 {"headers", &sent},
+                 {"method", method},
+                 {"origin", origin},
+                 {"url", url},
+                 {"server", &where.server()},
                  {"connection", &where.connection()}};
   all.insert(all.end(), more.begin(), more.end());
   return toJson(all, JsonLayout::kIndented);

@@ -101,7 +101,8 @@ void serve(void (*answer)(const Call&), const Site& site, const http::Request& r
   memory.raiseTo(memoryForHead(request));
   const Form query(request.query());
   const std::span<const http::Param> fields = query.fields();
-  if (allowOtherOrigins(request, response, fields.first(answer == responseHeaders ? fields.size() : 0)))
+  if (allowOtherOrigins(request, response,
+                        fields.first(answer == responseHeaders ? fields.size() : 0)))
     return;
   const Call call{request, response, query, site};
   try {

@@ -15,15 +15,17 @@ void anything(const Call& call) { sendDescription(call, Content(call.request)); 
 
 void upload(const Call& call) {
   std::uint64_t received = 0;
-  forEachPiece(call.request, [&](std::string_view piece) { return received += piece.size(), true; });
+  forEachPiece(call.request,
+               [&](std::string_view piece) { return received += piece.size(), true; });
   call.send(kJsonType, describe(call, {{"bytes_received", received}}));
 }
 
 void trailers(const Call& call) {
   // RFC 9110, section 6.5.1: these are needed before the body.
   constexpr std::string_view kOnlyHeaders[] = {
-      "Authorization", "Cache-Control", "Connection", "Content-Encoding", "Content-Range", "Content-Type",
-      "Host",          "Max-Forwards",  "Set-Cookie", "TE",               "Trailer"};
+      "Authorization", "Cache-Control", "Connection",   "Content-Encoding", "Content-Range",
+      "Content-Type",  "Host",          "Max-Forwards", "Set-Cookie",       "TE",
+      "Trailer"};
   for (const http::Param& field : call.query.fields()) {
     checkRequested(field);
     for (const std::string_view name : kOnlyHeaders) {
@@ -62,7 +64,9 @@ void hostname(const Call& call) {
   call.sendJson({{"hostname", call.site.hostname}, {"name", call.site.name}});
 }
 
-void version(const Call& call) { call.sendJson({{"service", "gort-echo"}, {"version", GORT_VERSION}}); }
+void version(const Call& call) {
+  call.sendJson({{"service", "gort-echo"}, {"version", GORT_VERSION}});
+}
 
 // Always empty: a variable may be a secret.
 void environment(const Call& call) {

@@ -77,7 +77,8 @@ void base64Text(const Call& call) {
   if (encodes || data.text.starts_with("decode/")) http::detail::takeUntil(data.text, '/');
   const auto result = encodes ? base64ForUrl(data.text) : fromBase64(data.text);
   if (data.text.empty() || !result) data.reject(encodes ? "one byte at least" : "base64");
-  const http::Param type{"Content-Type", std::string(call.query.get("content-type", kTextType).text)};
+  const http::Param type{"Content-Type",
+                         std::string(call.query.get("content-type", kTextType).text)};
   addRequestedHeaders(call.response, {&type, 1});
   call.response.send(*result);
 }

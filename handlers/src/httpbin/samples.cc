@@ -16,12 +16,9 @@ struct Sample {
 };
 
 constexpr Sample kDocuments[] = {
-    {"/html", "page.html", kHtmlType},
-    {"/encoding/utf8", "scripts.html", kHtmlType},
-    {"/forms/post", "form.html", kHtmlType},
-    {"/json", "talk.json", kJsonType},
-    {"/xml", "talk.xml", "application/xml"},
-    {"/robots.txt", "robots.txt", kTextType},
+    {"/html", "page.html", kHtmlType},       {"/encoding/utf8", "scripts.html", kHtmlType},
+    {"/forms/post", "form.html", kHtmlType}, {"/json", "talk.json", kJsonType},
+    {"/xml", "talk.xml", "application/xml"}, {"/robots.txt", "robots.txt", kTextType},
     {"/deny", "deny.txt", kTextType},
 };
 
@@ -40,7 +37,8 @@ void sendFirst(const Call& call, std::span<const Sample> samples, auto fits, int
 }
 
 void sendByPath(const Call& call, std::span<const Sample> samples) {
-  sendFirst(call, samples, [&](const Sample& each) { return each.path == call.request.path(); }, 404);
+  sendFirst(
+      call, samples, [&](const Sample& each) { return each.path == call.request.path(); }, 404);
 }
 
 }  // namespace
@@ -54,7 +52,8 @@ void image(const Call& call) {
   const bool namesOne = std::ranges::any_of(kImages, names, &Sample::type);
   const bool takesAny = accepted.empty() || names("image/*") || (names("*/*") && !namesOne);
   call.response.header("Vary", "Accept");
-  sendFirst(call, kImages, [&](const Sample& each) { return takesAny || names(each.type); }, 415);
+  sendFirst(
+      call, kImages, [&](const Sample& each) { return takesAny || names(each.type); }, 415);
 }
 
 void links(const Call& call) {

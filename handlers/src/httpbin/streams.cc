@@ -125,7 +125,8 @@ void jsonLines(const Call& call) {
   const Lines lines(call);
   call.response.header("Content-Type", "application/jsonl; charset=utf-8");
   if (!call.response.sleep(wait)) return abandon(call.response);
-  writePaced(call.response, pace, 1, {}, [&](std::uint64_t id, std::uint64_t) { return lines.at(id); });
+  writePaced(call.response, pace, 1, {},
+             [&](std::uint64_t id, std::uint64_t) { return lines.at(id); });
 }
 
 void drip(const Call& call) {

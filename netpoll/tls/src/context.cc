@@ -79,7 +79,8 @@ bool takeTheRest(BIO* text, auto take) {
 
 void loadChain(SSL_CTX* context, const std::string& file) {
   const Bio text = readWithoutIndents(file);
-  const Owned<X509, X509_free> own(PEM_read_bio_X509_AUX(text.get(), nullptr, refusePassword, nullptr));
+  const Owned<X509, X509_free> own(
+      PEM_read_bio_X509_AUX(text.get(), nullptr, refusePassword, nullptr));
   const auto add = [&](X509* next) { return SSL_CTX_add1_chain_cert(context, next) == 1; };
   if (!own || SSL_CTX_use_certificate(context, own.get()) != 1 || !takeTheRest(text.get(), add)) {
     rejectFile(file, "has no usable certificate chain in PEM form");
@@ -108,13 +109,14 @@ void requireClients(SSL_CTX* context, const std::string& file) {
   const Bio text = readWithoutIndents(file);
   X509_STORE* store = X509_STORE_new();
   if (store == nullptr) rejectFile(file, "cannot be read");
-  SSL_CTX_set0_verify_cert_store(context, store);  // so that none is added to our own chain
+  SSL_CTX_set0_verify_cert_store(context, store);          // so that none is added to our own chain
   X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);  // an intermediate will do
   const auto trust = [&](X509* authority) {
     return X509_STORE_add_cert(store, authority) == 1 &&
            SSL_CTX_add_client_CA(context, authority) == 1;
   };
-  const Owned<X509, X509_free> first(PEM_read_bio_X509(text.get(), nullptr, refusePassword, nullptr));
+  const Owned<X509, X509_free> first(
+      PEM_read_bio_X509(text.get(), nullptr, refusePassword, nullptr));
   if (!first || !trust(first.get()) || !takeTheRest(text.get(), trust)) {
     rejectFile(file, "has no usable certificates in PEM form");
   }
@@ -141,7 +143,8 @@ std::optional<std::string> dateFaultOf(const X509* certificate) {
 
 }  // namespace
 
-Identity::Identity(const std::string& certFile, const std::string& keyFile, const std::string& clientCaFile)
+Identity::Identity(const std::string& certFile, const std::string& keyFile,
+                   const std::string& clientCaFile)
     : context_(newContext(TLS_server_method())) {
   SSL_CTX* context = context_.get();
   loadChain(context, certFile);

@@ -52,8 +52,8 @@ Certificate describe(const X509* certificate) {
   const Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(static_cast<GENERAL_NAMES*>(
       X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)));
   for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
-    described.altNames.push_back(
-        printed([&](BIO* text) { GENERAL_NAME_print(text, sk_GENERAL_NAME_value(names.get(), i)); }));
+    described.altNames.push_back(printed(
+        [&](BIO* text) { GENERAL_NAME_print(text, sk_GENERAL_NAME_value(names.get(), i)); }));
   }
   return described;
 }

@@ -1,5 +1,5 @@
-// An HTTP/1.1 and HTTP/2 server. Each connection is a goroutine, and so is each stream that waits or
-// computes, so a handler may do either for as long as it likes.
+// An HTTP/1.1 and HTTP/2 server. Each connection is a goroutine, and so is each stream that waits
+// or computes, so a handler may do either for as long as it likes.
 #pragma once
 
 #include <gort/net.h>
@@ -371,8 +371,8 @@ struct ServerOptions {
 struct ListenOptions {
   /// In place of ServerOptions::tls.
   std::optional<gort::tls::Identity> tls;
-  /// Each connection must start with a header of the PROXY protocol, version 1 or 2. It is believed,
-  /// so only the proxy may be able to reach this address.
+  /// Each connection must start with a header of the PROXY protocol, version 1 or 2. It is
+  /// believed, so only the proxy may be able to reach this address.
   bool proxyProtocol = false;
 };
 

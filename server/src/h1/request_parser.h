@@ -126,11 +126,11 @@ class RequestParser {
   std::size_t maxBody_ = 0;
 
   Phase phase_ = Phase::kStart;
-  std::size_t begin_ = 0;     // of the current head, and after it of the body
-  std::size_t parsed_ = 0;    // end of the bytes that have been looked at
-  std::size_t bodySize_ = 0;  // declared, or joined so far, less what has been dropped
-  std::size_t joined_ = 0;    // of chunks, in all
-  std::size_t framing_ = 0;   // bytes of chunk framing since the last byte of data
+  std::size_t begin_ = 0;      // of the current head, and after it of the body
+  std::size_t parsed_ = 0;     // end of the bytes that have been looked at
+  std::size_t bodySize_ = 0;   // declared, or joined so far, less what has been dropped
+  std::size_t joined_ = 0;     // of chunks, in all
+  std::size_t framing_ = 0;    // bytes of chunk framing since the last byte of data
   std::size_t ownMethod_ = 0;  // the size of a method that llhttp does not know
   char* joinAt_ = nullptr;
   const char* seen_ = nullptr;

@@ -57,7 +57,8 @@ void BodyReader::explainLoss() noexcept {
 Result<> BodyReader::await(std::unique_lock<Mutex>& held, const Deadline& by) noexcept {
   const Session& session = turn_.link.session;
   const auto countProgress = [&] {
-    patience_.count(session.bytesReceived() - std::exchange(receivedByAll_, session.bytesReceived()));
+    patience_.count(session.bytesReceived() -
+                    std::exchange(receivedByAll_, session.bytesReceived()));
   };
   while (!hasNews()) {
     turn_.stepAside();
@@ -111,8 +112,9 @@ Result<std::string_view> BodyReader::readAll(const Deadline& by) noexcept {
   }
   for (;;) {
     // One more byte than is declared, to find the end.
-    const std::size_t step = std::min<std::uint64_t>(
-        length_.value_or(kLargestLimit) - taken_ + 1, std::clamp(taken_, kFirstWindow, kLargestRead));
+    const std::size_t step =
+        std::min<std::uint64_t>(length_.value_or(kLargestLimit) - taken_ + 1,
+                                std::clamp(taken_, kFirstWindow, kLargestRead));
     fault_.guard([&] {
       expectWhole();
       if (whole_.room() < step) {

@@ -4,7 +4,8 @@
 // compute, it makes sure that another runner is on its way. That one takes over if the handler does
 // wait, or is preempted, and otherwise finds nothing left. So no request waits for a slow one, and
 // those that come together mostly share one warm stack and one write.
-// Not chosen: a goroutine for each stream. On 256 cold stacks a small file cost three times as much.
+// Not chosen: a goroutine for each stream. On 256 cold stacks a small file cost three times as
+// much.
 #pragma once
 
 #include <gort/sync.h>

@@ -21,7 +21,8 @@ class FieldList {
   }
   /// For two at most.
   void addNumber(std::string_view name, std::uint64_t number) {
-    char* first = std::exchange(digitsEnd_, std::to_chars(digitsEnd_, std::end(digits_), number).ptr);
+    char* first =
+        std::exchange(digitsEnd_, std::to_chars(digitsEnd_, std::end(digits_), number).ptr);
     add(name, {first, digitsEnd_});
   }
   void addAll(Fields fields) {

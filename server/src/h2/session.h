@@ -108,7 +108,8 @@ class Session {
   bool warningSeen_ = false;
   bool broken_ = false;  // nghttp2 may only be deleted
   bool over_ = false;
-  nghttp2_error_code verdict_ = NGHTTP2_NO_ERROR;  // a callback's, for a GOAWAY once it has returned
+  nghttp2_error_code verdict_ =
+      NGHTTP2_NO_ERROR;  // a callback's, for a GOAWAY once it has returned
   Buffer<char, 128> fault_;
   HeadWriter head_;
 };
