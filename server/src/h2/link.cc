@@ -27,7 +27,7 @@ void Link::run() noexcept {
 }
 
 void Link::leave() noexcept {
-  if (!std::exchange(leaving, true)) transport.socket().wakeReader();
+  if (!leaving.exchange(true)) transport.socket().wakeReader();
 }
 
 void Link::noteProgress() noexcept {

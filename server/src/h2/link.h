@@ -28,7 +28,7 @@ struct Link {
   void flush() noexcept;
   /// Starts a runner, if one is needed.
   void run() noexcept;
-  /// Asks for a graceful end.
+  /// Asks for a graceful end. Needs no lock.
   void leave() noexcept;
   /// After anything that may have left it with nothing to do.
   void noteProgress() noexcept;
@@ -50,7 +50,7 @@ struct Link {
   bool writing = false;
   std::int64_t written = 0;
 
-  bool leaving = false;
+  std::atomic<bool> leaving{false};
   std::optional<Clock::time_point> idleSince;  ///< Without a stream, or a byte to write.
   BurstClock clock;
 };

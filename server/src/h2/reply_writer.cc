@@ -167,7 +167,6 @@ void ReplyWriter::flush() {
 }
 
 void ReplyWriter::closeConnection() noexcept {
-  const auto held = turn_.hold();
   if (!stream_.gone) link_.leave();  // a client that has given up on one stream keeps the rest
 }
 
