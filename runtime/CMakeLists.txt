@@ -74,6 +74,10 @@ endif()
 set_property(SOURCE src/sync/chan_timer.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Link-time optimisation hides the calls that prologue checks make, and glibc has an empty stand-in.
 target_link_options(gort_runtime INTERFACE LINKER:--undefined=__cyg_profile_func_enter)
+# Clang puts them into the standard library's inline functions too. Unless those are inlined here,
+# the linker may pick such a copy for us, and a check would call itself.
+target_compile_options(gort_runtime PRIVATE
+  $<$<AND:$<CXX_COMPILER_ID:Clang>,$<OR:$<CONFIG:Debug>,$<CONFIG:>>>:-O1>)
 
 # The compiler calls some of these by itself, which link-time optimisation would learn too late.
 set_source_files_properties(src/libc/children.cc src/libc/locks.cc src/libc/next.cc

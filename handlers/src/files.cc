@@ -109,7 +109,8 @@ void serveFile(SharedReads& files, bool dotfiles, const http::Request& request,
   size += index.copy(&name[size], index.size());
   name[size] = '\0';
 
-  const SharedReads::Found found = files.find(name.data(), request.readAt(), request.version() != "HTTP/2.0");
+  const SharedReads::Found found =
+      files.find(name.data(), request.readAt(), request.version() != "HTTP/2.0");
   if (const FileRoot::Opened& opened = found.opened; !found.reading) {
     if (!opened.file) refuse(opened.error);
     if (S_ISDIR(opened.mode) && index.empty()) {

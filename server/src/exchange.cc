@@ -180,6 +180,8 @@ void Exchange::expire() noexcept {
       Reply instead(carrier_.sink, message_.method == "HEAD");
       // Or the next request would wait for this handler.
       if (!carrier_.multiplexed) instead.closeConnection();
+      // Other streams may have taken the room just now.
+      if (carrier_.multiplexed) carrier_.sink.writeBy(Clock::time_point::max());
       instead.startOver(503, reply_.middlewaresFields());
       timedOut_ = std::make_unique<Access>();
       held.unlock();

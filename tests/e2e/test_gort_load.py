@@ -17,16 +17,18 @@ class Load(Case):
     def test_bodies_come_back_over_every_protocol(self):
         for server in (self.start(), self.start(*certificates.flags())):
             for protocol in ((), ("--http2",)):
-                for body in (("--body-size", 1), ("--body-size", "600k", "--chunked"), ("--body-file", "-")):
-                    report = self.load(*TWENTY, "-c1", "--cacert", certificates.root(), *protocol, *body,
-                                       server.url("/echo"), input=b"piped")
-                    self.assertEqual((report["answered"], report["echo_checked"]), (20, True), report)
+                for body in (("--body-size", 1), ("--body-size", "600k", "--chunked"),
+                             ("--body-file", "-")):
+                    report = self.load(*TWENTY, "-c1", "--cacert", certificates.root(), *protocol,
+                                       *body, server.url("/echo"), input=b"piped")
+                    self.assertEqual((report["answered"], report["echo_checked"]), (20, True),
+                                     report)
 
     def test_http2_shares_a_connection_up_to_the_servers_limit(self):
         url = self.start().url("/delay/10m")
         for requests, connections in ((100, 1), (600, 3)):
-            report = self.load("--http2", "-c1", "--delay", "50ms", "--rate", requests * 10, "-d", "100ms",
-                               "--timeout", "200ms", "--max-errors", "100%", url)
+            report = self.load("--http2", "-c1", "--delay", "50ms", "--rate", requests * 10, "-d",
+                               "100ms", "--timeout", "200ms", "--max-errors", "100%", url)
             self.assertEqual((report["errors"], report["unanswered"]), (0, requests))
             self.assertIn(report["connections"]["peak"], range(connections, 2 * connections + 1))
 
@@ -56,10 +58,12 @@ class Load(Case):
     def test_a_server_without_http2_is_named_as_such(self):
         report = self.load(*TWENTY, "--http2", self.start("--http2", "off").url("/"), status=3)
         self.assertEqual(report["errors"], 20)
-        self.assertRegex(max(report["errors_by_cause"], key=report["errors_by_cause"].get), "HTTP/2")
+        self.assertRegex(max(report["errors_by_cause"], key=report["errors_by_cause"].get),
+                         "HTTP/2")
 
     def test_a_ramp_shows_in_the_series(self):
-        flags = ("--rate", 100, "--ramp-to", 900, "-d", "400ms", "--interval", "100ms", self.start().url("/"))
+        flags = ("--rate", 100, "--ramp-to", 900, "-d", "400ms", "--interval", "100ms",
+                 self.start().url("/"))
         series = self.load(*flags)["series"]
         for row, planned in zip(series, (20, 40, 60, 80), strict=True):
             self.assertAlmostEqual(row["answered"], planned, delta=1)
@@ -69,13 +73,16 @@ class Load(Case):
 
     def test_thresholds_set_the_exit_status(self):
         server = self.start()
-        mix = ("--weights", "1,1", "--base-times", "1,1", server.url("/delay/5ms"), server.url("/status/500"))
+        mix = ("--weights", "1,1", "--base-times", "1,1", server.url("/delay/5ms"),
+               server.url("/status/500"))
         errors = self.load(*TWENTY, *mix)["errors"]
-        for flags, status in ((("--max-p50", "1h", "--max-errors", errors), 0), (("--max-errors", f"{5 * errors}%"), 0),
+        for flags, status in ((("--max-p50", "1h", "--max-errors", errors),
+                               0), (("--max-errors", f"{5 * errors}%"), 0),
                               (("--max-errors", errors - 1), 3), (("--max-errors", "1%"), 3),
                               (("--max-p99", "5ms"), 3), (("--max-latency", "5ms"), 3)):
             missed = self.load(*TWENTY, *flags, *mix, status=status)["missed_thresholds"]
             self.assertEqual([flags[0] in each for each in missed], [True] if status else [])
         silent = ("--rate", 10, "-d", "100ms", "--timeout", 0, server.url("/delay/10m"))
-        self.assertEqual(self.load(*silent, status=3)["missed_thresholds"], ["no request was answered"])
+        self.assertEqual(
+            self.load(*silent, status=3)["missed_thresholds"], ["no request was answered"])
         self.load(*silent, "--max-errors", "100%", "--max-p50", "1h", status=3)

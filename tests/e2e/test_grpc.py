@@ -45,7 +45,8 @@ class Grpc(Case):
         self.addCleanup(self.channel.close)
 
     def method(self, shape, path, reply):
-        return getattr(self.channel, shape)(path, lambda it: it.SerializeToString(), reply.FromString)
+        return getattr(self.channel, shape)(path, lambda it: it.SerializeToString(),
+                                            reply.FromString)
 
     def echo(self, name):
         shape = {"ServerStream": "unary_stream", "ClientStream": "stream_unary",
@@ -71,8 +72,10 @@ class Echo(Grpc):
 
     def test_streams_in_each_direction(self):
         self.serve("--io-timeout", "20ms")
-        replies = self.echo("ServerStream")(Ask(message="m", count=3, delay_ms=1, cpu_ms=1), PATIENCE)
-        self.assertEqual([(each.message, each.sequence) for each in replies], [("m", 1), ("m", 2), ("m", 3)])
+        replies = self.echo("ServerStream")(Ask(message="m", count=3, delay_ms=1, cpu_ms=1),
+                                            PATIENCE)
+        self.assertEqual([(each.message, each.sequence) for each in replies], [("m", 1), ("m", 2),
+                                                                               ("m", 3)])
         last = self.echo("ClientStream")((Ask(message=str(n)) for n in range(5000)), PATIENCE)
         self.assertEqual((last.message, last.received), ("4999", 5000))
 
@@ -90,21 +93,25 @@ class Echo(Grpc):
         unary = self.echo("Unary")
         for code in Code:
             if number := code.value[0]:
-                self.assertEqual(self.failure(unary, Ask(status=number, status_message=" 100%\né ")),
-                                 (code, " 100%\né "))
+                self.assertEqual(
+                    self.failure(unary, Ask(status=number, status_message=" 100%\né ")),
+                    (code, " 100%\né "))
         replies = self.echo("ServerStream")(Ask(count=2, status=10))
         self.assertEqual([next(replies).sequence, next(replies).sequence], [1, 2])
         self.assertEqual(self.failure(next, replies)[0], Code.ABORTED)
-        for field, value in (("status", 17), ("delay_ms", -1), ("cpu_ms", float("nan")), ("cpu_ms", 600_001)):
+        for field, value in (("status", 17), ("delay_ms", -1), ("cpu_ms", float("nan")), ("cpu_ms",
+                                                                                          600_001)):
             code, details = self.failure(unary, Ask(**{field: value}))
             self.assertEqual((code, details.split()[0]), (Code.INVALID_ARGUMENT, field))
         self.assertEqual(self.failure(self.echo("Other"), Ask())[0], Code.UNIMPLEMENTED)
-        self.assertEqual(self.failure(unary, Ask(message="a" * 999), compression=grpc.Compression.Gzip)[0],
-                         Code.UNIMPLEMENTED)
+        self.assertEqual(
+            self.failure(unary, Ask(message="a" * 999), compression=grpc.Compression.Gzip)[0],
+            Code.UNIMPLEMENTED)
 
     def raw_status(self, body, *flags):
-        result = run("curl", "-sSi", "--http2-prior-knowledge", "-H", "Content-Type: application/grpc",
-                     "--data-binary", "@-", *flags, self.server.url("/gort.echo.v1.Echo/Unary"), input=body)
+        result = run("curl", "-sSi", "--http2-prior-knowledge", "-H",
+                     "Content-Type: application/grpc", "--data-binary", "@-", *flags,
+                     self.server.url("/gort.echo.v1.Echo/Unary"), input=body)
         return int(result.stdout.partition(b"grpc-status: ")[2].split()[0])
 
     def test_the_server_itself_keeps_the_deadline_and_checks_the_framing(self):
@@ -113,11 +120,13 @@ class Echo(Grpc):
 
         self.serve()
         for slow in (Ask(delay_ms=FOREVER), Ask(cpu_ms=FOREVER)):
-            self.assertEqual(self.raw_status(framed(slow.SerializeToString()), "-H", "grpc-timeout: 20m"), 4)
+            self.assertEqual(
+                self.raw_status(framed(slow.SerializeToString()), "-H", "grpc-timeout: 20m"), 4)
         self.assertEqual(self.raw_status(framed(b""), "-H", "grpc-timeout: 99999999H"), 0)
         self.assertEqual(self.raw_status(framed(b""), "-H", "grpc-timeout: soon"), 13)
-        for body, status in ((b"", 12), (framed(b"") * 2, 12), (b"\0\0", 13), (framed(b"abc")[:-1], 13),
-                             (framed(b"\xff"), 13), (b"\0\xff\xff\xff\xff", 8)):
+        for body, status in ((b"", 12), (framed(b"") * 2, 12), (b"\0\0", 13),
+                             (framed(b"abc")[:-1], 13), (framed(b"\xff"),
+                                                         13), (b"\0\xff\xff\xff\xff", 8)):
             self.assertEqual(self.raw_status(body), status, body)
 
     def test_a_cancelled_call_stops_computing(self):
@@ -125,7 +134,8 @@ class Echo(Grpc):
         hog = self.echo("Unary").future(Ask(cpu_ms=FOREVER))
         self.server.await_cpu(0.05)
         self.assertEqual(self.echo("Unary")(Ask(message="past"), PATIENCE).message, "past")
-        self.assertEqual(self.failure(self.echo("Unary"), Ask(cpu_ms=1))[0], Code.RESOURCE_EXHAUSTED)
+        self.assertEqual(
+            self.failure(self.echo("Unary"), Ask(cpu_ms=1))[0], Code.RESOURCE_EXHAUSTED)
         hog.cancel()
         wait_until(lambda: self.server.get("/cpu?ms=0").status == 200, "the hog's place")
 
@@ -162,15 +172,19 @@ class Standard(Grpc):
         self.serve()
         question = reflection.ServerReflectionRequest
         for version in ("v1", "v1alpha"):
-            ask = self.method("stream_stream", f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo",
+            ask = self.method("stream_stream",
+                              f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo",
                               reflection.ServerReflectionResponse)
-            listed, found, missing = ask(iter((
-                question(list_services=""), question(file_containing_symbol="gort.echo.v1.Echo.Unary"),
-                question(file_by_filename="none.proto"))), PATIENCE)
-            self.assertIn("grpc.health.v1.Health", [each.name for each in listed.list_services_response.service])
+            listed, found, missing = ask(
+                iter((question(list_services=""),
+                      question(file_containing_symbol="gort.echo.v1.Echo.Unary"),
+                      question(file_by_filename="none.proto"))), PATIENCE)
+            self.assertIn("grpc.health.v1.Health",
+                          [each.name for each in listed.list_services_response.service])
             self.assertIn(b"EchoRequest", found.file_descriptor_response.file_descriptor_proto[0])
-            self.assertEqual((missing.error_response.error_code, missing.original_request.file_by_filename),
-                             (5, "none.proto"))
+            self.assertEqual(
+                (missing.error_response.error_code, missing.original_request.file_by_filename),
+                (5, "none.proto"))
 
     @unittest.skipUnless((PROGRAMS / "grpcurl").exists(), "grpcurl comes from conda-forge")
     def test_grpcurl_needs_no_proto(self):
@@ -184,5 +198,6 @@ class Standard(Grpc):
         self.assertIn("gort.echo.v1.Echo\n", grpcurl("list"))
         self.assertIn("rpc BidiStream", grpcurl("describe", "gort.echo.v1.Echo"))
         self.assertEqual(json.loads(grpcurl("grpc.health.v1.Health/Check")), {"status": "SERVING"})
-        both = grpcurl("gort.echo.v1.Echo/BidiStream", data='{"message":"a"} {"message":"b","delay_ms":1}')
+        both = grpcurl("gort.echo.v1.Echo/BidiStream",
+                       data='{"message":"a"} {"message":"b","delay_ms":1}')
         self.assertRegex(both, '(?s)"message": "a".*"message": "b"')

@@ -109,7 +109,13 @@ class Whereabouts(Tools):
         self.assertRegex(reply["connection"].pop("peer"), r"^127\.0\.0\.1:\d+$")
         self.assertRegex(reply["connection"]["tls"].pop("cipher"), "^TLS_")
         self.assertEqual(reply["connection"], {
-            "protocol": "HTTP/2.0", "tls": {"version": "TLSv1.3", "sni": "localhost", "alpn": "h2"}})
+            "protocol": "HTTP/2.0",
+            "tls": {
+                "version": "TLSv1.3",
+                "sni": "localhost",
+                "alpn": "h2"
+            }
+        })
         self.assertEqual(self.describe(server.url("/ip"), "-H", "X-Forwarded-For: 192.0.2.7"),
                          {"origin": "192.0.2.7", "peer": "127.0.0.1"})
         self.assertEqual(server.get("/any").headers["X-Served-By"].encode("latin-1").decode(),
@@ -128,7 +134,12 @@ class Whereabouts(Tools):
             holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             holder.bind(("127.0.0.1", 0))
             ports[name] = holder.getsockname()[1]
-        addresses = {name: f"127.0.0.1:{port}" for name, port in {**ports, "ECHO": server.port}.items()}
+        addresses = {
+            name: f"127.0.0.1:{port}"
+            for name, port in {
+                **ports, "ECHO": server.port
+            }.items()
+        }
         proxy = subprocess.Popen([self.program("haproxy-peer"), "-q", "-f",
                                   Path(__file__).with_name("h2_proxy.cfg")], env=addresses)
         self.addCleanup(proxy.wait)
@@ -137,28 +148,32 @@ class Whereabouts(Tools):
             site = f"http://127.0.0.1:{port}"
             wait_until(lambda: run("curl", "-f", f"{site}/healthz").returncode == 0, "HAProxy")
             seen = self.describe(f"{site}/get", "--interface", "127.0.0.9")["connection"]
-            self.assertEqual((seen["protocol"], seen["peer"].split(":")[0], seen["proxy"].split(":")[0]),
-                             ("HTTP/2.0", "127.0.0.9", "127.0.0.1"))
-            self.assertTrue(self.output("curl", "-sS", "-T", "-", f"{site}/echo", input=BODY) == BODY)
+            self.assertEqual(
+                (seen["protocol"], seen["peer"].split(":")[0], seen["proxy"].split(":")[0]),
+                ("HTTP/2.0", "127.0.0.9", "127.0.0.1"))
+            self.assertTrue(
+                self.output("curl", "-sS", "-T", "-", f"{site}/echo", input=BODY) == BODY)
 
     def test_the_proxy_header_comes_before_tls(self):
         server = self.start(*certificates.flags(), listen="tls+proxy://127.0.0.1:0")
         with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as plain:
             plain.sendall(b"PROXY TCP4 192.0.2.7 127.0.0.1 9 443\r\n")
-            with certificates.client_context().wrap_socket(plain, server_hostname="localhost") as tls:
+            with certificates.client_context().wrap_socket(plain,
+                                                           server_hostname="localhost") as tls:
                 tls.sendall(b"GET /ip HTTP/1.0\r\n\r\n")
                 self.assertIn(b'"peer": "192.0.2.7"', tls.makefile("rb").read())
 
     def test_a_client_certificate_is_required_checked_and_shown(self):
         authority = certificates.issue("clients")
         cert, key = certificates.issue("client", authority)
-        stranger = certificates.issue("localhost", certificates.issue("intermediate", certificates.issue("root")))
+        stranger = certificates.issue(
+            "localhost", certificates.issue("intermediate", certificates.issue("root")))
         server = self.start(*certificates.flags(), "--tls-client-ca", authority[0])
         for version in (("--tls-max", "1.2"), ("--tlsv1.3",)):
             curl = ("curl", "-sS", "--cacert", certificates.root(), *version)
             # The second connection resumes the session of the first.
-            both = self.output(*curl, "--http1.1", "-H", "Connection: close", "--cert", cert, "--key", key,
-                               server.url("/get"), server.url("/get")).decode()
+            both = self.output(*curl, "--http1.1", "-H", "Connection: close", "--cert", cert,
+                               "--key", key, server.url("/get"), server.url("/get")).decode()
             for text in both.replace("}\n{", "}\0{").split("\0"):
                 shown = json.loads(text)["connection"]["tls"]["client_certificate"]
                 self.assertEqual((shown["subject"], shown["issuer"], shown["alt_names"]),
@@ -166,6 +181,7 @@ class Whereabouts(Tools):
             for flags in ((), ("--cert", stranger[0], "--key", stranger[1])):
                 self.assertEqual(run(*curl, *flags, server.url("/get")).stdout, b"")
         digest = certificates.openssl("x509", "-in", cert, "-noout", "-fingerprint", "-sha256")
-        self.assertEqual(shown["sha256"], digest.decode().split("=")[1].strip().replace(":", "").lower())
+        self.assertEqual(shown["sha256"],
+                         digest.decode().split("=")[1].strip().replace(":", "").lower())
         server.await_log("handshake with .* failed: peer did not return a certificate")
         server.await_log("handshake with .* failed: .*unable to get local issuer")

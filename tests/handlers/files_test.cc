@@ -301,7 +301,8 @@ TEST(SharedReads, RequestsThatAreReadyTogetherShareAReading) {
   std::vector<std::shared_ptr<const SharedReads::Reading>> contents(200);
   run({.procs = 1, .preempt = Preempt::kOff, .handoff = false}, [&] {
     WaitGroup group;
-    for (auto& content : contents) group.go([&] { content = reads.find(name.data(), Clock::now(), true).reading; });
+    for (auto& content : contents)
+      group.go([&] { content = reads.find(name.data(), Clock::now(), true).reading; });
     group.wait();
   });
   fs::remove(path);

@@ -121,7 +121,7 @@ class H2Client {
   /// Returns once the server has seen all that we have sent.
   void ping() {
     socket.send(frame(NGHTTP2_PING, 0, 0, std::string(8, 'p')));
-    until([this, before = pongs_] { return pongs_ > before; });
+    until([this, before = pongs] { return pongs > before; });
   }
   void until(const std::function<bool()>& holds) {
     while (!holds()) readFrame();
@@ -143,6 +143,7 @@ class H2Client {
   std::vector<GoAway> goAways;
   bool answersPings = true;
   int pingsHeard = 0;
+  int pongs = 0;
 
  private:
   static std::uint32_t numberAt(const std::string& bytes, std::size_t at, std::size_t size = 4) {
@@ -188,7 +189,7 @@ class H2Client {
     } else if (type == NGHTTP2_GOAWAY) {
       goAways.push_back({numberAt(payload, 0), numberAt(payload, 4), payload.substr(8)});
     } else if (type == NGHTTP2_PING) {
-      ++(isAck ? pongs_ : pingsHeard);
+      ++(isAck ? pongs : pingsHeard);
       if (!isAck && answersPings) socket.send(frame(NGHTTP2_PING, NGHTTP2_FLAG_ACK, 0, payload));
     }
     if (type == NGHTTP2_HEADERS || type == NGHTTP2_DATA) {
@@ -199,7 +200,6 @@ class H2Client {
   nghttp2_hd_inflater* inflater_ = nullptr;
   int lastId_ = -1;
   std::int64_t window_ = NGHTTP2_INITIAL_WINDOW_SIZE;
-  int pongs_ = 0;
   bool inHead_ = false;
 };
 

@@ -351,6 +351,79 @@ TEST_P(Http2, TooManyControlFramesCloseTheConnection) {
   }
 }
 
+TEST_P(Http2, AReplyMayBeAcknowledgedInSmallPiecesAndLate) {
+  serve();
+  H2Client client(port());
+  EXPECT_EQ(client.fetch("/bytes/8000000").body.size(), 8'000'000U);
+  std::string frames;
+  for (int i = 0; i < 25'000; ++i) frames += frame(NGHTTP2_WINDOW_UPDATE, 0, 0, bigEndian(300));
+  client.socket.send(frames);
+  EXPECT_EQ(client.post("/echo", "still here").body, "still here");
+}
+
+TEST_P(Http2, WindowsLeaveTheBudgetToBodies) {
+  serve({.maxBodyMemory = 4 << 20});
+  gate.release(16);
+  H2Client client(port());
+  std::vector<int> ids;
+  for (int i = 0; i < 16; ++i) {
+    const int id = ids.emplace_back(client.open("/count", {{"content-length", "2000000"}}));
+    client.send(id, noise(100'000), false);
+  }
+  EXPECT_GT(client.streams[ids.front()].window, 500'000);
+  EXPECT_EQ(H2Client(port()).post("/echo", noise(900'000)).status(), 200);
+}
+
+TEST_P(Http2, TrailersThatOutlastTheirStreamDoNotTimeOut) {
+  prepare({.headerTimeout = 300ms});
+  server().route("/early", [this](const Request&, Response&) { pass(); }, {.stream = true});
+  server().route("/slow", [](const Request&, Response&) { gort::sleep(400ms); });
+  start();
+  H2Client client(port());
+  const int early = client.open("/early"), slow = client.open("/slow");
+  const std::string trailers = headersFrame(early, {{"a", "b"}}, true);
+  client.socket.send(frame(NGHTTP2_PING, 0, 0, "12345678") + trailers.substr(0, 11));
+  client.until([&] { return client.pongs > 0; });
+  gate.release();
+  client.until([&] { return client.streams[early].reset.has_value(); });
+  client.socket.send(trailers.substr(11));
+  client.send(slow, "", true);
+  EXPECT_EQ(client.reply(slow).status(), 200);
+}
+
+TEST_P(Http2, ATimeoutsReplyWaitsForRoom) {
+  prepare();
+  const auto late = [this](const Request& request, Response&) {
+    gort::sleep(request.stopToken());
+    ++passed;
+  };
+  server().route("/late", late, {.timeout = 1ms});
+  start();
+  H2Client client(port());
+  client.socket.send(frame(NGHTTP2_SETTINGS, 0, 0,
+                           bigEndian(NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, 2) + bigEndian(0)));
+  const int id = client.get("/late");
+  client.until([&] { return client.streams[id].status() == 503 || client.streams[id].reset; });
+  client.ping();
+  client.socket.send(frame(NGHTTP2_WINDOW_UPDATE, 0, id, bigEndian(1000)));
+  EXPECT_THAT(client.reply(id).body, HasSubstr("timed out"));
+}
+
+TEST_P(Http2, InterimRepliesWaitForAClientThatDoesNotRead) {
+  prepare({.ioTimeout = 50ms});
+  server().route("/hints", [this](const Request& request, Response& response) {
+    response.header("Link", std::string(10'000, 'x'));
+    for (; entered < 100'000 && !request.stopToken().stop_requested(); ++entered)
+      response.inform(103);
+    ++passed;
+  });
+  start();
+  H2Client client(port());
+  client.get("/hints");
+  await([&] { return passed == 1; });
+  EXPECT_LT(entered, 5'000) << "more than the kernel's buffers hold";
+}
+
 TEST_P(Http2, AHeaderBlockThatUnpacksToFarTooMuchClosesTheConnection) {
   serve();
   H2Client client(port());
@@ -388,12 +461,51 @@ TEST_P(Http2, AShutdownAnswersWhatWasOnItsWayAndThenCloses) {
   gate.release();
   EXPECT_EQ(client.reply(slow).body, "open");
   // It says which it took: a test that has stalled for a second comes too late.
-  EXPECT_EQ(client.streams[3].body, client.goAways[1].last == 3 ? noise(9) : "");
+  const bool wasTaken = client.goAways[1].last == 3;
+  EXPECT_EQ((wasTaken ? client.reply(3) : client.streams[3]).body, wasTaken ? noise(9) : "");
   EXPECT_EQ(client.socket.rest(), "");
   EXPECT_TRUE(client.socket.closedProperly());
   client.socket.close();
   join();
   EXPECT_EQ(server().stats().cutConnections, 0U);
+}
+
+TEST_P(Http2, NoStreamRunsAfterTheLastThatAQueuedGoAwayNames) {
+  prepare();
+  server().route("/endless", [this](const Request&, Response& response) {
+    while (passed == 0 && response.write(std::string(100'000, 'x'))) continue;
+  });
+  std::atomic<bool> ran = false;
+  server().route("/once", [&](const Request&, Response&) { ran = true; });
+  start();
+  H2Client client(port());
+  client.socket.send(
+      frame(NGHTTP2_SETTINGS, 0, 0,
+            bigEndian(NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, 2) + bigEndian(1 << 30)) +
+      frame(NGHTTP2_WINDOW_UPDATE, 0, 0, bigEndian(1 << 30)));
+  const int endless = client.get("/endless");
+  client.until([&] { return client.streams[endless].status() == 200; });
+  std::this_thread::sleep_for(100ms);  // to fill the output; the test holds without that too
+  server().shutdown();
+  std::this_thread::sleep_for(1200ms);  // longer than the server waits for its ping
+  const int once = client.get("/once");
+  std::this_thread::sleep_for(20ms);
+  passed = 1;
+  client.awaitClose();
+  ASSERT_EQ(client.goAways.size(), 2U);
+  EXPECT_EQ(ran, std::cmp_equal(client.goAways[1].last, once));
+  EXPECT_TRUE(client.streams[endless].ended);
+}
+
+TEST_P(Http2, AFaultThatDropsStreamsDuringAShutdownIsACut) {
+  serve();
+  H2Client client(port());
+  client.get("/gate");
+  await([&] { return entered == 1; });
+  server().announceShutdown();
+  client.socket.send(frame(NGHTTP2_DATA, 0, 0, "on no stream"));
+  client.awaitClose();
+  await([&] { return server().stats().cutConnections == 1; });
 }
 
 TEST_P(Http2, AnnouncingAShutdownEndsAConnectionAfterItsNextReply) {
@@ -421,12 +533,16 @@ TEST_P(Http2, NoFramesHoweverBrokenLeaveAnythingBehind) {
   serve();
   std::mt19937 random(GetParam());
   const std::string frames[] = {
-      requestFrame(1, "POST", "/duplex", {}, false), frame(NGHTTP2_DATA, 0, 1, "abc"),
+      requestFrame(1, "POST", "/duplex", {}, false),
+      frame(NGHTTP2_DATA, 0, 1, "abc"),
       requestFrame(3, "GET", "/head/a", {{"cookie", "a"}, {"expect", "100-continue"}}),
       requestFrame(5, "POST", "/echo", {{"content-length", "2"}}, false),
-      frame(NGHTTP2_SETTINGS, 0, 0, bigEndian(4, 2) + bigEndian(1)), frame(NGHTTP2_DATA, 1, 5, "ab"),
-      frame(NGHTTP2_WINDOW_UPDATE, 0, 1, bigEndian(9)), headersFrame(1, {{"x-end", "z"}}, true),
-      resetFrame(3), frame(NGHTTP2_GOAWAY, 0, 0, bigEndian(0, 8))};
+      frame(NGHTTP2_SETTINGS, 0, 0, bigEndian(4, 2) + bigEndian(1)),
+      frame(NGHTTP2_DATA, 1, 5, "ab"),
+      frame(NGHTTP2_WINDOW_UPDATE, 0, 1, bigEndian(9)),
+      headersFrame(1, {{"x-end", "z"}}, true),
+      resetFrame(3),
+      frame(NGHTTP2_GOAWAY, 0, 0, bigEndian(0, 8))};
   for (int round = 0; round < (std::getenv("LONG_CHECKS") ? 20'000 : 100); ++round) {
     H2Client client(port());
     std::string input;

@@ -209,7 +209,8 @@ Reply Client::reply() {
     for (std::size_t size = 1; size > 0;) {
       size = std::stoull(readThrough("\r\n"), nullptr, 16);
       reply.body += read(size);
-      if (read(2) != "\r\n") throw std::runtime_error("a chunk does not end in CRLF");
+      while (size == 0 && readThrough("\r\n") != "\r\n") continue;  // trailers
+      if (size > 0 && read(2) != "\r\n") throw std::runtime_error("a chunk does not end in CRLF");
     }
   } else if (reply.status >= 200) {
     reply.body = rest();

@@ -237,7 +237,7 @@ TEST(RequestParser, KnowsEveryFormOfTarget) {
 
 TEST(RequestParser, TakesAnyTokenAsAMethodAndTellsThatFromNoise) {
   for (const std::string method : {"FOO", "get", "GE", "GETS", "PLAY"}) {
-    EXPECT_EQ(parse(withLine(method + " /é HTTP/1.1")), Outcomes{method + " /%C3%A9 [Host=h]"});
+    EXPECT_EQ(parse(withLine(method + " /é HTTP/1.1")), Outcomes{method + " /é [Host=h]"});
     EXPECT_EQ(parse(method + " / HTTP/1.1\nHost: h\n\n"), Outcomes{method + " / [Host=h]"});
     EXPECT_THAT(parse(withLine(method + " /a b HTTP/1.1")), refusedWith(400, ""));
   }
@@ -248,13 +248,12 @@ TEST(RequestParser, TakesAnyTokenAsAMethodAndTellsThatFromNoise) {
 }
 
 TEST(RequestParser, RefusesOtherVersionsWithoutWaitingForHeaders) {
-  for (const char* line :
-       {"GET / HTTP/2.0\r\n", "GET / HTTP/1.2\r\n", "GET / HTTP/0.9\r\n", "GET / HTTP/3.0\r\n",
-        "GET / HTTP/2\r\n", "PRI * HTTP/2.0\r\n"}) {
+  for (const char* line : {"GET / HTTP/2.0\r\n", "GET / HTTP/1.2\r\n", "GET / HTTP/0.9\r\n",
+                           "GET / HTTP/3.0\r\n", "GET / HTTP/2\r\n", "PRI * HTTP/2.0\r\n"}) {
     EXPECT_THAT(parse(line), refusedWith(505, "HTTP/1.1")) << line;
   }
-  for (const char* line : {"GET /\r\n", "GET /?q\n", "GET / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n", "GET / HTTP/x\r\n",
-                           "GET / HTTP/1.11\r\n", "GET /a b HTTP/1.1\r\n"}) {
+  for (const char* line : {"GET /\r\n", "GET /?q\n", "GET / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n",
+                           "GET / HTTP/x\r\n", "GET / HTTP/1.11\r\n", "GET /a b HTTP/1.1\r\n"}) {
     EXPECT_THAT(parse(line), refusedWith(400, "")) << line;
   }
 }

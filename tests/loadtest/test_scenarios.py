@@ -16,7 +16,7 @@ from scenarios.machine import Cores, MeasurementError
 
 BIN = Path(os.environ["BIN_DIR"])
 LONG = unittest.skipUnless(os.environ.get("LONG_CHECKS"), "needs LONG_CHECKS=1")
-COSTS = ("echo", "pipeline", "bodies", "connect", "crowd", "files")
+COSTS = ("echo", "pipeline", "bodies", "connect", "crowd", "files", "http2")
 SHORT = ("--no-pin --duration 0.3 --repeats 1 --rate 100 --timeout 60 --drain 60 --connections 2 "
          "--body-sizes 64k --file-sizes 4k --crowds 2,50 --idle 200 --settle 0 --job-ms 5 "
          "--block-ms 10 --opened 4").split()

@@ -20,6 +20,7 @@ void BodyReader::limit(std::size_t bytes) noexcept {
 }
 
 void BodyReader::expectWhole() noexcept {
+  wantsWhole_ = true;
   fault_.guard([&] { memory_.expect(length_.value_or(0)); });
 }
 
@@ -28,16 +29,21 @@ bool BodyReader::hasNews() const noexcept {
          stream_.bodyStatus != 0;
 }
 
-// A first window's worth for each round trip is slow over any distance.
+// A first window's worth for each round trip is slow over any distance. But a window is only
+// for speed, so it leaves half of the budget to bodies, and room for its own.
 void BodyReader::widen() noexcept {
   if (!std::exchange(mayWiden_, false) || arrived()) return;
+  const std::size_t window = std::min(kWideWindow, length_.value_or(kLargestLimit) - taken_);
+  const MemoryBudget& budget = turn_.link.server.memory;
+  const std::size_t kept = std::max(budget.limit() / 2, wantsWhole_ ? length_.value_or(0) : 0);
+  if (window <= kFirstWindow || budget.used() + window + kept > budget.limit()) return;
   try {
-    window_.raiseTo(kWideWindow);
-  } catch (const Error&) {  // the budget has no room, and the first window will do
+    window_.raiseTo(window);
+  } catch (const Error&) {  // others were quicker
     return;
   }
   const auto held = turn_.hold();
-  if (!turn_.link.session.widen(stream_)) window_.lowerTo(0);
+  if (!turn_.link.session.widen(stream_, window)) window_.lowerTo(0);
 }
 
 void BodyReader::explainLoss() noexcept {
@@ -84,7 +90,7 @@ void BodyReader::finish() noexcept {
 
 Result<std::size_t> BodyReader::read(std::span<char> into, const Deadline& by) noexcept {
   if (fault_) return fault_.error();
-  if (taken_ >= kFirstWindow / 2 || length_ > kFirstWindow) widen();
+  if (taken_ >= kFirstWindow / 2) widen();
   auto held = turn_.hold();
   if (const Result<> waited = await(held, by); !waited) return waited.error();
   awaitsInvitation_ = false;
@@ -97,6 +103,9 @@ Result<std::size_t> BodyReader::read(std::span<char> into, const Deadline& by) n
   if (!stream_.arrived) {
     turn_.link.session.consume(stream_, size);
     turn_.link.flush();
+  } else if (stream_.wide && stream_.body.empty()) {
+    turn_.link.session.narrow(stream_);
+    window_.lowerTo(0);
   }
   held.unlock();
   if (size > 0) return size;

@@ -47,6 +47,7 @@ class BodyReader final : public BodySource {
   std::atomic<bool> awaitsInvitation_;
   std::atomic<bool> finished_{false};  // publishes trailers_
   bool mayWiden_ = true;
+  bool wantsWhole_ = false;
   std::uint64_t limit_ = kLargestLimit;
   std::uint64_t taken_ = 0;
   std::uint64_t receivedByAll_ = 0;

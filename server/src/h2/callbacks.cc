@@ -49,6 +49,8 @@ int Session::Callbacks::onFrameBegins(nghttp2_session*, const nghttp2_frame_hd* 
   if (frame->type == NGHTTP2_HEADERS || endsStream(*frame) ||
       (frame->type == NGHTTP2_DATA && frame->length > 0)) {
     it.controlFrames_.earn(kControlFramesEarned);
+  } else if (frame->type == NGHTTP2_WINDOW_UPDATE && it.windowUpdatesDue_ > 0) {
+    --it.windowUpdatesDue_;
   } else if (!it.controlFrames_.spend(it.arrival_.at)) {
     it.verdict_ = NGHTTP2_ENHANCE_YOUR_CALM;
     it.setFault("too many control frames");
@@ -61,7 +63,10 @@ int Session::Callbacks::onHeadBegins(nghttp2_session* frames, const nghttp2_fram
   Session& it = self(session);
   if (it.head_.size() > 0) it.head_.clear();  // the last was malformed
   it.headSince_ = it.arrival_.at;
+  it.headOf_ = frame->hd.stream_id;
   if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) return 0;
+  // nghttp2 takes streams until our GOAWAY is packed, which waits for a slow client.
+  if (it.headOf_ > it.lastTaken_) return 0;
   if (it.opening_ != nullptr) it.destroy(*it.opening_);  // its head was malformed
   void* memory = it.heap_.allocate(sizeof(Stream));
   if (memory == nullptr) return NGHTTP2_ERR_CALLBACK_FAILURE;
@@ -160,8 +165,8 @@ int Session::Callbacks::onInvalidFrame(nghttp2_session*, const nghttp2_frame* fr
 int Session::Callbacks::onClose(nghttp2_session* frames, std::int32_t id, std::uint32_t,
                                 void* session) noexcept {
   Session& it = self(session);
+  if (id == it.headOf_) it.headSince_.reset();  // the end of its block will not be reported
   if (Stream* stream = find(frames, id)) {
-    if (stream == it.opening_) it.headSince_.reset();
     stream->close();
     if (!stream->started) it.destroy(*stream);
   }
@@ -200,6 +205,7 @@ int Session::Callbacks::packData(nghttp2_session* frames, nghttp2_frame* frame,
     return NGHTTP2_ERR_CALLBACK_FAILURE;
   }
   it.controlFrames_.earn(kControlFramesEarned);
+  it.windowUpdatesDue_ += size / kBytesPerWindowUpdate;
   stream.unsent.remove_prefix(size);
   if (stream.unsent.empty() && !stream.isLast) stream.writable.notifyAll();
   return it.output_.full() ? NGHTTP2_ERR_PAUSE : 0;
@@ -214,6 +220,9 @@ int Session::Callbacks::onPacked(nghttp2_session* frames, const nghttp2_frame* f
       stream->replied = true;
       stream->writable.notifyAll();
     }
+  } else if (frame->hd.type == NGHTTP2_HEADERS) {
+    Stream* stream = find(frames, frame->hd.stream_id);
+    if (stream != nullptr && std::exchange(stream->informing, false)) stream->writable.notifyAll();
   } else if (frame->hd.type == NGHTTP2_RST_STREAM) {
     // Ours have these codes. The rest are nghttp2's answer to a malformed or surplus stream.
     const std::uint32_t code = frame->rst_stream.error_code;
@@ -224,6 +233,9 @@ int Session::Callbacks::onPacked(nghttp2_session* frames, const nghttp2_frame* f
     const nghttp2_goaway& goaway = frame->goaway;
     it.setFault(goaway.opaque_data_len > 0 ? textOf(goaway.opaque_data, goaway.opaque_data_len)
                                            : nghttp2_http2_strerror(goaway.error_code));
+  } else if (frame->hd.type == NGHTTP2_GOAWAY && it.lastTaken_ == INT32_MAX) {
+    // The warning. A ping that was queued with it would have overtaken it.
+    it.check(nghttp2_submit_ping(frames, NGHTTP2_FLAG_NONE, nullptr));
   }
   return 0;
 }

@@ -56,6 +56,7 @@ class Connection {
     return size && *size > 0 ? advance({block.data(), *size}) : std::nullopt;
   } catch (const std::bad_alloc&) {
     link_.server.report(Problem::Source::kSystem, "dropped a connection: out of memory");
+    outOfMemory_ = true;
     return std::nullopt;
   }
 
@@ -137,6 +138,7 @@ class Connection {
     net::Conn& socket = link_.transport.socket();
     std::unique_lock held(session_.lock);
     const bool graceful = session_.isOver() && session_.fault().empty();
+    const bool dropsStreams = session_.hasStreams() && (outOfMemory_ || !session_.fault().empty());
     session_.end();
     readerHasEnded_ = true;
     link_.flush();
@@ -149,7 +151,9 @@ class Connection {
     if (left) left = link_.transport.shutdownWrite(graceful ? Deadline() : Clock::time_point());
     char sink[1024];
     if (left && session_.fault().empty()) left = linger(server, socket, sink);
-    if (left.error() == std::errc::timed_out) {
+    if (dropsStreams) {
+      if (link_.entry.giveUp()) server.reportCut({.logged = true});  // by their exchanges
+    } else if (left.error() == std::errc::timed_out) {
       if (const std::optional<Cut> cut = link_.entry.giveUp()) server.reportCut(*cut);
     }
     socket.close();
@@ -171,6 +175,7 @@ class Connection {
   const Clock::time_point began_ = Clock::now();
   Phase phase_ = Phase::kOpen;
   Clock::time_point warningEnds_;
+  bool outOfMemory_ = false;
   WaitGroup writer_;
   bool readerHasEnded_ = false;  // under the lock
   std::error_code writeError_;   // the writer's, until it has ended

@@ -13,7 +13,7 @@ inline constexpr std::size_t kMostStreams = 256;
 
 /// Of a body that nobody has asked for yet. It is within what the memory budget leaves uncounted.
 inline constexpr std::size_t kFirstWindow = (std::size_t{64} << 10) - 1;
-/// Once a handler waits for its body, for so many streams at a time.
+/// Once a handler has taken half of that, for so many streams at a time.
 inline constexpr std::size_t kWideWindow = std::size_t{1} << 20;
 inline constexpr std::size_t kMostWideStreams = 16;
 /// This one is given back as bytes come, so that a stalled stream holds none of it.
@@ -49,5 +49,8 @@ inline constexpr Allowance kResets(2'000, 500);
 /// ours, earns a few more: a client may answer it with two window updates and a ping.
 inline constexpr Allowance kControlFrames(10'000, 1'000);
 inline constexpr double kControlFramesEarned = 4;
+/// Beside those, with no bound on what is saved up. Go's client sends two for every 4 KiB that its
+/// caller reads, which may be long after we have sent them.
+inline constexpr std::size_t kBytesPerWindowUpdate = 256;
 
 }  // namespace gort::http::detail::h2

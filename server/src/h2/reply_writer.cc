@@ -58,9 +58,10 @@ void ReplyWriter::inform(int status, Fields fields) {
   FieldList list;
   list.addNumber(":status", status);
   list.addAll(fields);
-  const auto held = turn_.hold();
+  auto held = turn_.hold();
   link_.session.sendInterim(stream_, list.all());
   link_.flush();
+  pack(held);
 }
 
 void ReplyWriter::begin(const ReplyHead& head) {
@@ -101,7 +102,8 @@ bool ReplyWriter::awaitRoom(std::unique_lock<Mutex>& held, auto done) {
 
 void ReplyWriter::pack(std::unique_lock<Mutex>& held) {
   const auto done = [this] {
-    return stream_.closed || (stream_.isLast ? stream_.replied : stream_.unsent.empty());
+    return stream_.closed ||
+           (stream_.isLast ? stream_.replied : stream_.unsent.empty() && !stream_.informing);
   };
   link_.session.sendMore(stream_);
   link_.session.pack();

@@ -34,7 +34,7 @@ class ReplyWriter final : public ReplySink {
   std::uint64_t lost() const noexcept override { return lost_; }
 
  private:
-  /// Returns when what the stream has to send is packed, or never will be.
+  /// Returns when what the stream has to send is packed, or never will be. Lets go of the lock.
   void pack(std::unique_lock<Mutex>& held);
   bool awaitRoom(std::unique_lock<Mutex>& held, auto done);
 

@@ -48,6 +48,7 @@ void runStreams(Link& link) noexcept {
     } catch (const std::bad_alloc&) {
       link.server.report(Problem::Source::kSystem, "dropped a request: out of memory");
     }
+    if (turn.isAside()) beginJob();  // or others would count on one that waits among the hogs
     held.lock();
     session.release(turn.stream);
     if (turn.isAside()) ++link.freeRunners;

@@ -114,16 +114,14 @@ void Session::end() noexcept {
 void Session::warnOfGoAway() noexcept {
   if (over_) return;
   check(nghttp2_submit_shutdown_notice(frames_.get()));
-  pack();  // a ping would overtake it
   warningSeen_ = false;
-  if (!over_) check(nghttp2_submit_ping(frames_.get(), NGHTTP2_FLAG_NONE, nullptr));
 }
 
 void Session::goAway() noexcept {
   if (over_) return;
-  check(nghttp2_submit_goaway(frames_.get(), NGHTTP2_FLAG_NONE,
-                              nghttp2_session_get_last_proc_stream_id(frames_.get()),
-                              NGHTTP2_NO_ERROR, nullptr, 0));
+  lastTaken_ = nghttp2_session_get_last_proc_stream_id(frames_.get());
+  check(nghttp2_submit_goaway(frames_.get(), NGHTTP2_FLAG_NONE, lastTaken_, NGHTTP2_NO_ERROR,
+                              nullptr, 0));
 }
 
 bool Session::hasHadRequest() const noexcept {
@@ -171,6 +169,7 @@ void Session::sendHead(Stream& stream, std::span<const nghttp2_nv> fields, bool 
 
 void Session::sendInterim(Stream& stream, std::span<const nghttp2_nv> fields) noexcept {
   if (stream.closed || broken_) return;
+  stream.informing = true;
   check(nghttp2_submit_headers(frames_.get(), NGHTTP2_FLAG_NONE, stream.id, nullptr, fields.data(),
                                fields.size(), nullptr));
 }
@@ -192,13 +191,18 @@ void Session::consume(Stream& stream, std::size_t bytes) noexcept {
   check(nghttp2_session_consume_stream(frames_.get(), stream.id, bytes));
 }
 
-bool Session::widen(Stream& stream) noexcept {
+bool Session::widen(Stream& stream, std::size_t window) noexcept {
   if (stream.closed || broken_ || wideStreams_ == kMostWideStreams) return false;
   ++wideStreams_;
   stream.wide = true;
   check(nghttp2_session_set_local_window_size(frames_.get(), NGHTTP2_FLAG_NONE, stream.id,
-                                              kWideWindow));
+                                              static_cast<std::int32_t>(window)));
   return true;
+}
+
+void Session::narrow(Stream& stream) noexcept {
+  if (std::exchange(stream.wide, false)) --wideStreams_;
+  stream.body.reset();
 }
 
 }  // namespace gort::http::detail::h2

@@ -78,7 +78,9 @@ class Session {
   /// The handler has taken so much of Stream::body.
   void consume(Stream& stream, std::size_t bytes) noexcept;
   /// False if too many are wide already.
-  bool widen(Stream& stream) noexcept;
+  bool widen(Stream& stream, std::size_t window) noexcept;
+  /// Frees Stream::body, all of which has arrived and been taken.
+  void narrow(Stream& stream) noexcept;
 
  private:
   struct Callbacks;
@@ -101,7 +103,10 @@ class Session {
 
   Stream::Arrival arrival_;
   std::optional<Clock::time_point> headSince_;
+  std::int32_t headOf_ = 0;  // the stream of that header block
+  std::int32_t lastTaken_ = INT32_MAX;
   std::uint64_t bytesReceived_ = 0;
+  std::uint64_t windowUpdatesDue_ = 0;
   Allowance resets_ = kResets;
   Allowance controlFrames_ = kControlFrames;
   bool hasSettings_ = false;

@@ -41,6 +41,7 @@ struct Stream {
 
   // The reply.
   std::string_view unsent;  ///< The handler's own bytes: it waits until they are packed.
+  bool informing = false;   ///< An interim reply is queued.
   bool isLast = false;      ///< Nothing follows `unsent` but the trailers.
   bool deferred = false;    ///< nghttp2 has found nothing to send, and will not look again unasked.
   bool replied = false;     ///< All of it is packed.
