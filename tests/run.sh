@@ -106,13 +106,19 @@ test_main() {
 }
 
 test_variant() {
-  local labels launcher=() left_out=()
+  local labels launcher=() left_out=() repeats=
   labels=$(labels_of "$1")
   # Before Clang 18, the sanitizers crash at start where the kernel randomises 32 address bits.
   if [[ $1 == ?san ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+  # An HTTP test over TLS has two Ps as well.
+  [[ -n ${LONG_CHECKS:-} ]] || repeats='At/*/Procs2'
   case $1 in
+    asan) launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--$repeats:${repeats/2/8}}") ;;
     # The parser has one thread, and the other test gets a process of its own.
-    tsan) launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--RequestParser.*:*.AStraySignal*}") ;;
+    tsan)
+      repeats+=:${repeats/2/1}
+      launcher+=(env "GTEST_FILTER=${GTEST_FILTER:--$repeats:RequestParser.*:*.AStraySignal*}")
+      ;;
     # qemu-user has a thread of its own, ignores seccomp and RLIMIT_AS, and shows the host's system
     # calls in /proc.
     aarch64) left_out=(-E 'ADeadlockIsReported|RunningOutOfAddressSpace|WithoutGuardRegions|Convoys\.') ;;

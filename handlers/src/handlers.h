@@ -4,6 +4,7 @@
 #include <gort/http.h>
 
 #include <atomic>
+#include <memory>
 #include <string>
 
 #include "site.h"
@@ -12,6 +13,9 @@ namespace gort::handlers {
 
 void echoBody(const Site& site, const http::Request& request, http::Response& response);
 void echoBodyOrHead(const Site& site, const http::Request& request, http::Response& response);
+
+/// /echo, and every path that nothing else takes.
+void addEchoes(http::Server& server, const std::shared_ptr<const Site>& site);
 
 void block(const http::Request& request, http::Response& response);
 

@@ -20,6 +20,8 @@ std::string hostName() {
   return name;
 }
 
+}  // namespace
+
 void addEchoes(http::Server& server, const std::shared_ptr<const Site>& site) {
   const auto elsewhere = [site](const http::Request& request, http::Response& response) {
     if (grpc::isCall(request)) return grpc::refuseUnknown(request, response);
@@ -32,8 +34,6 @@ void addEchoes(http::Server& server, const std::shared_ptr<const Site>& site) {
   server.route("/", elsewhere, {.quick = true, .stream = true});
   server.route("/echo", echo, {.quick = true, .stream = true, .maxBody = SIZE_MAX});
 }
-
-}  // namespace
 
 void addRoutes(http::Server& server, const Settings& settings) {
   const auto site = std::make_shared<const Site>(

@@ -42,8 +42,8 @@ class Syscalls(FaultCase):
         server = self.serve(prefix=shim.prefix)
         with shim.failing(one_in=2):
             for count in range(1, 11):
-                self.connect(server).send(b"FOO / HTTP/1.1\r\n\r\n").body(501)
-                server.await_log(rf"(\S+Z info refused \S+ with 501: unknown method\n){{{count}}}")
+                self.connect(server).send(b"GET / HTTP/1.1\r\n\r\n").body(400)
+                server.await_log(rf"(\S+Z info refused \S+ with 400: the Host .*ing\n){{{count}}}")
 
     def test_accept_passes_over_connections_that_have_failed(self):
         errors = (errno.ECONNABORTED, errno.EPROTO, errno.ENETDOWN, errno.EHOSTUNREACH)

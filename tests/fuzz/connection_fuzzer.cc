@@ -22,12 +22,11 @@ constexpr std::size_t kBudget = std::size_t{256} << 10;
 class Subject {
  public:
   explicit Subject(std::size_t limit) : server_(options(limit)), state_(*server_.state_) {
-    server_.route("/", handlers::echoBodyOrHead, {.quick = true});
-    server_.route("/echo", handlers::echoBody, handlers::kEcho);
-    server_.route("/upload", handlers::upload, handlers::kUpload);
+    const auto site = std::make_shared<const handlers::Site>();
+    handlers::addEchoes(server_, site);
     server_.route("GET /files/", handlers::filesHandler(GORT_FUZZ_ROOT, false));
     server_.route("/ws", handlers::webSocketHandler({}));
-    handlers::httpbin::addRoutes(server_);
+    handlers::httpbin::addRoutes(server_, site);
     state_.sweeper.running_ = true;  // there is no runtime for it to start in
   }
 
@@ -39,7 +38,7 @@ class Subject {
     log_.clear();
     http::detail::Reservation others(state_.memory);
     others.raiseTo(http::detail::Reservation::kFree + crowding);
-    http::detail::serveConnection(state_, net::Conn(), nullptr);
+    http::detail::serveConnection(state_, net::Conn(), {});
     require(state_.memory.used() == crowding, "a connection gives its memory back");
     if (peer.reset) return std::nullopt;
     std::vector<std::string> replies = judge({input, peer.received, log_});
@@ -73,7 +72,8 @@ class Subject {
             .onProblem = onProblem,
             .serverTiming = true,
             .onAccess = onAccess,
-            .maxBodyMemory = kBudget};
+            .maxBodyMemory = kBudget,
+            .http2 = false};  // it needs goroutines; h2_test.cc breaks its frames
   }
 
   std::vector<Logged> log_;

@@ -18,8 +18,9 @@ bool holdsAny(std::string_view text, std::initializer_list<std::string_view> wor
 bool isLeftToChance(const std::string& target) {
   const std::string text = unescaped(target);
   const std::string query = target.substr(std::min(target.find_first_of("?#"), target.size()));
-  return holdsAny(text, {"?size=", "&size=", "/sse"}) ||
-         (holdsAny(text, {"/bytes/"}) && query != "?seed=1") ||
+  return holdsAny(text,
+                  {"?size=", "&size=", "/sse", "/uuid", "/unstable", "/digest-auth", "/cache"}) ||
+         (holdsAny(text, {"bytes/"}) && query != "?seed=1") ||
          (holdsAny(text, {"close="}) && query != "?close=true") ||
          (holdsAny(text, {"status"}) && holdsAny(text, {":", ","}));
 }
@@ -38,7 +39,7 @@ void checkAnswer(const Message& request, const Message& reply, const Logged& log
           logged.method, request.line);
   require(logged.bytesReceived == request.body.size() || leavesBodyUnread(logged),
           "the log has the body's size", request.line);
-  require(statusOf(reply) != 500 || holdsAny(unescaped(logged.target), {"500"}),
+  require(statusOf(reply) != 500 || holdsAny(unescaped(logged.target), {"500", "unstable"}),
           "a 500 comes only to order", request.line);
   if (request.line.ends_with("HTTP/1.0")) {
     require(reply.values("Transfer-Encoding").empty(), "HTTP/1.0 gets no chunks", request.line);
@@ -136,7 +137,8 @@ std::vector<std::string> judge(const Conversation& conversation) {
       }
       require(!continued || !request.values("Expect").empty(), "100 Continue was asked for");
       checkAnswer(request, reply, logged);
-      certain = certain && !isLeftToChance(logged.target);
+      certain = certain && !isLeftToChance(logged.target) &&
+                !holdsAny(reply.body, {"\r\nContent-Range: "});  // parts have a random boundary
     }
     if (certain) replies.push_back(timeless(reply));
     if (logged.status != 101) continue;

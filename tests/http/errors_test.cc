@@ -149,6 +149,24 @@ TEST_P(Errors, ATimeoutEndsEveryWaitAndCutsAStream) {
   EXPECT_THAT(problems(), testing::IsEmpty());
 }
 
+TEST_P(Errors, AResetAfterTheTimeoutIsNotTheHandlersFailure) {
+  make();
+  Semaphore wasReset(0);
+  const auto late = [&](const Request& request, Response&) {
+    wasReset.acquire();
+    (void)request.body();
+  };
+  server().route("/late", late, {.stream = true, .timeout = 20ms});
+  start();
+  Client client(port());
+  client.send("PUT /late HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\n\r\n");
+  client.awaitServersEnd();
+  client.close();  // with the 503 unread
+  wasReset.release();
+  await([&] { return server().stats().openConnections == 0; });
+  EXPECT_THAT(problems(), testing::IsEmpty());
+}
+
 TEST_P(Errors, ATimeoutEndsAWriteThatWaitsAndAReadThatNeedNot) {
   make({.requestTimeout = 100ms}).route("/large", [this](const Request&, Response& response) {
     response.send(std::string(32 << 20, 'x'));

@@ -171,7 +171,8 @@ class H2Client {
 
   void readFrame() {
     const std::string head = socket.read(9), payload = socket.read(numberAt(head, 0, 3));
-    const int type = head[3], flags = head[4], id = static_cast<int>(numberAt(head, 5));
+    const std::uint32_t type = numberAt(head, 3, 1), flags = numberAt(head, 4, 1);
+    const int id = static_cast<int>(numberAt(head, 5));
     const bool isAck = (flags & NGHTTP2_FLAG_ACK) != 0;
     Stream& stream = streams[id];
     if (type == NGHTTP2_HEADERS || type == NGHTTP2_CONTINUATION) {

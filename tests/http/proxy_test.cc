@@ -26,7 +26,7 @@ class Proxied : public ServerTest {
 
   std::uint16_t proxied = 0;
 };
-INSTANTIATE_TEST_SUITE_P(At, Proxied, testing::Values(0, 2), procsName);
+INSTANTIATE_TEST_SUITE_P(At, Proxied, testing::Values(0, 1, 8), procsName);
 
 TEST_P(Proxied, BothVersionsNameTheClientHoweverTheyAreCut) {
   const std::string four = bigEndian(0xc0000207) + bigEndian(0x0a000001) + bigEndian(0x30390050);

@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 
 class Routing : public ServerTest {};
-INSTANTIATE_TEST_SUITE_P(At, Routing, testing::Values(2), procsName);
+INSTANTIATE_TEST_SUITE_P(At, Routing, testing::Values(1, 8), procsName);
 
 void showMatch(const Request& request, Response& response) {
   response.send(std::string(request.pattern()) + '|' + std::string(request.pathValue("a")) + '|' +

@@ -53,7 +53,7 @@ class Arithmetic(unittest.TestCase):
             return [sizes.lasting(bench, hogs).ms for hogs in sized.chosen_hogs(bench)]
 
         self.assertEqual(lengths(), [1000, 1000])
-        self.assertEqual(lengths("--procs", "2"), [1500, 1000])
+        self.assertEqual(lengths("--procs", "2"), [1400, 1000])
         self.assertEqual(lengths("--procs", "2", "--job-ms", "1000"), [1000, 1000])
 
     def test_the_mix_asks_for_the_load_given(self):

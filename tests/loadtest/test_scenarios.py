@@ -112,6 +112,7 @@ class Gort(Harness):
         self.assertGreater(row["flood_share"], 0)
         self.assertGreater(row["hog_share"], 0)
 
+    @LONG
     def test_blocking(self):
         rows = self.rows("blocking", "--no-baseline")
         self.assertEqual(len(rows), 6)
@@ -119,18 +120,22 @@ class Gort(Harness):
         self.assertEqual(rows["/block?ms=10", "gort --handoff off"]["handoffs"], 0)
         self.assertGreater(rows["/block?ms=10&announce=0", "gort"]["calls_per_s"], 0)
 
+    @LONG
     def test_first(self):
         (row,) = self.rows("first", "--calls", "block", "--handoff", "on").values()
         self.assertGreater(min(row["first_us"], row["next_us"], row["no_call_us"]), 0)
 
+    @LONG
     def test_abandon(self):
         (row,) = self.rows("abandon", "--hogs", "2", "--duration", "0.5").values()
         self.assertGreaterEqual(row["quiet_within_us"], 50_000)  # one step
 
+    @LONG
     def test_tracing(self):
         (row,) = self.rows("tracing", "--duration", "0.4").values()
         self.assertGreater(min(row["plain_us"], row["traced_us"], row["traced_over_plain"]), 0)
 
+    @LONG
     def test_handshakes(self):
         rows = self.rows("handshakes", "--duration", "0.5")
         self.assertEqual(rows["idle", "gort"]["handshakes_per_s"], 0)

@@ -50,7 +50,7 @@ Result<std::size_t> BodyReader::receive(std::span<char> into, const Deadline& by
   } else if (size.error() == std::errc::timed_out) {
     if (!patience_.isLost()) return size;
     fault_.setTooSlow();
-  } else if (by.stopToken().stop_requested()) {
+  } else if (size.error() == std::errc::operation_canceled && by.stopToken().stop_requested()) {
     return size;
   } else {
     fault_.setGone();
