@@ -151,8 +151,9 @@ TEST_P(Errors, ATimeoutEndsEveryWaitAndCutsAStream) {
 
 TEST_P(Errors, AResetAfterTheTimeoutIsNotTheHandlersFailure) {
   make();
-  Semaphore wasReset(0);
+  Semaphore entered(0), wasReset(0);
   const auto late = [&](const Request& request, Response&) {
+    entered.release();
     wasReset.acquire();
     (void)request.body();
   };
@@ -160,10 +161,12 @@ TEST_P(Errors, AResetAfterTheTimeoutIsNotTheHandlersFailure) {
   start();
   Client client(port());
   client.send("PUT /late HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\n\r\n");
+  entered.acquire();
   client.awaitServersEnd();
   client.close();  // with the 503 unread
   wasReset.release();
-  await([&] { return server().stats().openConnections == 0; });
+  server().shutdown();
+  join();
   EXPECT_THAT(problems(), testing::IsEmpty());
 }
 

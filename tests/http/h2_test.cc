@@ -411,9 +411,9 @@ TEST_P(Http2, ATimeoutsReplyWaitsForRoom) {
 
 TEST_P(Http2, InterimRepliesWaitForAClientThatDoesNotRead) {
   prepare({.ioTimeout = 50ms});
-  server().route("/hints", [this](const Request& request, Response& response) {
+  server().route("/hints", [this](const Request&, Response& response) {
     response.header("Link", std::string(10'000, 'x'));
-    for (; entered < 100'000 && !request.stopToken().stop_requested(); ++entered)
+    for (const auto& gone = response.watchClient(); entered < 100'000 && !gone; ++entered)
       response.inform(103);
     ++passed;
   });
