@@ -2,6 +2,7 @@
 //
 // The socket calls never sleep, so they are made inside a Section: a preemption that falls due
 // meanwhile is served by switch, with no signal and no thread.
+#include <gort/go.h>
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
 #include <linux/sockios.h>
@@ -26,6 +27,12 @@ constexpr std::size_t kMaxParts = 16;
 
 // To TSan, every send happens before every later receive.
 constinit char network = 0;
+
+// More will likely follow, so its turn is as good as over. To end it here spares sysmon's wake-ups.
+std::size_t yieldIfFull(long transferred) {
+  if (transferred == kMaxTransfer && gort::detail::inGoroutine()) yield();
+  return static_cast<std::size_t>(transferred);
+}
 
 long receive(PollDesc& desc, std::span<char> into, MayMove mayMove, int flags = 0) noexcept {
   const Section section(mayMove);
@@ -86,7 +93,7 @@ Result<std::size_t> sendOrWait(PollDesc& desc, const Deadline& by, Send send) {
   for (;;) {
     gort::detail::tellRelease(&network);
     const long sent = send();
-    if (sent >= 0) return static_cast<std::size_t>(sent);
+    if (sent >= 0) return yieldIfFull(sent);
     if (sent == -EINTR) continue;
     if (sent != -EAGAIN) return systemError(sent);
     if (const Result<> waited = waitForRoom(desc, by); !waited) return waited.error();
@@ -128,7 +135,7 @@ Result<std::size_t> Conn::read(std::span<char> into, const Deadline& by) {
   Result<> waited = side->drained() ? side->wait(kRead, by) : Result<>();
   while (!side->closed()) {
     const long got = receive(*side, into, MayMove::kYes);
-    if (got >= 0) return static_cast<std::size_t>(got);
+    if (got >= 0) return yieldIfFull(got);
     if (got != -EAGAIN && got != -EINTR) return systemError(got);
     if (!waited) return waited.error();
     if (got == -EAGAIN) waited = side->wait(kRead, by);
