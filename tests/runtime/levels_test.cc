@@ -81,6 +81,18 @@ TEST(Service, OwesNothingToTimeThatWasLostBeforeTheJob) {
   });
 }
 
+TEST(Service, NorIsThatTakenOffTheJobsSecondRun) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    yield();
+    ::usleep(3000);
+    beginJob();
+    EXPECT_EQ(nextLevel(), 0);
+    burn(6ms);
+    EXPECT_EQ(nextLevel(), 1);
+  });
+}
+
 TEST(Service, IsForgivenGradually) {
   runToEnd(kByLevel, [] {
     sinkTo(5);

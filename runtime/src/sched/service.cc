@@ -18,7 +18,9 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   if (settings.demand()) {
     const bool sinks =
         job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
-    if (sinks || time > kWorthChecking || m.stopwatch.awake() > slices.longRun()) {
+    // The whole lap, or what was lost before this job began would be taken off its next run.
+    const bool isLong = m.stopwatch.last() - lap.began > kWorthChecking;
+    if (sinks || isLong || m.stopwatch.awake() > slices.longRun()) {
       // What the thread lost may have been lost before this job began.
       const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
       time -= std::clamp<Nanos>(m.stopwatch.takeTimeLost() - before, 0, std::max<Nanos>(time, 0));
