@@ -50,6 +50,12 @@ class PriorKnowledge(Tools):
         wait_until(lambda: '"GET /files/big HTTP/2.0" 200 5242880' in self.access_log.read_text(),
                    "the access log")
 
+    def test_curl_reads_a_refusal_while_it_is_still_sending(self):
+        for body in (b"abc", BODY) * 10:
+            status = self.curl("/get", "--no-fail", "-o/dev/null", "-w%{http_code}",
+                               "--data-binary", "@-", input=body)
+            self.assertEqual(status, b"405")
+
     def test_h2load_at_and_beyond_the_limit_of_streams(self):
         for streams in (16, 256, 1000):
             report = self.output("h2load", "-n2000", "-c2", f"-m{streams}",

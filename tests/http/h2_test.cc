@@ -375,9 +375,9 @@ TEST_P(Http2, WindowsLeaveTheBudgetToBodies) {
 }
 
 TEST_P(Http2, TrailersThatOutlastTheirStreamDoNotTimeOut) {
-  prepare({.headerTimeout = 300ms});
+  prepare({.headerTimeout = 900ms});
   server().route("/early", [this](const Request&, Response&) { pass(); }, {.stream = true});
-  server().route("/slow", [](const Request&, Response&) { gort::sleep(400ms); });
+  server().route("/slow", [](const Request&, Response&) { gort::sleep(1s); });
   start();
   H2Client client(port());
   const int early = client.open("/early"), slow = client.open("/slow");

@@ -51,6 +51,9 @@ TEST_P(Tls, OneGoroutineReadsWhileAnotherWrites) {
 TEST_P(Tls, FailuresKeepTheirOwnCausesInACrowdOfHandshakes) {
   const Keys keys;
   run([&] {
+    // The first use of a trusted certificate fills a cache in it. OpenSSL publishes that by an
+    // atomic, which TSan cannot see in a library that was built without it.
+    ASSERT_TRUE(TlsPair(keys).client);
     WaitGroup group;
     for (int i = 0; i < scaled(40); ++i) {
       group.go([&, i] {

@@ -101,7 +101,8 @@ int Session::Callbacks::onData(nghttp2_session* frames, std::uint8_t, std::int32
   Session& it = self(session);
   it.check(nghttp2_session_consume_connection(frames, size));
   Stream* stream = find(frames, id);
-  if (stream == nullptr || stream->bodyStatus != 0) return 0;
+  if (stream == nullptr) return 0;
+  if (stream->bodyStatus != 0) return it.consume(*stream, size), 0;
   it.bytesReceived_ += size;
   auto& body = stream->body;
   // Seldom: the client gets more of its window only when half of it has been taken.
@@ -139,7 +140,9 @@ int Session::Callbacks::onFrame(nghttp2_session* frames, const nghttp2_frame* fr
   Session& it = self(session);
   const nghttp2_frame_hd& header = frame->hd;
   if (header.type == NGHTTP2_SETTINGS) it.hasSettings_ = true;
-  if (header.type == NGHTTP2_PING && (header.flags & NGHTTP2_FLAG_ACK) != 0) it.warningSeen_ = true;
+  if (header.type == NGHTTP2_PING && (header.flags & NGHTTP2_FLAG_ACK) != 0) {
+    it.warningSeen_ |= frame->ping.opaque_data[0] == 0;
+  }
   if (header.type == NGHTTP2_RST_STREAM) it.countReset();
   if (header.type != NGHTTP2_HEADERS && !endsStream(header)) return 0;
   Stream* stream = find(frames, header.stream_id);

@@ -9,6 +9,18 @@
 namespace gort::http::detail::h2 {
 namespace {
 
+// For a reply that came before the request's end. curl 7.88 takes a reset for a failure, even one
+// without an error, and notices that it has ended the stream itself only when it next hears from us.
+void letClientEnd(Turn& turn, std::unique_lock<Mutex>& held) noexcept {
+  constexpr std::chrono::milliseconds kPatience{500};
+  Stream& stream = turn.stream;
+  if (!stream.replied || stream.closed) return;
+  turn.stepAside();
+  turn.link.flush();
+  turn.link.session.dropBody(stream);
+  if (stream.going.wait(held, kPatience, [&] { return stream.closed; })) turn.link.session.ping();
+}
+
 void serveStream(Turn& turn, RequestTimer& timer, Clock::time_point now) {
   ServerState& server = turn.link.server;
   const Stream& stream = turn.stream;
@@ -50,6 +62,7 @@ void runStreams(Link& link) noexcept {
     }
     if (turn.isAside()) beginJob();  // or others would count on one that waits among the hogs
     held.lock();
+    letClientEnd(turn, held);
     session.release(turn.stream);
     if (turn.isAside()) ++link.freeRunners;
   }

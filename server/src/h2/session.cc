@@ -200,6 +200,17 @@ bool Session::widen(Stream& stream, std::size_t window) noexcept {
   return true;
 }
 
+void Session::dropBody(Stream& stream) noexcept {
+  stream.bodyStatus = 400;
+  consume(stream, stream.body.size() - stream.bodyTaken);
+  narrow(stream);
+}
+
+void Session::ping() noexcept {
+  constexpr std::uint8_t kNotTheWarnings[8] = {1};
+  if (!over_) check(nghttp2_submit_ping(frames_.get(), NGHTTP2_FLAG_NONE, kNotTheWarnings));
+}
+
 void Session::narrow(Stream& stream) noexcept {
   if (std::exchange(stream.wide, false)) --wideStreams_;
   stream.body.reset();

@@ -64,6 +64,9 @@ class Session {
   /// If canStart(). The stream is the caller's until it releases it.
   Stream& start() noexcept;
   void release(Stream& stream) noexcept;
+  /// Nobody will read what has come of its body, or is yet to come.
+  void dropBody(Stream& stream) noexcept;
+  void ping() noexcept;
   /// Tells the client that it may try again with those that have not started.
   void refuseWaiting() noexcept;
 
