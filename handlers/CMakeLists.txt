@@ -13,27 +13,16 @@ find_program(GORT_PROTOC protoc REQUIRED)
 
 add_library(gort_embedded STATIC)
 gort_target(gort_embedded)
-target_include_directories(gort_embedded PRIVATE src)
-# gort_embed(<function of src/embedded.h> <file>...)
-function(gort_embed name)
-  set(script ${PROJECT_SOURCE_DIR}/deploy/cmake/embed_files.cmake)
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
-  add_custom_command(OUTPUT ${source} DEPENDS ${script} ${ARGN} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${ARGN}" -DOUTPUT=${source} -P ${script})
-  target_sources(gort_embedded PRIVATE ${source})
-endfunction()
-
-file(GLOB page_files CONFIGURE_DEPENDS
-     admin/page/*.html admin/page/*.css admin/page/*.js admin/page/*.svg)
-gort_embed(pageFiles ${page_files})
+target_link_libraries(gort_embedded PRIVATE gort::http_internal)
+include(${PROJECT_SOURCE_DIR}/deploy/cmake/embed.cmake)
 file(GLOB sample_files CONFIGURE_DEPENDS src/httpbin/samples/*)
-gort_embed(sampleFiles ${sample_files})
+gort_embed(gort_embedded gort::handlers sampleFiles ${sample_files})
 file(GLOB protos CONFIGURE_DEPENDS src/grpc/*.proto)
 set(descriptors ${CMAKE_CURRENT_BINARY_DIR}/descriptors.pb)
 add_custom_command(OUTPUT ${descriptors} DEPENDS ${protos} VERBATIM
   COMMAND ${GORT_PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR}/src/grpc --include_source_info
           --descriptor_set_out=${descriptors} ${protos})
-gort_embed(protoFiles ${descriptors})
+gort_embed(gort_embedded gort::handlers protoFiles ${descriptors})
 
 add_library(gort_handlers STATIC
   src/admission.cc
@@ -91,5 +80,3 @@ target_link_libraries(gort_handlers
   PUBLIC gort::http
   PRIVATE gort::http_internal gort_embedded OpenSSL::Crypto nlohmann_json::nlohmann_json
           Boost::headers protobuf::libprotobuf ZLIB::ZLIB ${BROTLI_LIBRARY} ${WSLAY_LIBRARY})
-
-add_subdirectory(admin)

@@ -27,7 +27,7 @@ add_library(gort_runtime STATIC
   src/os/procfs.cc src/os/signal.cc src/os/stderr.cc src/os/thread.cc src/os/timer_fd.cc
   src/policy/pacer.cc
   src/core/alarm.cc src/core/events.cc src/core/g.cc src/core/pacing.cc src/core/sched.cc
-  src/core/stack_pool.cc src/core/timers.cc
+  src/core/stack_pool.cc src/core/timers.cc src/core/timesheet.cc
   src/sched/convoy.cc src/sched/find_runnable.cc src/sched/full_stack.cc src/sched/idle.cc
   src/sched/local.cc src/sched/lock_thread.cc
   src/sched/park.cc src/sched/pick.cc src/sched/queues.cc src/sched/schedule.cc
@@ -40,8 +40,8 @@ add_library(gort_runtime STATIC
   src/sync/rw_mutex.cc src/sync/select.cc src/sync/semaphore.cc src/sync/sleep.cc
   src/sync/wait_group.cc src/sync/waiter.cc
   src/libc/children.cc src/libc/locks.cc src/libc/next.cc
-  src/trace/dump.cc src/trace/label.cc src/trace/stats.cc src/trace/trace.cc
-  src/trace/trace_json.cc src/trace/usage_meter.cc
+  src/trace/dump.cc src/trace/label.cc src/trace/recent_runs.cc src/trace/stats.cc
+  src/trace/trace.cc src/trace/trace_json.cc src/trace/usage_meter.cc
   src/run/housekeeper.cc src/run/m_thread.cc src/run/run.cc src/run/stuck.cc
   ${arch}/call_on_stack.S)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -2,7 +2,10 @@ include(${PROJECT_SOURCE_DIR}/deploy/cmake/llhttp.cmake)
 include(${PROJECT_SOURCE_DIR}/deploy/cmake/nghttp2.cmake)
 
 add_library(gort_http STATIC
+  src/account.cc
+  src/argument.cc
   src/block_pool.cc
+  src/breakdown.cc
   src/burst_clock.cc
   src/connection.cc
   src/date.cc
@@ -28,8 +31,10 @@ add_library(gort_http STATIC
   src/memory_budget.cc
   src/message.cc
   src/multipart.cc
+  src/observed.cc
   src/pattern.cc
   src/proxy_header.cc
+  src/recorder.cc
   src/reply.cc
   src/request.cc
   src/response.cc
@@ -54,4 +59,4 @@ target_link_libraries(gort_http
 add_library(gort_http_internal INTERFACE)
 add_library(gort::http_internal ALIAS gort_http_internal)
 target_include_directories(gort_http_internal INTERFACE internal)
-target_link_libraries(gort_http_internal INTERFACE gort_http)
+target_link_libraries(gort_http_internal INTERFACE gort_http gort::runtime_internal)

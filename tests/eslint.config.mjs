@@ -2,7 +2,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
-const page = 'handlers/admin/page/**';
+const page = 'server/admin/page/**';
 
 export default [
   js.configs.recommended,

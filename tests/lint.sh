@@ -73,7 +73,7 @@ node_tool() {
 }
 
 # The page's modules import each other, so they are checked together.
-check_page_types() { node_tool tsc --project handlers/admin/page; }
+check_page_types() { node_tool tsc --project server/admin/page; }
 
 # An include may name any file, so the whole tree is read.
 check_layers() { python3 tests/layers/check.py; }
@@ -84,7 +84,7 @@ check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' flake8
 check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/layers/check\.py$' mypy --strict
 check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
-check tsc '^handlers/admin/page/.*\.js$' check_page_types
+check tsc '^server/admin/page/.*\.js$' check_page_types
 check clang-tidy '\.cc$' tidy
 check go '\.go$' check_go
 

@@ -2,11 +2,10 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(GORT_SYSTEMD_INCLUDE systemd/sd-daemon.h REQUIRED)
 find_library(GORT_SYSTEMD_LIBRARY systemd REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
 
 # All but main(), so that tests can link it.
-add_library(gort_app STATIC access_log.cc app.cc descriptors.cc flags.cc listeners.cc log.cc
-  log_queue.cc memory_use.cc schedtrace.cc)
+add_library(gort_app STATIC app.cc descriptors.cc flags.cc listeners.cc log.cc
+  memory_use.cc schedtrace.cc)
 gort_target(gort_app)
 target_include_directories(gort_app PUBLIC .)
 target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})
@@ -14,9 +13,8 @@ target_include_directories(gort_app SYSTEM PRIVATE ${GORT_SYSTEMD_INCLUDE})
 # inline functions for the whole program, and they could be inlined nowhere.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(gort_app
-  PUBLIC gort_handlers
-  PRIVATE gort::http_internal gort::runtime_internal CLI11::CLI11 spdlog::spdlog
-          nlohmann_json::nlohmann_json ${GORT_SYSTEMD_LIBRARY})
+  PUBLIC gort_handlers gort::admin
+  PRIVATE gort::admin_internal CLI11::CLI11 spdlog::spdlog ${GORT_SYSTEMD_LIBRARY})
 
 add_executable(gort-echo main.cc)
 gort_target(gort-echo)

@@ -2,6 +2,8 @@
 // and the log run on plain threads.
 #include "app.h"
 
+#include <gort/internal/json_text.h>
+#include <gort/internal/plain_thread.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -13,17 +15,13 @@
 #include <thread>
 #include <utility>
 
-#include "access_log.h"
 #include "descriptors.h"
 #include "listeners.h"
 #include "memory_use.h"
-#include "plain_thread.h"
 #include "schedtrace.h"
 
 namespace gort::app {
 namespace {
-
-constexpr std::size_t kAdminConnections = 64;
 
 // Threads inherit the mask, so a stop signal waits for the server's own thread.
 void prepareSignals() noexcept {
@@ -43,9 +41,15 @@ std::optional<tls::Identity> loadIdentity(const Config& config) try {
       std::string("cannot serve TLS (--tls-cert, --tls-key, --tls-client-ca): ") + error.what());
 }
 
-std::unique_ptr<AccessLog> startAccessLog(const Config& config) {
-  if (config.accessLog.empty()) return nullptr;
-  return std::make_unique<AccessLog>(openAccessLog(config.accessLog), config.logFormat);
+admin::Load dashboardLoad() {
+  admin::Load load{.blocker = "/block?ms=50"};
+  for (const std::string kind : {"loop", "calls", "hash", "alloc"}) {
+    load.hogs.push_back({kind, "/cpu?kind=" + kind + "&ms=300000"});
+  }
+  for (const std::string ms : {"0.1", "0.3", "1", "3", "10", "30"}) {
+    load.sized.push_back("/cpu?ms=" + ms);
+  }
+  return load;
 }
 
 class App {
@@ -55,15 +59,12 @@ class App {
         descriptorLimit_(descriptorLimit),
         maxConnections_(config.maxConnections.value_or(connectionsWithin(descriptorLimit))),
         log_(STDERR_FILENO, config.logLevel, config.logFormat),
-        accessLog_(startAccessLog(config)),
         identity_(loadIdentity(config)),
         server_(mainOptions()),
-        admin_(adminOptions()),
-        listeners_(std::move(listeners)) {
-    handlers::Settings settings = config.handlers;
-    settings.droppedLines = droppedLines();
-    handlers::addRoutes(server_, settings);
-    handlers::addAdminRoutes(admin_, server_, adminSettings());
+        listeners_(std::move(listeners)),
+        admin_(admin::start(server_, adminOptions())) {
+    handlers::addRoutes(server_, config.handlers);
+    server_.route("GET /metrics", admin_.metrics());
   }
 
   [[noreturn]] void run() noexcept {
@@ -92,41 +93,24 @@ class App {
     options.serverTiming = true;
     options.maxConnections = maxConnections_;
     options.onProblem = [this](const http::Problem& problem) { logProblem(problem); };
-    if (accessLog_) {
-      options.onAccess = [this](const http::Access& access) { accessLog_->write(access); };
-    }
     return options;
   }
 
-  http::ServerOptions adminOptions() {
-    return {.maxBody = std::size_t{64} << 10,
-            .maxConnections = kAdminConnections,
-            .plainThreads = true,
-            .onProblem = [this](const http::Problem& problem) { logProblem(problem); },
-            .http2 = false};  // each stream would take a thread
-  }
-
-  handlers::AdminSettings adminSettings() {
+  admin::Options adminOptions() {
     std::vector<std::string> hosts = config_.adminHosts;
     if (config_.admin) hosts.push_back(*config_.admin);
-    // The dashboard is no proxy, and has no certificate.
-    const auto probed = std::ranges::find_if(listeners_.main, [this](const Listeners::Main& each) {
-      return !each.listener.address().isUnix() && !each.port.proxyProtocol &&
-             (!each.port.tls || config_.tlsClientCa.empty());
-    });
-    const bool probes = probed != listeners_.main.end();
-    return {.address = probes ? std::optional(probed->listener.address()) : std::nullopt,
-            .tls = probes && probed->port.tls,
-            .maxConnections = maxConnections_,
-            .procsFollowMachine = config_.runtime.procs == 0,
-            .loopbackOnly = listeners_.admin && listeners_.admin->address().isLoopback(),
+    const admin::Metric dropped{.name = "gort_log_dropped_lines_total",
+                                .read = [this] { return static_cast<double>(log_.dropped()); },
+                                .labels = {{"log", "server"}}};
+    return {.address = "",
+            .listener = std::move(listeners_.admin),
             .hosts = std::move(hosts),
-            .droppedLines = droppedLines()};
-  }
-
-  handlers::DroppedLines droppedLines() {
-    return {.server = [this] { return log_.dropped(); },
-            .access = [this] { return accessLog_ ? accessLog_->dropped() : 0; }};
+            .metrics = {dropped},
+            .accessLog = config_.accessLog,
+            .accessLogFormat = config_.logFormat,
+            .probe = "/echo",
+            .controls = true,
+            .load = dashboardLoad()};
   }
 
   void logProblem(const http::Problem& problem) {
@@ -134,7 +118,7 @@ class App {
     log_.write(ours ? LogLevel::kError : LogLevel::kInfo, problem.message);
   }
 
-  /// The first goroutine. The admin port opens here, so that it never reports an empty runtime.
+  /// The first goroutine.
   void serve() {
     log_.write(LogLevel::kDebug, "procs " + std::to_string(procs()) + ", descriptor limit " +
                                      std::to_string(descriptorLimit_));
@@ -145,18 +129,17 @@ class App {
                                       (port.tls ? " with TLS" : "") +
                                       (port.proxyProtocol ? " for the PROXY protocol" : ""));
     }
-    if (listeners_.admin) {
-      log_.write(LogLevel::kInfo, "admin on " + listeners_.admin->address().toString());
-      startPlainThread("gort-admin", [this] {
-        admin_.serve(std::move(*listeners_.admin));
-      }).detach();
+    if (const auto address = admin_.address()) {
+      log_.write(LogLevel::kInfo, "admin on " + address->toString());
     }
     for (const std::string& name : config_.unknownVariables) {
       log_.write(LogLevel::kWarn,
-                 "ignoring " + quoteJson(name) + ", which stands for no flag (see --help)");
+                 "ignoring " + admin::quoteJson(name) + ", which stands for no flag (see --help)");
     }
     if (config_.schedTrace.count() > 0)
-      startPlainThread("gort-schedtrace", [this] { traceScheduler(config_.schedTrace); }).detach();
+      admin::startPlainThread("gort-schedtrace", [this] {
+        traceScheduler(config_.schedTrace);
+      }).detach();
     blocking([] { ::sd_notify(0, "READY=1"); });
     (void)server_.serveUntilSignal(stopOptions());
   }
@@ -201,10 +184,10 @@ class App {
 
   // No destructors and no exit handlers: other threads still use this object, and OpenSSL.
   [[noreturn]] void exitNow(int status) noexcept {
-    if (accessLog_ && !accessLog_->flush()) {
+    if (!admin_.flushAccessLog()) {
       log_.write(LogLevel::kWarn, "the access log's reader has not taken the last lines");
     }
-    if (const std::uint64_t dropped = droppedLines().access()) {
+    if (const std::uint64_t dropped = admin_.droppedAccessLines()) {
       log_.writeParts(LogLevel::kWarn,
                       {"dropped ", std::to_string(dropped), " lines of the access log"});
     }
@@ -216,11 +199,10 @@ class App {
   const std::size_t descriptorLimit_;
   const std::size_t maxConnections_;
   Log log_;
-  const std::unique_ptr<AccessLog> accessLog_;
   const std::optional<tls::Identity> identity_;
   http::Server server_;
-  http::Server admin_;
   Listeners listeners_;
+  admin::Admin& admin_;
 };
 
 }  // namespace

@@ -1,18 +1,19 @@
 #include "log.h"
 
 #include <gort/go.h>
+#include <gort/internal/json_text.h>
+#include <gort/internal/log_queue.h>
 #include <spdlog/logger.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/base_sink.h>
 
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <string>
-
-#include "log_queue.h"
 
 namespace gort::app {
 namespace {
+
+using admin::LogQueue;
 
 constexpr std::size_t kQueueBytes = std::size_t{1} << 20;
 constexpr const char* kTextPattern = "%Y-%m-%dT%H:%M:%S.%eZ %l %v";
@@ -60,7 +61,7 @@ class QueueSink : public spdlog::sinks::base_sink<std::mutex> {
   void append(spdlog::details::log_msg entry, spdlog::memory_buf_t& lines) {
     std::string quoted;
     if (format_ == LogFormat::kJson) {
-      quoted = quoteJson({entry.payload.data(), entry.payload.size()});
+      quoted = admin::quoteJson({entry.payload.data(), entry.payload.size()});
       entry.payload = quoted;
     }
     formatter_->format(entry, lines);
@@ -72,10 +73,6 @@ class QueueSink : public spdlog::sinks::base_sink<std::mutex> {
 };
 
 }  // namespace
-
-std::string quoteJson(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
 
 struct Log::State {
   State(int descriptor, LogFormat format)

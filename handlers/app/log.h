@@ -1,6 +1,8 @@
 // The server's log. spdlog is slow to compile, so only log.cc includes it.
 #pragma once
 
+#include <gort/admin.h>
+
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -10,10 +12,7 @@
 namespace gort::app {
 
 enum class LogLevel { kDebug, kInfo, kWarn, kError, kOff };
-enum class LogFormat { kText, kJson };
-
-/// A JSON string in ASCII. Bytes that are not UTF-8 become U+FFFD.
-std::string quoteJson(std::string_view text);
+using admin::LogFormat;
 
 /// Any goroutine or thread may use it. It never waits for the log's reader: while a mebibyte is
 /// unread, lines are dropped, and a later line says how many.

@@ -26,14 +26,15 @@ std::uint64_t sleepThread(double ms) noexcept {
 void block(const http::Request& request, http::Response& response) {
   const double ms = millisecondsParam(request);
   const bool announce = switchParam(request, "announce", true);
-  const std::atomic<bool>* lost = ms > kLongestCallMs ? &response.watchClient() : nullptr;
+  const std::atomic<bool>& lost = response.watchClient();
+  if (lost) return abandon(response);  // while it waited for a P
   double left = ms;
   std::uint64_t interruptions = 0;
   const auto sleepOn = [&] {
     do {
       interruptions += sleepThread(std::min(left, kLongestCallMs));
       left -= kLongestCallMs;
-    } while (left > 0 && !*lost);
+    } while (left > 0 && !lost);
   };
   const auto start = Clock::now();
   announce ? blocking(sleepOn) : sleepOn();

@@ -128,8 +128,6 @@ std::string jsonEscaped(std::string_view text) {
   return quoted;
 }
 
-std::string jsonNumber(double number) { return Json(number).dump(); }
-
 std::optional<std::string> findJsonFault(std::string_view text) {
   // The parser takes the first for the end of the text, and skips the second.
   if (text.find('\0') != std::string_view::npos) return "it holds a NUL";

@@ -38,7 +38,6 @@ std::string toJson(const JsonLists& lists);
 
 /// What stands between the quotes of a JSON string.
 std::string jsonEscaped(std::string_view text);
-std::string jsonNumber(double number);
 
 /// Why the text is not JSON, if it is not. Builds no tree, and takes no stack for nesting.
 std::optional<std::string> findJsonFault(std::string_view text);

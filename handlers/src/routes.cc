@@ -4,7 +4,6 @@
 #include <climits>
 #include <memory>
 
-#include "../admin/probes.h"
 #include "admission.h"
 #include "cors.h"
 #include "grpc/grpc.h"
@@ -52,7 +51,8 @@ void addRoutes(http::Server& server, const Settings& settings) {
   }
   httpbin::addRoutes(server, site);
   grpc::addRoutes(server, site, computing);
-  addProbes(server, server, settings.droppedLines);
+  server.route("/healthz", http::Server::liveness(), {.quick = true});
+  server.route("/readyz", server.readiness(), {.quick = true});
 }
 
 }  // namespace gort::handlers

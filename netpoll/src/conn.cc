@@ -5,12 +5,14 @@
 #include <gort/go.h>
 #include <gort/internal/sanitizer.h>
 #include <gort/internal/syscall.h>
+#include <gort/internal/timesheet.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "poll_desc.h"
 
@@ -34,10 +36,31 @@ std::size_t yieldIfFull(long transferred) {
   return static_cast<std::size_t>(transferred);
 }
 
+[[gnu::noinline]] long receiveWithArrival(PollDesc& desc, std::span<char> into) noexcept {
+  using namespace gort::detail;
+  iovec piece{into.data(), into.size()};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(timespec))];
+  msghdr message{
+      .msg_iov = &piece, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+  const long got = rawSyscall(SYS_recvmsg, desc.fd(), &message, 0);
+  if (got <= 0) return got;
+  desc.arrival = 0;
+  if (const cmsghdr* note = CMSG_FIRSTHDR(&message); note && note->cmsg_type == SCM_TIMESTAMPNS) {
+    timespec stamp{};
+    std::memcpy(&stamp, CMSG_DATA(note), sizeof stamp);
+    const Nanos age = readClock(CLOCK_REALTIME) - (stamp.tv_sec * kSecond + stamp.tv_nsec);
+    desc.arrival = std::max<Nanos>(nanotime() - std::max<Nanos>(age, 0), 0);
+  }
+  return got;
+}
+
 long receive(PollDesc& desc, std::span<char> into, MayMove mayMove, int flags = 0) noexcept {
   const Section section(mayMove);
   const std::size_t size = std::min(into.size(), kMaxTransfer);
-  const long got = rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, flags, nullptr, nullptr);
+  const long got =
+      desc.arrival == PollDesc::kAsked && flags == 0
+          ? receiveWithArrival(desc, into.first(size))
+          : rawSyscall(SYS_recvfrom, desc.fd(), into.data(), size, flags, nullptr, nullptr);
   gort::detail::tellAcquire(&network);
   const bool cameShort = got > 0 && static_cast<std::size_t>(got) < size;
   desc.setDrained(got == -EAGAIN || (cameShort && flags != MSG_PEEK));
@@ -104,6 +127,7 @@ Result<std::size_t> sendBytes(PollDesc& desc, std::string_view bytes, const Dead
                               int flags) {
   return sendOrWait(desc, by, [&] {
     const Section section(MayMove::kYes);
+    gort::detail::noteSend();
     return rawSyscall(SYS_sendto, desc.fd(), bytes.data(), std::min(bytes.size(), kMaxTransfer),
                       flags | MSG_NOSIGNAL, nullptr, 0);
   });
@@ -165,6 +189,16 @@ Result<std::size_t> Conn::tryPeek(std::span<char> into) {
   return tryReceive(socket_, into, MSG_PEEK);
 }
 
+void Conn::askForArrival() noexcept {
+  if (socket_) socket_->arrival = PollDesc::kAsked;
+}
+
+std::optional<Clock::time_point> Conn::takeArrival() noexcept {
+  const Nanos at = socket_ ? std::exchange(socket_->arrival, 0) : 0;
+  if (at <= 0) return std::nullopt;
+  return Clock::time_point(std::chrono::nanoseconds(at));
+}
+
 void Conn::wakeReader() noexcept {
   if (const PollDesc::Use use(socket_); use) use->nudge(kRead);
 }
@@ -221,6 +255,7 @@ Result<std::size_t> Conn::writeSome(std::span<const std::string_view> parts, con
   }
   return sendOrWait(*side, by, [&] {
     const Section section(MayMove::kYes);
+    gort::detail::noteSend();
     return rawSyscall(SYS_sendmsg, side->fd(), &message, flags | MSG_NOSIGNAL);
   });
 }
@@ -231,7 +266,15 @@ Result<std::size_t> Conn::sendFile(int file, std::uint64_t offset, std::size_t c
   if (side.error()) return side.error();
   count = std::min(count, kMaxTransfer);  // or sysmon would take the copying for a blocked call
   return sendOrWait(*side, by, [&] {
-    return blocking([&] { return sendFileQuietly(side->fd(), file, offset, count); });
+    Nanos sentAt = 0;  // after the call, which may wait for the disk, but before any wait for a P
+    const long sent = blocking([&] {
+      const long size = sendFileQuietly(side->fd(), file, offset, count);
+      sentAt = gort::detail::nanotime();
+      return size;
+    });
+    const Section section(MayMove::kYes);
+    gort::detail::noteSend(sentAt);
+    return sent;
   });
 }
 

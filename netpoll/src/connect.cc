@@ -40,6 +40,11 @@ Result<Socket> openSocket(const Address& address) noexcept {
   return socket;
 }
 
+// On the listener, since a connection's first bytes may come before it is accepted.
+void stampArrivals(const Socket& listener, bool isUnix) noexcept {
+  if (!isUnix) setOption(listener, SOL_SOCKET, SO_TIMESTAMPNS, 1);
+}
+
 Address localAddressOf(const Socket& socket) noexcept {
   const PollDesc::Use use(socket);
   AnyAddress address;
@@ -177,6 +182,7 @@ Result<Listener> listen(const Address& address) {
   Result<Socket> socket = openSocket(address);
   if (!socket) return socket.error();
   setOption(*socket, SOL_SOCKET, SO_REUSEADDR, 1);
+  stampArrivals(*socket, address.isUnix());
   if (address.native().sa_family == AF_INET6) setOption(*socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   const int fd = (*socket)->fd();
   const auto bind = [&] {
@@ -205,6 +211,7 @@ Result<Listener> adoptListener(int descriptor) {
   Result<Socket> socket = PollDesc::adopt(descriptor, /*shared=*/true);
   if (!socket) return socket.error();
   setOption(*socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  stampArrivals(*socket, isUnix);
   return Listener(*std::move(socket));
 }
 

@@ -89,7 +89,7 @@ long EpollPoller::waitForEvents(void* events, Nanos until) noexcept {
   return rawSyscall(SYS_epoll_pwait, epoll_, events, kBatch, milliseconds, nullptr, 0);
 }
 
-GList EpollPoller::poll(Nanos until) noexcept {
+Poller::Ready EpollPoller::poll(Nanos until) noexcept {
   epoll_event events[kBatch];
   long count = 0;
   if (until == 0) {
@@ -110,7 +110,7 @@ GList EpollPoller::poll(Nanos until) noexcept {
       ring();  // it was meant for the waiter
     }
   }
-  return woken;
+  return {woken, count == kBatch};
 }
 
 }  // namespace gort::net::detail

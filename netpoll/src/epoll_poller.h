@@ -25,7 +25,7 @@ class EpollPoller final : public gort::detail::Poller {
   /// Events, and hang-ups, go to PollDesc::onEvent with `key`.
   std::error_code watch(int fd, std::uint32_t events, std::uint64_t key, bool first) const noexcept;
 
-  gort::detail::GList poll(gort::detail::Nanos until) noexcept override;
+  Ready poll(gort::detail::Nanos until) noexcept override;
   void interrupt() noexcept override;
   int readinessFd() const noexcept override { return epoll_; }
 

@@ -74,6 +74,7 @@ void PollDesc::recycle() noexcept {
   drained_ = watching_ = nextByteSent_ = false;
   acceptedInARow = 0;
   pace = {};
+  arrival = 0;
   peerGone_.store(false, std::memory_order_relaxed);
   registered_.store(0, std::memory_order_relaxed);
   hangUps_.store(0, std::memory_order_relaxed);

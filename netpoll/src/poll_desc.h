@@ -91,6 +91,10 @@ class alignas(64) PollDesc {
     Clock::duration period{};
   } pace;
 
+  /// See Conn::askForArrival(). For the reader.
+  static constexpr Nanos kAsked = -1;
+  Nanos arrival = 0;
+
   /// For a listener, with the reader's lock.
   std::uint32_t acceptedInARow = 0;
 

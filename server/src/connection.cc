@@ -36,9 +36,12 @@ class Connection {
   void run() noexcept {
     transport_.socket().requireProgress(server_.leastProgress, server_.options.ioTimeout);
     const auto accepted = Clock::now();
+    nextId_ = server_.firstId(this, accepted);
+    setLabel(server_.connecting);
     nextRequestBy_ = accepted + server_.options.headerTimeout;
     graceEnds_ = accepted + kNewcomerGrace;
     for (bool goesOn = true; goesOn;) {
+      ArrivalWatch::reset();
       // Even with a deadline in the past, this finds input that has come.
       const Result<> waited = transport_.waitReadable(
           server_.roster.draining() ? std::min(graceEnds_, nextRequestBy_) : nextRequestBy_);
@@ -47,7 +50,7 @@ class Connection {
       }
     }
     if (http2_.size > 0) {
-      h2::serveConnection(server_, transport_, entry_, std::move(http2_), graceEnds_);
+      h2::serveConnection(server_, transport_, entry_, std::move(http2_), graceEnds_, nextId_);
     }
   }
 
@@ -60,7 +63,8 @@ class Connection {
   class Pooled {
    public:
     explicit Pooled(Connection& of)
-        : burst_(new (block_.data()) Burst(of.server_, of.transport_, of.cutoff_, of.entry_)) {}
+        : burst_(new (block_.data())
+                     Burst(of.server_, of.transport_, of.cutoff_, of.entry_, of.nextId_)) {}
     Burst* operator->() const noexcept { return burst_.get(); }
 
    private:
@@ -166,7 +170,8 @@ class Connection {
     // A client that has agreed on HTTP/2 by ALPN starts as one does that just knows.
     const Burst::First first{nextRequestBy_, server_.options.http2 ? h2::kPrefaceLine : ""};
     const auto outcome = burst->run(fresh_ ? std::optional(first) : std::nullopt);
-    if (outcome == Burst::Outcome::kForeign) return keepForHttp2(burst->input()), false;
+    if (outcome == Burst::Outcome::kForeign)
+      return keepForHttp2(burst->input(), burst->arrival()), false;
     if (burst->gaveUp()) giveUp();
     entry_.setBusy(transport_.holdsInput() && outcome == Burst::Outcome::kServed);
     switch (outcome) {
@@ -186,7 +191,8 @@ class Connection {
     return false;
   }
 
-  [[gnu::noinline]] void keepForHttp2(std::string_view input) {
+  [[gnu::noinline]] void keepForHttp2(std::string_view input, const Arrival& arrival) {
+    http2_.arrival = arrival;
     http2_.block = Block(input.size());
     http2_.size = input.copy(http2_.block.data(), input.size());
   }
@@ -198,6 +204,7 @@ class Connection {
   Roster::Entry entry_;
   Clock::time_point nextRequestBy_;
   Clock::time_point graceEnds_;
+  RequestId nextId_ = 0;
   h2::EarlyInput http2_;
   bool awaitsProxy_ = port_.proxyProtocol;
   bool fresh_ = true;  // until the first reply

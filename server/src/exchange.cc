@@ -19,15 +19,17 @@ Exchange::~Exchange() {
   }
 }
 
-bool Exchange::serve(Clock::time_point readAt, Clock::duration queued) {
+bool Exchange::serve(Clock::time_point readAt) {
   const auto [route, times] = carrier_.server.router.find(message_);
   route_ = &route;
   times_ = &times;
   since_ = readAt_ = readAt;
-  carrier_.timer.start(times, readAt);
   try {
-    prepare(queued);
-    if (!timed_ && !reply_.quick() && carrier_.sink.failed()) return false;
+    prepare();
+    if (!timed_ && !reply_.quick() && carrier_.sink.failed()) {
+      carrier_.account.describe(message_, route, {kClientHasGone, true}, false);
+      return false;
+    }
     const Request request(*this, true);
     Response response(*this, reply_);
     proceed(0, request, response);
@@ -38,12 +40,16 @@ bool Exchange::serve(Clock::time_point readAt, Clock::duration queued) {
   if (cancellation_) cancellation_->endWatches();
   reply_.end();
   if (bodyFailed_ && !timedOut_) report(*carrier_.source.refusal());
-  if (carrier_.server.options.onAccess) logAccess(bodyFailed_ && !timedOut_);
+  carrier_.account.describe(message_, route,
+                            timedOut_ ? Account::Outcome{timedOut_->status, timedOut_->cut}
+                                      : Account::Outcome{reply_.status(), reply_.isCut()},
+                            reply_.quick());
+  if (carrier_.server.onAccess) logAccess(bodyFailed_ && !timedOut_);
   gort::detail::endLocals();  // or the connection's next request would see them
   return reply_.quick();
 }
 
-void Exchange::prepare(Clock::duration queued) {
+void Exchange::prepare() {
   const ServerOptions& options = carrier_.server.options;
   BodySource& source = carrier_.source;
   bool arrived = true;
@@ -63,8 +69,10 @@ void Exchange::prepare(Clock::duration queued) {
   reply_.setQuick(route_->options.quick && arrived && !hasTimeout &&
                   !carrier_.server.middleware.covers(message_.path));
   if (!reply_.quick()) carrier_.sink.flush();
-  wantsTiming_ = options.serverTiming && asksForTiming(Request(*this, false));
-  if (wantsTiming_) reply_.reportTiming(queued);
+  carrier_.account.start(*times_, id_, readAt_, reply_.quick());
+  if (options.serverTiming && asksForTiming(Request(*this, false))) {
+    reply_.reportTiming(carrier_.account);
+  }
   if (!hasTimeout) return;
   reply_.share();
   timed_ = true;
@@ -206,7 +214,7 @@ void Exchange::refuse(const Refusal& refusal, bool hook) {
   answer(reply_, refusal.status, refusal.cause, Keep::kAllFields, hook);
   reply_.end();
   report(refusal);
-  if (carrier_.server.options.onAccess) logAccess(true);
+  if (carrier_.server.onAccess) logAccess(true);
 }
 
 void Exchange::report(const Refusal& refusal) const {
@@ -229,6 +237,8 @@ void Exchange::logAccess(bool refused) {
   access.method = message_.method;
   access.target = message_.target;
   access.pattern = pattern();
+  const auto id = idText(id_);
+  access.id = {id.data(), id.size()};
   access.bytesReceived = std::max<std::uint64_t>(bytesRead_, bodyInMemory());
   if (!refused) {
     access.version = message_.versionText();
@@ -236,7 +246,7 @@ void Exchange::logAccess(bool refused) {
   }
   // Server::close() may have told the log already.
   if (access.cut && !carrier_.multiplexed && !carrier_.entry.claimCutLine()) return;
-  ServerState::callUser([&] { carrier_.server.options.onAccess(access); });
+  ServerState::callUser([&] { carrier_.server.onAccess(access); });
 }
 
 Stream Exchange::upgrade(std::string_view protocol) {

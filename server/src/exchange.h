@@ -12,10 +12,10 @@
 #include <optional>
 #include <typeinfo>
 
+#include "account.h"
 #include "cancellation.h"
 #include "carrier.h"
 #include "reply.h"
-#include "request_timer.h"
 #include "server_state.h"
 #include "transport.h"
 
@@ -28,7 +28,7 @@ struct Carrier {
   Roster::Entry& entry;
   BodySource& source;
   ReplySink& sink;
-  RequestTimer& timer;
+  Account& account;
   /// Other exchanges go on beside this one, so its failures do not end the connection. Otherwise
   /// the client cannot be watched while the body is being read.
   bool multiplexed = false;
@@ -36,15 +36,18 @@ struct Carrier {
 
 class Exchange {
  public:
-  Exchange(const Carrier& carrier, const Message& message) noexcept
-      : carrier_(carrier), message_(message), reply_(carrier.sink, message.method == "HEAD") {}
+  Exchange(const Carrier& carrier, const Message& message, RequestId id) noexcept
+      : carrier_(carrier),
+        message_(message),
+        id_(id),
+        reply_(carrier.sink, message.method == "HEAD") {}
   ~Exchange();
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  /// `queued` is how long the goroutine waited for a P before `readAt`. Returns whether nothing has
-  /// waited since then; the reply may then still be in the sink's buffer. Waits.
-  bool serve(Clock::time_point readAt, Clock::duration queued);
+  /// Returns whether nothing has waited since `readAt`; the reply may then still be in the sink's
+  /// buffer. Waits.
+  bool serve(Clock::time_point readAt);
   /// In place of serve(), for a head that is at fault. Without `hook`, none of the user's code runs
   /// before the reply has left. Waits.
   void refuse(const Refusal& refusal, bool hook = true);
@@ -93,7 +96,7 @@ class Exchange {
 
   enum class Keep : bool { kMiddlewaresFields, kAllFields };
 
-  void prepare(Clock::duration queued);
+  void prepare();
   void callHandler(const Request& request, Response& response);
   void answerException();
   void answerFailure(std::string_view what);
@@ -114,6 +117,7 @@ class Exchange {
 
   const Carrier& carrier_;
   const Message& message_;
+  const RequestId id_;
   const Route* route_ = nullptr;
   RouteTimes* times_ = nullptr;
   Clock::time_point readAt_;
@@ -121,7 +125,6 @@ class Exchange {
   std::size_t maxBody_ = 0;
   bool awaitsInvitation_ = false;
   bool timed_ = false;
-  bool wantsTiming_ = false;
 
   // The reader's.
   std::optional<std::string_view> body_;

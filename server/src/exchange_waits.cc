@@ -1,6 +1,4 @@
 // What a handler waits for: the body, and the client's going.
-#include <gort/internal/delay.h>
-
 #include <stdexcept>
 
 #include "exchange.h"
@@ -34,18 +32,12 @@ std::string_view Exchange::loadBody() {
   const bool waits = !source.arrived();
   if (waits) source.expectWhole();
   if (source.refusal() != nullptr) throwBodyFault();
-  if (waits) {
-    settleInvitation(true);
-    carrier_.timer.withdraw();
-  }
+  if (waits) settleInvitation(true);
   const auto all = source.readAll(timed_ ? Deadline(cancellation_->token()) : Deadline());
   if (waits) {
     const auto now = Clock::now();
-    carrier_.timer.start(*times_, now);
+    carrier_.account.noteBodyEnd(now);
     if (!timed_) since_ = now;
-    if (const auto held = reply_.hold(); wantsTiming_) {
-      reply_.reportTiming(gort::detail::takeSchedulingDelay());
-    }
   }
   if (!all && source.refusal() != nullptr) throwBodyFault();
   body_ = all.value();
@@ -123,6 +115,7 @@ bool Exchange::sleep(const Deadline& until) {
     return carrier_.sink.awaitGone(by).error() == std::errc::timed_out;
   };
   if (isGone()) return false;
+  const gort::detail::ParkedOn parked(Phase::kSleep);
   const bool slept = timed_ ? withStop(until, cancellation_->token(), wait) : wait(until);
   return !isGone() && slept;
 }

@@ -17,6 +17,7 @@ class Patience {
 
   /// Returns `wait(deadline)`, with `by` brought forward to when the client is too slow.
   auto spendOn(const ServerState& server, const Deadline& by, auto wait) {
+    const gort::detail::ParkedOn parked(Phase::kRequest);
     if (lifted_) return wait(by);
     if (owed_ == 0) {
       owed_ = server.leastProgress;

@@ -81,7 +81,7 @@ void Reply::mute() noexcept { sink_ = &nowhere(); }
 void Reply::describe(Access& access) const noexcept {
   access.status = status_;
   access.bytesSent = sendsBody() ? bodyBytes_ - std::min(bodyBytes_, sink_->lost()) : 0;
-  access.cut = cut_ || sink_->failed();
+  access.cut = isCut();
 }
 
 void Reply::requireOpen(const char* call) const {
@@ -152,13 +152,14 @@ void Reply::begin(std::optional<std::uint64_t> length, State next) {
   state_ = next;
   if (!trailers_.empty() && sendsBody()) length.reset();
   sized_ = length.has_value();
+  TimingText timing;
   sink_->begin({.status = status_,
                 .fields = fields(),
                 .length = length,
                 .hasBody = sendsBody(),
                 .quick = quick_,
                 .streamed = next == State::kStreaming,
-                .timing = timing_ ? timing_->value() : ""sv});
+                .timing = timed_ != nullptr ? formatServerTiming(*timed_, timing) : ""sv});
 }
 
 void Reply::send(std::string_view body) {

@@ -35,12 +35,13 @@ class Reply {
   /// Whether nothing has waited, so that the reply may stay in a buffer with others.
   bool quick() const noexcept { return quick_; }
   void setQuick(bool quick) noexcept { quick_ = quick; }
-  void reportTiming(Clock::duration queuedBefore) { timing_.emplace(queuedBefore); }
+  void reportTiming(const Account& account) noexcept { timed_ = &account; }
 
   int status() const noexcept { return status_; }
   bool begun() const noexcept { return state_ != State::kOpen; }
   bool streaming() const noexcept { return state_ == State::kStreaming; }
   bool failed() const noexcept { return sink_->failed(); }
+  bool isCut() const noexcept { return cut_ || failed(); }
   Fields fields() const noexcept { return {fields_.data(), fields_.size()}; }
   /// Those that were set before noteHandlerStarts(), or so far.
   Fields middlewaresFields() const noexcept { return fields().substr(0, handlerFrom_); }
@@ -102,7 +103,7 @@ class Reply {
   std::optional<std::uint64_t> owed_;  // what is left of a declared length
   std::atomic<bool> claimed_{false};
   Mutex lock_;
-  std::optional<ServerTiming> timing_;
+  const Account* timed_ = nullptr;
   Buffer<char, 768> fields_;
   Buffer<char, 128> trailers_;
 };

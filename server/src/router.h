@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "pattern.h"
-#include "request_timer.h"
+#include "route_times.h"
 
 namespace gort::http::detail {
 

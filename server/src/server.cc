@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <new>
+#include <random>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -86,6 +87,7 @@ void acceptUntilShutdown(ServerState& server, Endpoint& endpoint) {
   const std::stop_token stop = server.stop.get_token();
   Clock::duration pause = kFirstPause;
   Clock::time_point quietUntil;
+  setLabel(server.accepting);
   while (server.freeSlots.tryAcquire() || server.freeSlots.acquire(stop)) {
     server.freeSlots.release();  // kept while waiting, it would be missing at another address
     beginJob();                  // or a rush would count against the connections at its end
@@ -131,8 +133,16 @@ void reportDateFaults(const ServerState& server) {
 ServerState::ServerState(ServerOptions serverOptions)
     : options(checked(std::move(serverOptions))),
       leastProgress(leastProgressFor(options)),
+      idSeed(std::uint64_t{std::random_device()()} << 32),
       freeSlots(static_cast<std::int64_t>(options.maxConnections)),
       memory(options.maxBodyMemory) {}
+
+// Hashed, where a counter would be shared by all Ps and tell clients how many others there are.
+detail::RequestId ServerState::firstId(const void* place, Clock::time_point now) const noexcept {
+  const std::array words{idSeed, std::uint64_t{reinterpret_cast<std::uintptr_t>(place)},
+                         static_cast<std::uint64_t>(now.time_since_epoch().count())};
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(&words), sizeof words});
+}
 
 void ServerState::report(Problem::Source source, std::string_view message) const noexcept {
   try {
@@ -150,12 +160,12 @@ void ServerState::report(Problem::Source source, std::string_view message) const
 void ServerState::reportCut(const Cut& cut) noexcept {
   if (!shutdownAnnounced.load()) return;
   counters.connectionCut();
-  if (cut.logged || !options.onAccess) return;
+  if (cut.logged || !onAccess) return;
   const Access access{.peer = cut.peer,
                       .method = cut.request.method(),
                       .target = cut.request.target(),
                       .cut = true};
-  callUser([&] { options.onAccess(access); });
+  callUser([&] { onAccess(access); });
 }
 
 Server::Server(ServerOptions options) : state_(std::make_unique<ServerState>(std::move(options))) {}
@@ -221,6 +231,7 @@ void Server::serve() {
   if (endpoints.empty()) throw std::logic_error("Server::serve: listen() has not been called");
   if (state_->started.exchange(true)) throw std::logic_error("Server::serve: called twice");
   reportDateFaults(*state_);
+  const std::shared_ptr<void> admin = state_->companion ? state_->companion->serve() : nullptr;
   // Runs in whoever calls shutdown(), so the port closes even if this goroutine is starved. It must
   // outlive the loop, which the same stop request may end before this callback has run.
   Semaphore closed(0);
@@ -234,6 +245,7 @@ void Server::serve() {
   }
   if (!started) shutdown();
   acceptUntilShutdown(*state_, endpoints.front());
+  setLabel({});
   state_->spawned.wait();
   if (state_->stop.stop_requested()) closed.acquire();
   state_->spawned.wait();  // for those from the listen queues

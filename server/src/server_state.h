@@ -3,6 +3,7 @@
 #include <gort/http.h>
 #include <gort/internal/full_stack.h>
 #include <gort/internal/memory_budget.h>
+#include <gort/internal/observed.h>
 
 #include <atomic>
 #include <new>
@@ -14,9 +15,11 @@
 
 #include "counters.h"
 #include "middleware.h"
+#include "recorder.h"
 #include "roster.h"
 #include "router.h"
 #include "sweeper.h"
+#include "work_samples.h"
 
 namespace gort::http::detail {
 
@@ -34,6 +37,9 @@ struct ServerState {
 
   /// While the server is stopping, counts it and tells ServerOptions::onAccess. Waits.
   void reportCut(const Cut& cut) noexcept;
+
+  /// Where the ids of a new connection's requests start. `place` is any address of its own.
+  RequestId firstId(const void* place, Clock::time_point now) const noexcept;
 
   /// For the user's callbacks. A connection that could not borrow a stack waits for one here.
   static void callUser(auto callback) noexcept {
@@ -73,6 +79,12 @@ struct ServerState {
   Router router;
   MiddlewareChain middleware;
   ErrorHandler onError;
+  std::function<void(const Access&)> onAccess = options.onAccess;
+  const std::uint64_t idSeed;
+  /// For the server's own goroutines, and a connection's before its first request.
+  const Label accepting{"(accept)"}, connecting{"(new connection)"}, framing{"(http/2)"};
+  WorkSamples workSamples;
+  Recorder recorder;
   std::vector<Endpoint> endpoints;
   Semaphore freeSlots;
   WaitGroup spawned;
@@ -81,6 +93,7 @@ struct ServerState {
   std::atomic<bool> started{false};
   Sweeper sweeper;
   MemoryBudget memory;
+  std::unique_ptr<Companion> companion;
 };
 
 }  // namespace gort::http::detail

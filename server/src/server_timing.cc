@@ -1,9 +1,9 @@
 #include "server_timing.h"
 
-#include <gort/internal/section.h>
-
 #include <algorithm>
 #include <charconv>
+
+#include "account.h"
 
 namespace gort::http::detail {
 
@@ -17,24 +17,32 @@ bool asksForTiming(const Request& request) noexcept {
   return request.header("Server-Timing").has_value();
 }
 
-const void* ServerTiming::caller() noexcept {
-  return gort::detail::Section(gort::detail::MayMove::kNo).g();
-}
-
-std::string_view ServerTiming::value() noexcept {
-  if (caller() != owner_) return {};
-  const UsageMeter::Times times = meter_.times();
-  char* end = text_.data();
-  const auto add = [&](std::string_view name, std::chrono::duration<double, std::milli> time) {
+std::string_view formatServerTiming(const Account& account, TimingText& text) noexcept {
+  using enum Phase;
+  char* end = text.data();
+  const auto add = [&](std::string_view name, Nanos time) {
     end = std::ranges::copy(name, end).out;
-    end = std::to_chars(end, text_.end(), time.count(), std::chars_format::fixed, 3).ptr;
+    const double milliseconds = static_cast<double>(time) / 1e6;
+    end = std::to_chars(end, text.end(), milliseconds, std::chars_format::fixed, 3).ptr;
   };
-  add("queued;dur=", queuedBefore_ + times.queued);
-  add(", running;dur=", times.running);
-  add(", preempted;dur=", times.preempted);
-  add(", blocked;dur=", times.blocked);
-  add(", parked;dur=", times.parked);
-  return {text_.data(), end};
+  if (Breakdown time; account.breakDownSoFar(time)) {
+    const PhaseTimes& times = time.times;
+    add("queued;dur=", times[kQueued]);
+    add(", running;dur=", times[kRunning]);
+    add(", preempted;dur=", times[kPreempted]);
+    add(", blocked;dur=", times[kBlocked]);
+    add(", parked;dur=", times.sum(kRequest, kSelect));
+    add(", lock;dur=", times.sum(kThreadLock, kMutex));
+    add(", accept;dur=", times[kAccept]);
+    add(", poll;dur=", times[kPoll]);
+    add(", pipeline;dur=", times[kPipeline]);
+    add(", off_cpu;dur=", times[kOffCpu]);
+    add(", throttled;dur=", times[kThrottled]);
+    add(", total;dur=", time.total());
+    *end++ = ',', *end++ = ' ';
+  }
+  end = std::ranges::copy(std::string_view("id;desc="), end).out;
+  return {text.data(), std::ranges::copy(idText(account.id()), end).out};
 }
 
 }  // namespace gort::http::detail

@@ -1,4 +1,4 @@
-// The Server-Timing header: where a request's time went, up to the head of its reply.
+// The Server-Timing header: a request's account, up to the head of its reply.
 #pragma once
 
 #include <gort/http.h>
@@ -7,25 +7,13 @@
 
 namespace gort::http::detail {
 
+class Account;
+
 bool asksForTiming(const Request& request) noexcept;
 
-/// Lives in the connection's goroutine, from before the handler starts.
-class ServerTiming {
- public:
-  /// `queuedBefore` is how long the goroutine waited for a P before it could read the request.
-  explicit ServerTiming(Clock::duration queuedBefore) : queuedBefore_(queuedBefore) {}
+using TimingText = std::array<char, 448>;
 
-  /// The header's value as of now, valid until the next call. Empty in any other goroutine, which
-  /// cannot read the meter. Allocates nothing.
-  std::string_view value() noexcept;
-
- private:
-  static const void* caller() noexcept;
-
-  const void* owner_ = caller();
-  Clock::duration queuedBefore_;
-  UsageMeter meter_;
-  std::array<char, 192> text_;
-};
+/// Allocates nothing. Waits.
+std::string_view formatServerTiming(const Account& account, TimingText& text) noexcept;
 
 }  // namespace gort::http::detail

@@ -119,6 +119,12 @@ Handler Server::readiness() const {
   };
 }
 
+Handler Server::liveness() {
+  return [](const Request&, Response& response) {
+    response.header("Content-Type", "text/plain; charset=utf-8").send("ok\n");
+  };
+}
+
 int Server::serveUntilSignal(const StopOptions& options) {
   if (!options.readyPath.empty() && !state_->router.has(options.readyPath)) {
     route("GET " + options.readyPath, readiness(), {.quick = true});

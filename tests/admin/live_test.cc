@@ -1,4 +1,3 @@
-#include <gort/handlers/routes.h>
 #include <sys/prctl.h>
 
 #include <cstdlib>
@@ -22,35 +21,22 @@ std::atomic<int> allocationsByProbe = 0;
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
-namespace gort::handlers::live {
+namespace gort::admin::live {
 namespace {
 
 using LiveTest = http::test::ServerTest;
 INSTANTIATE_TEST_SUITE_P(On, LiveTest, testing::Values(0), http::test::procsName);
 
 TEST_P(LiveTest, TheProbeConnectsSendsAndCountsWithoutAllocating) {
-  make();
+  make({.serverTiming = true});
   start();
   const sockaddr_in address{AF_INET, htons(port()), {htonl(INADDR_LOOPBACK)}};
-  const Target target({.address = net::Address(reinterpret_cast<const sockaddr&>(address))});
-  LatencyProbe probe(target);
+  const Target target{.address = net::Address(reinterpret_cast<const sockaddr&>(address))};
+  LatencyProbe probe(target, "/echo");
   std::size_t replies = 0;
   http::test::await([&] { return (replies += probe.take().replies.size()) >= 64; });
   EXPECT_EQ(allocationsByProbe, 0);
 }
 
-TEST_P(LiveTest, WithoutSettingsTheFeedWorksAndOffersNoLoad) {
-  http::Server& admin = makeEmpty();
-  addAdminRoutes(admin, admin);
-  start();
-  http::test::Client page(port());
-  page.send("GET /debug/live HTTP/1.0\r\n\r\n");
-  ASSERT_EQ(page.replyHead().status, 200);
-  const std::string hello = R"({"page":1,"probe":null,"limits":{"hogs":0,"blockers":0,"parked":0,)";
-  EXPECT_EQ(page.read(hello.size()), hello);
-  EXPECT_NE(page.read(200).find(R"("requests":)"), std::string::npos);
-  EXPECT_EQ(http::test::Client(port()).get("/debug/sched").status, 200);
-}
-
 }  // namespace
-}  // namespace gort::handlers::live
+}  // namespace gort::admin::live

@@ -117,8 +117,8 @@ class Experiment(DashboardCase):
         for flags, prefix in ((("--max-conns", 40), ()), ((), few_descriptors)):
             server = self.start(*flags, prefix=prefix)
             page = self.open(server)
-            crowd = {name: page.hello["limits"][name] for name in ("hogs", "blockers", "parked")}
-            self.assertGreater(min(crowd.values()), 0)
+            crowd = {name: most for name, most in page.hello["limits"].items() if name != "procs"}
+            self.assertGreater(min(crowd["hogs"], crowd["blockers"], crowd["parked"]), 0)
             page.change(**crowd)
             page.until(lambda frame: frame["experiment"]["reached"] == crowd, "the whole load")
             clients = [server.connect().ask("/echo") for _ in range(15)]

@@ -29,7 +29,7 @@ class Feed(DashboardCase):
         while len(planned) < 100 or "/echo" not in routes:
             frame = page.frame()
             self.assertEqual(frame["probesFailed"], 0)
-            planned += [time for time, _ in frame["replies"]]
+            planned += [time for time, *_ in frame["replies"]]
             routes |= routes_run(frame)
         settled = sorted(time for time in planned if time < min(frame["waiting"], default=1e18))
         self.assertEqual({b - a for a, b in zip(settled, settled[1:])}, {5000})
@@ -42,7 +42,7 @@ class Feed(DashboardCase):
         frame = page.until(lambda frame: oldest_wait(frame) > 1, "the wait to grow")
         self.assertEqual((frame["replies"], routes_run(frame)), ([], {"/cpu"}))
         hog.reset()
-        page.until(lambda frame: any(us > 1e6 for _, us in frame["replies"]), "a late reply")
+        page.until(lambda frame: any(us > 1e6 for _, us, *_ in frame["replies"]), "a late reply")
 
     def test_hogs_run_and_wait_in_the_last_level_and_echoes_run_in_the_first(self):
         page = self.open(self.start("--procs", 1))

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace gort::handlers::live {
+namespace gort::admin::live {
 namespace {
 
 using namespace std::chrono_literals;
@@ -169,4 +169,4 @@ TEST_F(TimelineTest, NothingIsPairedAcrossLostEvents) {
 }
 
 }  // namespace
-}  // namespace gort::handlers::live
+}  // namespace gort::admin::live

@@ -16,6 +16,7 @@
 namespace gort::app {
 namespace {
 
+using admin::AccessLog;
 using testing::MatchesRegex;
 
 class LogTest : public testing::Test {
@@ -26,6 +27,7 @@ class LogTest : public testing::Test {
   }
 
   int sink() const { return pipe_[1]; }
+  std::string sinkPath() const { return "/dev/fd/" + std::to_string(sink()); }
   void closeSink() { ::close(std::exchange(pipe_[1], -1)); }
 
   std::string readSome() const {
@@ -62,25 +64,26 @@ http::Access accessWith(std::span<const http::Header> headers) {
           .status = 200,
           .bytesReceived = 3,
           .bytesSent = 5,
-          .time = std::chrono::microseconds(1500)};
+          .time = std::chrono::microseconds(1500),
+          .id = "00000000000000a1"};
 }
 
 TEST_F(LogTest, AnAccessLineKeepsAClientsTextAsText) {
   using namespace std::chrono;
   const http::Header headers[] = {{"USER-agent", "\n\x1b\\é\xC2\x9B\xFF"}};
   const auto now = sys_days(2026y / 3 / 4) + 5h + 6min + 7008ms;
-  AccessLog(sink(), LogFormat::kText).write(accessWith(headers), now);
+  AccessLog(sinkPath(), LogFormat::kText).write(accessWith(headers), now);
   EXPECT_EQ(readSome(),
             R"(127.0.0.1 - - [04/Mar/2026:05:06:07 +0000] "GET /a?b=\x22c\x22 HTTP/1.1" 200 5 "-" )"
-            R"("\x0A\x1B\x5C\xC3\xA9\xC2\x9B\xFF" 0.001500)"
+            R"("\x0A\x1B\x5C\xC3\xA9\xC2\x9B\xFF" 0.001500 id=00000000000000a1)"
             "\n");
-  AccessLog(sink(), LogFormat::kJson).write(accessWith(headers), now);
+  AccessLog(sinkPath(), LogFormat::kJson).write(accessWith(headers), now);
   EXPECT_EQ(
       readSome(),
       R"({"time":"2026-03-04T05:06:07.008Z","client":"127.0.0.1","method":"GET",)"
       R"("target":"/a?b=\"c\"","route":"","version":"HTTP/1.1","referer":"",)"
       R"("user_agent":"\n\u001b\\\u00e9\u009b\ufffd","status":200,"bytes_in":3,"bytes_out":5,)"
-      R"("duration_ms":1.500,"cut":false})"
+      R"("duration_ms":1.500,"cut":false,"id":"00000000000000a1"})"
       "\n");
 }
 
@@ -89,7 +92,7 @@ TEST_F(LogTest, AnAccessLineCutsLongFields) {
   const std::string longer = longest + 'b';
   const http::Header headers[] = {{"Referer", longest}, {"User-Agent", longer}};
   for (const LogFormat format : {LogFormat::kText, LogFormat::kJson}) {
-    AccessLog(sink(), format).write(accessWith(headers));
+    AccessLog(sinkPath(), format).write(accessWith(headers));
     const std::string line = readSome();
     EXPECT_TRUE(line.find(longest + '"') < line.find(longest + "...\""));
     EXPECT_NE(line.find("...\""), std::string::npos);
@@ -97,15 +100,11 @@ TEST_F(LogTest, AnAccessLineCutsLongFields) {
 }
 
 TEST(AccessLog, CountsLinesThatTheDiskRefuses) {
-  const int full = openAccessLog("/dev/full");
-  {
-    AccessLog log(full, LogFormat::kText);
-    for (int i = 0; i < 3; ++i) log.write({});
-    while (!log.flush()) {
-    }
-    EXPECT_EQ(log.dropped(), 3U);
+  AccessLog log("/dev/full", LogFormat::kText);
+  for (int i = 0; i < 3; ++i) log.write({});
+  while (!log.flush()) {
   }
-  ::close(full);
+  EXPECT_EQ(log.dropped(), 3U);
 }
 
 TEST_F(LogTest, DropsAndCountsLinesRatherThanWaitForItsReader) {

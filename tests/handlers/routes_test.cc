@@ -115,16 +115,10 @@ TEST_P(Routes, BadParametersAreNamed) {
   expectRefused("/cpu?kind=%0D%0A", R"(kind must be loop, calls, hash or alloc, not "\x0D\x0A")");
 }
 
-TEST_P(Routes, MetricsCountWhatHappened) {
+TEST_P(Routes, ProbesAnswer) {
   Client client(port());
   EXPECT_EQ(client.get("/healthz").body, "ok\n");
   EXPECT_EQ(client.get("/readyz").body, "ready\n");
-  EXPECT_EQ(client.get("/cpu?ms=x").status, 400);
-  const std::string text = client.get("/metrics").body;
-  EXPECT_THAT(text, HasSubstr("\ngort_procs " + std::to_string(GetParam()) + '\n'));
-  EXPECT_THAT(text, HasSubstr("\ngort_http_open_connections 1\n"));
-  EXPECT_THAT(text, HasSubstr("\ngort_http_requests_total{code=\"2xx\"} 2\n"));
-  EXPECT_THAT(text, HasSubstr("\ngort_http_requests_total{code=\"4xx\"} 1\n"));
 }
 
 }  // namespace

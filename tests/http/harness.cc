@@ -85,7 +85,7 @@ Client::Client(std::uint16_t port) : socket_(checked(::socket(AF_INET, SOCK_STRE
 Client::~Client() { close(); }
 
 Client& Client::send(std::string_view bytes) {
-  if (serverSpeaksTls && !tls_) {
+  if (serverSpeaksTls && !plain_ && !tls_) {
     tls_ = std::make_unique<ClientTls>();
     tls_->open({});
     while (!tls_->established()) {

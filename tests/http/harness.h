@@ -36,6 +36,8 @@ class Client {
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
+  /// For another server than the test's.
+  Client& withoutTls() noexcept { return plain_ = true, *this; }
   Client& send(std::string_view bytes);
   /// Returns once the server, which must be in this process, has read the bytes or closed. So they
   /// share no read with those that follow. Takes in replies meanwhile.
@@ -69,6 +71,7 @@ class Client {
 
   int socket_;
   int serversEnd_ = -1;
+  bool plain_ = false;
   std::unique_ptr<ClientTls> tls_;
   std::uint32_t handshakeSegments_ = 0;
   std::string pending_;

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Both from the bottom up.
-LAYERS = ("runtime", "netpoll", "server", "handlers", "handlers/app")
+LAYERS = ("runtime", "netpoll", "server", "server/admin", "handlers", "handlers/app")
 RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon", "sync", "libc",
                    "trace", "run")
 # The simulator runs the policy, with no kernel under it.

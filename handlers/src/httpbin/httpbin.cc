@@ -129,7 +129,8 @@ void addRoutes(http::Server& server, const std::shared_ptr<const Site>& site) {
       serve(answer, *site, request, response);
     };
     constexpr http::RouteOptions kAnySize{.stream = true, .maxBody = SIZE_MAX};
-    server.route(pattern, handler, answer == upload ? kAnySize : http::RouteOptions());
+    const http::RouteOptions usual{.secretPath = pattern.find("-auth/") != std::string::npos};
+    server.route(pattern, handler, answer == upload ? kAnySize : usual);
   };
   // With a part too few or too many these would be echoed, and a test of them would pass.
   std::set<std::string> misses{"/bearer/", "/cookies/"};

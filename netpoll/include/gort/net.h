@@ -78,6 +78,13 @@ class Conn {
   /// may use that up instead, and waits on. Any goroutine or thread may call it.
   void wakeReader() noexcept;
 
+  /// Asks for the kernel's timestamp with the next read that brings bytes, which makes it a little
+  /// slower. Both count as reads.
+  void askForArrival() noexcept;
+  /// Once, after that read: when its last packet reached the socket. Only for an accepted TCP
+  /// connection.
+  std::optional<Clock::time_point> takeArrival() noexcept;
+
   /// What the kernel holds, in bytes; 0 once closed. Any thread may ask, also beside other calls.
   std::size_t unread() const noexcept;
   bool hasInput() const noexcept { return unread() > 0; }

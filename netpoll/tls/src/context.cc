@@ -153,6 +153,10 @@ Identity::Identity(const std::string& certFile, const std::string& keyFile,
   SSL_CTX_set_alpn_select_cb(context, detail::Session::chooseProtocol, nullptr);
 }
 
+bool Identity::checksClients() const noexcept {
+  return SSL_CTX_get_verify_mode(context_.get()) != SSL_VERIFY_NONE;
+}
+
 std::optional<std::string> Identity::dateFault() const {
   std::optional<std::string> fault = dateFaultOf(SSL_CTX_get0_certificate(context_.get()));
   STACK_OF(X509)* chain = nullptr;

@@ -7,11 +7,16 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gort {
+
+namespace detail {
+class Timesheet;
+}
 
 /// Durations, counted by the power of two that bounds them.
 struct Histogram {
@@ -99,6 +104,7 @@ struct Snapshot {
   } states;
   Preempt preempt = Preempt::kDemand;
   bool handoff = true;
+  bool procsFollowMachine = false;  ///< Options::procs, or the last setProcs(), was 0.
 };
 
 Snapshot snapshot();
@@ -124,7 +130,7 @@ class UsageMeter {
     std::chrono::nanoseconds queued{};     ///< Woken or yielding, and waiting for a P.
     std::chrono::nanoseconds running{};    ///< On a P, outside blocking().
     std::chrono::nanoseconds preempted{};  ///< Waiting for its next turn.
-    std::chrono::nanoseconds blocked{};    ///< In blocking(), or blocked until its P was taken.
+    std::chrono::nanoseconds blocked{};    ///< In blocking(), or with its thread asleep.
     std::chrono::nanoseconds parked{};     ///< Waiting for a socket, a timer or a goroutine.
   };
   Times times() const;
@@ -132,7 +138,7 @@ class UsageMeter {
  private:
   std::chrono::nanoseconds cpuAtStart_{};
   std::uint64_t preemptionsAtStart_ = 0;
-  Times timesAtStart_;
+  const std::unique_ptr<detail::Timesheet> sheet_;
 };
 
 }  // namespace gort

@@ -22,22 +22,34 @@ Clock::time_point timePointOf(Nanos time) noexcept {
   return Clock::time_point(std::chrono::nanoseconds(time));
 }
 
-constexpr Phase phaseAfter(Step step) noexcept {
+Phase phaseOfPark(const G& g) noexcept {
+  constexpr Phase kByReason[] = {Phase::kSleep,     Phase::kSocketRead, Phase::kSocketWrite,
+                                 Phase::kMutex,     Phase::kMutex,      Phase::kCond,
+                                 Phase::kSemaphore, Phase::kWaitGroup,  Phase::kChanSend,
+                                 Phase::kChanRecv,  Phase::kSelect};
+  static_assert(std::size(kByReason) == static_cast<std::size_t>(WaitReason::kSelect) + 1);
+  const bool renamed = g.usage.parkedOn != Phase::kRunning && !isLockWait(g.reason);
+  return renamed ? g.usage.parkedOn : kByReason[static_cast<std::size_t>(g.reason.get())];
+}
+
+Phase phaseAfter(Step step, const G& g) noexcept {
   switch (step) {
-    case Step::kWake:
     case Step::kYield:
       return Phase::kQueued;
     case Step::kPark:
-      return Phase::kParked;
+      return phaseOfPark(g);
     case Step::kSwitch:
     case Step::kHold:
       return Phase::kPreempted;
     case Step::kBlock:
-    case Step::kHandoff:
-      return Phase::kBlocked;
+      return g.m->locks.waiting ? Phase::kThreadLock : Phase::kBlocked;
     default:
       return Phase::kRunning;
   }
+}
+
+void enterPhase(const G& g, Phase phase, Nanos now) noexcept {
+  g.usage.forEachSheet([=](Timesheet& sheet) { sheet.enter(phase, now); });
 }
 
 std::uint64_t detailOf(Step step, const G& g, const P& p) noexcept {
@@ -46,7 +58,8 @@ std::uint64_t detailOf(Step step, const G& g, const P& p) noexcept {
 }
 
 void observeAt(Nanos now, Step step, G& g, const P& p) noexcept {
-  if (g.usage.meters != 0) g.usage.phases.enter(phaseAfter(step), now);
+  // sysmon does not own the G that it takes the P from. That enters it itself, in chargeLost().
+  if (step != Step::kHandoff && g.usage.sheets != nullptr) enterPhase(g, phaseAfter(step, g), now);
   if (!isTracing()) return;
   record({.time = timePointOf(now),
           .goroutine = g.origin.id,
@@ -64,8 +77,8 @@ void observeSlowly(Step step, G& g, const P& p) noexcept { observeAt(nanotime(),
 void observeRunSlowly(G& g, P& p) noexcept {
   const Nanos now = nanotime();
   if (g.usage.wokenAt != 0) {
-    g.usage.lastDelay = now - std::exchange(g.usage.wokenAt, 0);
-    p.counters.delays.add(g.usage.lastDelay, g.usage.wakeWeight);
+    g.usage.wakeUp.ranAt = now;
+    p.counters.delays.add(now - std::exchange(g.usage.wokenAt, 0), g.usage.wakeWeight);
   }
   observeAt(now, Step::kRun, g, p);
 }
@@ -73,7 +86,7 @@ void observeRunSlowly(G& g, P& p) noexcept {
 void observeWake(G& g, Cause cause, const P* p, Nanos now, const G* waker) noexcept {
   g.usage.wokenAt = now;
   g.usage.wakeWeight = 1;
-  if (g.usage.meters != 0) g.usage.phases.enter(Phase::kQueued, now);
+  enterPhase(g, Phase::kQueued, now);
   if (!isTracing()) return;
   record({.time = timePointOf(now),
           .goroutine = g.origin.id,

@@ -1,4 +1,4 @@
-// What the scheduler calls at each step of a G's life. The steps feed traces, the G's UsageMeters
+// What the scheduler calls at each step of a G's life. The steps feed traces, the G's timesheets
 // and the histogram of scheduling delay. With none of them in use, a step costs one branch.
 #pragma once
 
@@ -33,13 +33,18 @@ inline bool isTracing() noexcept { return traceRings.readers.load(std::memory_or
 void observeSlowly(Step step, G& g, const P& p) noexcept;
 void observeRunSlowly(G& g, P& p) noexcept;
 
-inline bool isObserved(const G& g) noexcept { return isTracing() | (g.usage.meters != 0); }
+inline bool isObserved(const G& g) noexcept { return isTracing() | (g.usage.sheets != nullptr); }
 
 /// The caller owns both. For a step that gives up the G, call it first.
 inline void observe(Step step, G& g, const P& p) noexcept {
   if (isObserved(g)) [[unlikely]] {
     observeSlowly(step, g, p);
   }
+}
+
+/// The caller owns only the P, which the G's thread has lost.
+inline void observeHandoff(G& g, const P& p) noexcept {
+  if (isTracing()) observeSlowly(Step::kHandoff, g, p);
 }
 
 /// `g` has just been given `p`, and knows its M.

@@ -10,11 +10,11 @@
 #include <gort/internal/check.h>
 #include <gort/internal/g_list.h>
 #include <gort/internal/sanitizer.h>
+#include <gort/internal/timesheet.h>
 #include <gort/internal/wait_reason.h>
 #include <gort/trace.h>
 
 #include "core/g_state.h"
-#include "core/phases.h"
 #include "core/siblings.h"
 #include "policy/levels.h"
 
@@ -119,16 +119,20 @@ class Loans {
   std::atomic<std::uint64_t> counts_{0};
 };
 
-/// For UsageMeters and the histogram of scheduling delay: see events.h.
+/// For timesheets, UsageMeters and the histogram of scheduling delay: see events.h.
 struct Usage {
-  Nanos wokenAt = 0;  ///< Until it runs; 0 if the wake-up was not timed.
+  Nanos wokenAt = 0;            ///< Until it runs; 0 if the wake-up was not timed.
+  Timesheet* sheets = nullptr;  ///< The newest of those that it has linked.
+  WakeUp wakeUp;
   std::uint64_t preemptions = 0;
-  Nanos lastDelay = 0;
-  Nanos cpuTime = 0;  ///< While metered and running: less its thread's CPU clock.
-  /// While metered. sysmon writes it when it takes the P, under the scheduler's lock.
-  [[no_unique_address]] Phases phases;
-  std::uint8_t wakeWeight = 0;  ///< How many wake-ups `wokenAt` stands for in the histogram.
+  Nanos cpuTime = 0;                 ///< While metered and running: less its thread's CPU clock.
+  std::uint8_t wakeWeight = 0;       ///< How many wake-ups `wokenAt` stands for in the histogram.
+  Phase parkedOn = Phase::kRunning;  ///< Unless that: see ParkedOn.
   std::uint16_t meters = 0;
+
+  void forEachSheet(auto change) const noexcept {
+    for (Timesheet* sheet = sheets; sheet != nullptr; sheet = sheet->older()) change(*sheet);
+  }
 };
 
 struct Origin {

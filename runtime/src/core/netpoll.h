@@ -3,6 +3,9 @@
 #pragma once
 
 #include <gort/internal/poller.h>
+#include <gort/internal/timesheet.h>
+
+#include <numeric>
 
 #include "base/atomics.h"
 #include "os/futex.h"
@@ -22,15 +25,25 @@ class Netpoll {
   /// Whether sockets are in use and no M is waiting for them.
   bool isUnattended() const noexcept { return isInUse() && waitingUntil() == 0; }
 
+  struct Polled {
+    GList woken;  ///< Still parked.
+    Nanos at = 0;
+    Nanos readyAt = 0;  ///< See WakeUp.
+  };
+
   // These two need a poller.
-  GList poll(Nanos now) noexcept {
+  Polled poll(Nanos now) noexcept {
     lastPoll_ = now;
-    return poller_.load(std::memory_order_acquire)->poll(0);
+    const Nanos before = emptiedAt_;
+    const Poller::Ready ready = poller_.load(std::memory_order_acquire)->poll(0);
+    if (!ready.more) emptiedAt_ = now;
+    if (ready.woken.empty()) return {};
+    const Nanos at = nanotime();
+    return {ready.woken, at, at - before <= 2 * kPollError ? std::midpoint(before, at) : 0};
   }
   int readinessFd() const noexcept { return poller_.load()->readinessFd(); }
 
   Nanos lastPoll() const noexcept { return lastPoll_; }
-  void notePoll(Nanos now) noexcept { lastPoll_ = now; }
   /// When the M that waits will wake by itself; 0 if none waits.
   Nanos waitingUntil() const noexcept { return until_.load(); }
 
@@ -41,17 +54,24 @@ class Netpoll {
     until_.compare_exchange_strong(until, kNever);
     return until;
   }
-  /// After tryEnter(). Returns parked Gs.
-  GList waitAndLeave(Nanos until) noexcept {
+  /// After tryEnter().
+  Polled waitAndLeave(Nanos until, Nanos now) noexcept {
+    const Nanos before = emptiedAt_;
     until_.store(until);
-    GList ready;
+    Poller::Ready ready;
     if (Poller* poller = poller_.load()) {
       ready = poller->poll(until);
     } else {
       standIn_.wait(until);
     }
+    const Nanos at = nanotime();
+    lastPoll_ = at;
+    if (!ready.more) emptiedAt_ = at;
     until_.store(0);
-    return ready;
+    // After a long wait, the kernel may have been slow to run this thread.
+    const bool slept = at - now > now - before;
+    if (at - before > (slept ? kPollError : 2 * kPollError)) return {ready.woken, at, 0};
+    return {ready.woken, at, slept ? at : std::midpoint(before, at)};
   }
 
   /// Call it after making `when` the first timer of a P.
@@ -68,7 +88,8 @@ class Netpoll {
   std::atomic<Poller*> poller_{nullptr};
   alignas(kCacheLine) std::atomic<Nanos> until_{0};
   Relaxed<Nanos> lastPoll_;
-  Note standIn_;  // where the M waits while no socket is in use
+  Relaxed<Nanos> emptiedAt_;  // what a poll finds has become ready since
+  Note standIn_;              // where the M waits while no socket is in use
 };
 
 }  // namespace gort::detail

@@ -5,6 +5,7 @@
 
 #include "core/local_queue.h"
 #include "core/m.h"
+#include "core/run_log.h"
 #include "core/running_turn.h"
 #include "core/stack_pool.h"
 #include "core/timers.h"
@@ -59,6 +60,7 @@ struct alignas(kCacheLine) P {
   History history;
 
   LocalQueue queue;
+  RunLog runs;
 };
 
 }  // namespace gort::detail

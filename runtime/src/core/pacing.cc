@@ -1,7 +1,5 @@
 #include "core/pacing.h"
 
-#include <utility>
-
 namespace gort::detail {
 
 Nanos Pacing::onTimer(Timer& self, Nanos, GList&) noexcept {
@@ -18,13 +16,16 @@ Nanos Pacing::decide(bool needed, const Slices& slices, Timers& timers) noexcept
   decideAt_ = now + step_ / 4;
   Timers::remove(*this);
   if (pause.levels != 0 && paused_ == 0) ++pauses_;
+  if (pause.levels != 0) bittenUntil_ = pause.until;
   paused_ = pause.levels;
   return pause.levels != 0 && timers.add(*this, pause.until) ? pause.until : 0;
 }
 
 void Pacing::follow(Quota quota, std::uint64_t throttles, int procs) noexcept {
   const Locked held(lock_);
-  const bool throttled = std::exchange(throttles_, throttles) != throttles;
+  const bool throttled = throttles_ != throttles;
+  if (throttled) bittenUntil_ = std::max(bittenUntil_.get(), nanotime());
+  throttles_ = throttles;
   if (quota == pacer_.quota()) {
     pacer_.learn(throttled);
   } else {

@@ -28,6 +28,10 @@ class Pacing : Timer {
   /// In CPUs; 0 if there is none.
   double quota() const noexcept { return cpus_; }
   std::uint64_t pauses() const noexcept { return pauses_; }
+  /// As of the last follow().
+  std::uint64_t throttles() const noexcept { return throttles_; }
+  /// The end of the last pause, or when the kernel was last found to have stopped the cgroup.
+  Nanos bittenUntil() const noexcept { return bittenUntil_; }
 
  private:
   static Nanos onTimer(Timer& self, Nanos now, GList& woken) noexcept;
@@ -36,11 +40,12 @@ class Pacing : Timer {
   Relaxed<Nanos> step_{kNever};
   Relaxed<Nanos> decideAt_;
   Relaxed<double> cpus_;
+  Relaxed<Nanos> bittenUntil_;  // these three change under lock_
   Counter pauses_;
+  Counter throttles_;
 
   Lock lock_;  // taken before a P's timers
   Pacer pacer_ GORT_GUARDED_BY(lock_);
-  std::uint64_t throttles_ GORT_GUARDED_BY(lock_) = 0;
 };
 
 }  // namespace gort::detail

@@ -9,6 +9,8 @@
 
 #include <utility>
 
+#include "os/thread.h"
+
 namespace gort::detail {
 
 class Stopwatch {
@@ -20,6 +22,7 @@ class Stopwatch {
   Nanos restart() noexcept {
     const Nanos now = nanotime();
     awake_ += std::min(now - last_, kCostOfASleep);
+    sleeps_ += now - last_ > kShortestSleep;
     skipped_ = 0;
     return last_ = now;
   }
@@ -49,7 +52,14 @@ class Stopwatch {
     return std::max<Nanos>(std::exchange(awake_, 0) - (cpuTime_ - before), 0);
   }
 
+  /// Whether the thread has slept since the last call, other than in the scheduler.
+  bool takeSlept() noexcept {
+    const long explained = sleeps_;
+    return (sleeps_ = ownSleeps()) > explained;
+  }
+
  private:
+  static constexpr Nanos kShortestSleep = 5 * kMicro;
   static constexpr Nanos kCostOfASleep = 10 * kMicro;
   static constexpr Nanos kQuickRun = kMicro;  // reading the clock would be a good part of it
   static constexpr int kMostSkipped = 60;     // one in a prime does not fall in step with the work
@@ -59,6 +69,7 @@ class Stopwatch {
   Nanos last_ = 0;
   Nanos awake_ = 0;
   Nanos cpuTime_ = 0;
+  long sleeps_ = 0;  // at most, as far as the scheduler knows
 };
 
 }  // namespace gort::detail

@@ -2,6 +2,7 @@
 
 #include <gort/internal/syscall.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -145,6 +146,12 @@ void Thread::changeBatch(bool on) noexcept {
   batch_ = on;
   if (on) return changeKernelPolicy(SCHED_OTHER, SCHED_BATCH, kBatchKernelSlice);
   changeKernelPolicy(SCHED_BATCH, SCHED_OTHER, 0);
+}
+
+long ownSleeps() noexcept {
+  rusage usage{};
+  ::getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
 
 }  // namespace gort::detail

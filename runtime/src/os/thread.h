@@ -70,4 +70,7 @@ class Thread {
   std::unique_ptr<std::byte[]> signalStack_;
 };
 
+/// How often the calling thread has gone to sleep. It costs a system call.
+long ownSleeps() noexcept;
+
 }  // namespace gort::detail

@@ -10,8 +10,7 @@ namespace gort::detail {
 namespace {
 
 bool pollNow(Sched& sched, P& p, Nanos now) noexcept {
-  const bool any =
-      queueWoken(sched, p, wakeAll(sched, sched.netpoll.poll(now), Cause::kNetpoll, &p));
+  const bool any = queueWoken(sched, p, wakeAll(sched, sched.netpoll.poll(now), &p));
   p.history.untilPoll = p.queue.ring(0).size();
   return any;
 }

@@ -66,11 +66,11 @@ void waitInPoller(M& m) noexcept {
   // Only for the wait, or a process that a goroutine starts would inherit it.
   const bool soon = until != 1 && until - began < kNearTimer;
   if (soon) Thread::setExactTimers(true);
-  GList woken = wakeAll(sched, sched.netpoll.waitAndLeave(until), Cause::kNetpoll, nullptr);
+  const Netpoll::Polled polled = sched.netpoll.waitAndLeave(until, began);
+  GList woken = wakeAll(sched, polled, nullptr);
   if (soon) Thread::setExactTimers(false);
   m.activity = Activity::kWorking;
-  const Nanos now = nanotime();
-  sched.netpoll.notePoll(now);
+  const Nanos now = polled.at;
   m.idledLong = now - began >= sched.settings.slices.shortest();
 
   bool hasP = false;

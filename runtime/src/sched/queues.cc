@@ -36,19 +36,28 @@ void pullForward(SchedLock& lock, G& g) noexcept GORT_REQUIRES(schedLock) {
   }
 }
 
-}  // namespace
-
-GList wakeAll(const Sched& sched, GList parked, Cause cause, const P* p) noexcept {
+GList wakeEach(const Sched& sched, GList parked, Cause cause, const P* p, Nanos now,
+               Nanos readyAt) noexcept {
   GList woken;
-  const Nanos now = parked.empty() ? 0 : nanotime();
   while (G* g = parked.popFront()) {
     if (g->sched != &sched) continue;
     g->wake();
     forgiveWait(*g, now);
     observeWake(*g, cause, p, now);
+    if (cause == Cause::kNetpoll) g->usage.wakeUp = {.readyAt = readyAt, .polledAt = now};
     woken.pushBack(*g);
   }
   return woken;
+}
+
+}  // namespace
+
+GList wakeAll(const Sched& sched, GList parked, Cause cause, const P* p) noexcept {
+  return parked.empty() ? parked : wakeEach(sched, parked, cause, p, nanotime(), 0);
+}
+
+GList wakeAll(const Sched& sched, Netpoll::Polled polled, const P* p) noexcept {
+  return wakeEach(sched, polled.woken, Cause::kNetpoll, p, polled.at, polled.readyAt);
 }
 
 void queueLocal(Sched& sched, P& p, G& g) noexcept {

@@ -15,6 +15,7 @@ namespace gort::detail {
 /// Makes parked Gs runnable, without queueing them. Drops those that an earlier run abandoned.
 /// `p` is the caller's, if it has one.
 GList wakeAll(const Sched& sched, GList parked, Cause cause, const P* p) noexcept;
+GList wakeAll(const Sched& sched, Netpoll::Polled polled, const P* p) noexcept;
 
 // From the M that has `p`.
 

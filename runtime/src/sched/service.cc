@@ -8,41 +8,73 @@ namespace gort::detail {
 // A hundred times the cost of reading the thread's CPU clock, and less than the kernel takes away.
 constexpr Nanos kWorthChecking = 50 * kMicro;
 
+namespace {
+
+// Of what the thread has lost in a lap, the time in blocking calls has been entered as such.
+void enterTimeLost(Timesheet& sheet, Phase phase, Nanos lost, Nanos began, Nanos now) noexcept {
+  Nanos to = now;
+  for (auto span = sheet.spans().rbegin(); span != sheet.spans().rend() && to > began; ++span) {
+    if (span->phase != Phase::kRunning) {
+      lost -= to - std::max(span->from, began);
+      phase = Phase::kOffCpu;  // that explains the sleep
+    }
+    to = span->from;
+  }
+  if (lost < kWorthChecking) return;
+  sheet.amend(phase, lost, now);
+  sheet.enter(Phase::kRunning, now);
+}
+
+}  // namespace
+
 Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   const Settings& settings = m.sched.settings;
   const Slices& slices = settings.slices;
   Job& job = g.account.job;
   const Stopwatch::Lap lap = m.stopwatch.lap();
-  Nanos time = partOfJob(g, lap.began, m.stopwatch.last());
+  const Nanos now = m.stopwatch.last();
+  Nanos time = partOfJob(g, lap.began, now);
   if (lap.shared) time = std::min(time, std::max(known, slices.shortest()));
-  if (settings.demand()) {
-    const bool sinks =
-        job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
-    // The whole lap, or what was lost before this job began would be taken off its next run.
-    const bool isLong = m.stopwatch.last() - lap.began > kWorthChecking;
-    if (sinks || isLong || m.stopwatch.awake() > slices.longRun()) {
-      // What the thread lost may have been lost before this job began.
-      const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
-      time -= std::clamp<Nanos>(m.stopwatch.takeTimeLost() - before, 0, std::max<Nanos>(time, 0));
-    }
-    if (time > slices.longRun()) ++m.p->counters.longRuns;
+  const bool sinks = job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
+  // The whole lap, or what was lost before this job began would be taken off its next run.
+  const bool isLong = now - lap.began > kWorthChecking;
+  Nanos lost = 0;
+  if (sinks || isLong || m.stopwatch.awake() > slices.longRun()) {
+    // What the thread lost may have been lost before this job began.
+    const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
+    lost = m.stopwatch.takeTimeLost();
+    time -= std::clamp<Nanos>(lost - before, 0, std::max<Nanos>(time, 0));
+    lost = isLong ? std::min(lost, now - lap.began) : 0;
+    const Phase phase = m.stopwatch.takeSlept() ? Phase::kBlocked : Phase::kOffCpu;
+    g.usage.forEachSheet(
+        [&](Timesheet& sheet) { enterTimeLost(sheet, phase, lost, lap.began, now); });
   }
+  if (time > slices.longRun() && settings.demand()) ++m.p->counters.longRuns;
+  m.p->runs.add(lap.began, now, lost, g.label, g.origin.id);
   job.charge(time, slices);
   if (History& history = m.p->history;
       history.starting == &g && g.account.siblings == history.siblings) {
     history.siblingsService = std::min(job.service, history.siblingsService + slices.quickRun());
   }
-  return m.stopwatch.last();
+  return now;
 }
 
 void chargeLost(M& m, G& g) noexcept {
   const Nanos began = m.stopwatch.lap().began;
   const Nanos time = partOfJob(g, began, m.stopwatch.last());
   const Nanos blocked = std::min(m.stopwatch.takeTimeLost(), time);
+  g.usage.forEachSheet(
+      [&](Timesheet& sheet) { sheet.amend(Phase::kBlocked, blocked, m.stopwatch.last()); });
   // Or hogs that share a lock, and so mostly wait, would all stay in the first level.
   if (!m.locks.waiting) g.account.job.forgive(blocked, 0, m.sched.settings.slices);
   g.account.job.charge(time - blocked, m.sched.settings.slices);
   g.account.siblings = 0;
+}
+
+void settleTimesheets() noexcept {
+  const Section section(MayMove::kNo);
+  G* g = section.g();
+  if (g != nullptr && nanotime() - g->m->stopwatch.last() > kWorthChecking) chargeNow(*g->m, *g);
 }
 
 void passServiceBack(Sched& sched, P& p, const G& child) noexcept {

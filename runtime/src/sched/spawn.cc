@@ -47,7 +47,7 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   g.label = Label();
   g.carried.errorNumber = 0;
   g.usage.preemptions = 0;
-  g.usage.lastDelay = 0;
+  g.usage.wakeUp.polledAt = 0;
   makeContext(g, goroutineMain);
   g.become<GState::kDead, GState::kRunnable>();
   if (p == nullptr) {

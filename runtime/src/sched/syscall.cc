@@ -32,7 +32,9 @@ void countInARow(std::atomic<std::uint8_t>& count, bool again, std::uint8_t most
 void loseP(SchedLock& lock, M& m) noexcept GORT_REQUIRES(schedLock) {
   ++lock->totals.handoffs;
   ++lock->detached.lost;
-  observe(Step::kHandoff, *m.g, *m.p);
+  observeHandoff(*m.g, *m.p);
+  P& p = *m.p;
+  p.runs.add(std::max(p.runs.end(), p.turn.start()), nanotime(), 0, m.g->label, m.g->origin.id);
   handoffP(lock, m);
 }
 

@@ -88,7 +88,7 @@ void Sysmon::pollIfNeeded(bool mayBeReady) noexcept {
     due |= now_ - netpoll.lastPoll() >= kPollPeriod;
     insistOn((due ? now_ : netpoll.lastPoll()) + kPollPeriod);
   }
-  if (due) queueParked(netpoll.poll(now_), Cause::kNetpoll);
+  if (due) queueReady(wakeAll(sched_, netpoll.poll(now_), nullptr));
 }
 
 // A P that has no M, being idle or given up, leaves its timers to the M in the poller, if any.
@@ -97,13 +97,12 @@ void Sysmon::fireOrphanTimers() noexcept {
   if (sched_.world.isStopping() || sched_.netpoll.waitingUntil() != 0) return;
   for (const auto& p : sched_.procs.all()) {
     if (seen_[p->id].m != nullptr) continue;
-    queueParked(p->timers.fire(now_), Cause::kTimer);
+    queueReady(wakeAll(sched_, p->timers.fire(now_), Cause::kTimer, nullptr));
     insistOn(p->timers.next());
   }
 }
 
-void Sysmon::queueParked(GList parked, Cause cause) noexcept {
-  const GList woken = wakeAll(sched_, parked, cause, nullptr);
+void Sysmon::queueReady(GList woken) noexcept {
   if (woken.empty()) return;
   SchedLock lock(sched_);
   queueGlobal(lock, woken);

@@ -31,7 +31,7 @@ class Sysmon {
   void sampleEveryP() noexcept;
   void pollIfNeeded(bool mayBeReady) noexcept;
   void fireOrphanTimers() noexcept;
-  void queueParked(GList parked, TraceEvent::Cause cause) noexcept;
+  void queueReady(GList woken) noexcept;
   bool wakeIdleP() noexcept;
   void judgeEveryP() noexcept;
   bool act(P& p, const Seen& seen, const Verdict& verdict) noexcept;

@@ -177,6 +177,7 @@ Snapshot snapshot() {
     result.states = statesOf(result);
     result.preempt = sched->settings.preempt;
     result.handoff = sched->settings.handoff;
+    result.procsFollowMachine = sched->procs.followMachine;
     return result;
   }
 }

@@ -1,13 +1,13 @@
 #include <gort/internal/clock.h>
-#include <gort/internal/delay.h>
 #include <gort/internal/section.h>
 #include <gort/stats.h>
 
-#include <utility>
-
 #include "core/g.h"
 
-namespace gort::detail {
+namespace gort {
+
+using namespace detail;
+
 namespace {
 
 // In a Section.
@@ -15,42 +15,23 @@ std::chrono::nanoseconds cpuTimeSoFar(const G* g) noexcept {
   return std::chrono::nanoseconds((g != nullptr ? g->usage.cpuTime : 0) + threadCpuTime());
 }
 
-// In a Section. A plain thread always counts as running.
-UsageMeter::Times timesSoFar(G* g) noexcept {
-  const Nanos now = nanotime();
-  if (g == nullptr) return {.running = std::chrono::nanoseconds(now)};
-  Phases& phases = g->usage.phases;
-  phases.enter(Phase::kRunning, now);
-  return {.queued = phases.spent(Phase::kQueued),
-          .running = phases.spent(Phase::kRunning),
-          .preempted = phases.spent(Phase::kPreempted),
-          .blocked = phases.spent(Phase::kBlocked),
-          .parked = phases.spent(Phase::kParked)};
-}
-
 }  // namespace
-}  // namespace gort::detail
 
-namespace gort {
-
-using namespace detail;
-
-UsageMeter::UsageMeter() {
+UsageMeter::UsageMeter() : sheet_(std::make_unique<Timesheet>()) {
   const Section section(MayMove::kNo);
   if (G* g = section.g()) {
-    if (g->usage.meters++ == 0) {
-      g->usage.cpuTime = -threadCpuTime();
-      g->usage.phases.begin(nanotime());
-    }
+    if (g->usage.meters++ == 0) g->usage.cpuTime = -threadCpuTime();
     preemptionsAtStart_ = g->usage.preemptions;
   }
   cpuAtStart_ = cpuTimeSoFar(section.g());
-  timesAtStart_ = timesSoFar(section.g());
+  sheet_->begin(Phase::kRunning, nanotime());
+  sheet_->link();
 }
 
 UsageMeter::~UsageMeter() {
   const Section section(MayMove::kNo);
   if (G* g = section.g()) --g->usage.meters;
+  sheet_->unlink();
 }
 
 std::chrono::nanoseconds UsageMeter::cpuTime() const {
@@ -64,18 +45,17 @@ std::uint64_t UsageMeter::preemptions() const {
 }
 
 UsageMeter::Times UsageMeter::times() const {
+  using enum Phase;
   const Section section(MayMove::kNo);
-  const Times now = timesSoFar(section.g());
-  return {.queued = now.queued - timesAtStart_.queued,
-          .running = now.running - timesAtStart_.running,
-          .preempted = now.preempted - timesAtStart_.preempted,
-          .blocked = now.blocked - timesAtStart_.blocked,
-          .parked = now.parked - timesAtStart_.parked};
-}
-
-std::chrono::nanoseconds detail::takeSchedulingDelay() noexcept {
-  G* g = currentG();
-  return std::chrono::nanoseconds(g != nullptr ? std::exchange(g->usage.lastDelay, 0) : 0);
+  const PhaseTimes times = sheet_->times(nanotime());
+  const auto sum = [&](Phase first, Phase last) {
+    return std::chrono::nanoseconds(times.sum(first, last));
+  };
+  return {.queued = sum(kQueued, kQueued),
+          .running = sum(kRunning, kOffCpu),
+          .preempted = sum(kPreempted, kPreempted),
+          .blocked = sum(kBlocked, kThreadLock),
+          .parked = sum(kMutex, kSelect)};
 }
 
 }  // namespace gort

@@ -1,6 +1,6 @@
 // Usage: API_TOKEN=secret service BACKEND_URL ADDRESS... With TLS_PEM set, the last has TLS.
 #include <curl/curl.h>
-#include <gort/http.h>
+#include <gort/admin.h>
 
 #include <iostream>
 #include <map>
@@ -126,6 +126,13 @@ int main(int argc, char** argv) try {
     const gort::net::Address address = server.listen(argv[i], {identity});
     std::cout << "listening on " << address.toString() << std::endl;
   }
+  const auto countUsers = [&] {
+    const std::lock_guard held(lock);
+    return static_cast<double>(users.size());
+  };
+  const auto& admin =
+      gort::admin::start(server, {.metrics = {{"users", "Users known.", countUsers}}});
+  std::cout << "admin on " << admin.address()->toString() << std::endl;
   return server.serveUntilSignal();
 } catch (const std::exception& error) {
   std::cerr << "service: " << error.what() << '\n';

@@ -28,6 +28,7 @@ namespace gort::http {
 
 namespace detail {
 class Exchange;
+class Observed;
 class Reply;
 class Reservation;
 class Transport;
@@ -287,6 +288,8 @@ struct RouteOptions {
   /// The body may pause for any time, as a stream of messages does. ServerOptions::minRate does not
   /// apply to it, so give each read a deadline.
   bool mayPause = false;
+  /// The path holds a password or a token, so the flight recorder keeps only the pattern.
+  bool secretPath = false;
 };
 
 /// Something that the operator may want in a log.
@@ -321,6 +324,8 @@ struct Access {
   bool cut = false;
   /// See Request::pattern().
   std::string_view pattern;
+  /// 16 hexadecimal digits, as in Server-Timing and /debug/requests. Empty with status 0.
+  std::string_view id;
 };
 
 /// Half of the cgroup's memory limit, or of the machine's memory if that is less, as they were at
@@ -458,6 +463,8 @@ class Server {
   [[nodiscard]] int serveUntilSignal(const StopOptions& options = {});
   /// Answers 200, or 503 once draining().
   Handler readiness() const;
+  /// Answers 200.
+  static Handler liveness();
 
   /// For the time that load balancers need before a shutdown(): draining() is true from now on and
   /// a reply ends its connection unless a request has come behind it, but the server goes on
@@ -486,6 +493,7 @@ class Server {
   std::vector<RouteStats> routeStats() const;
 
  private:
+  friend class detail::Observed;
   detail::ServerState& beforeServe(const char* call);
 
   std::unique_ptr<detail::ServerState> state_;

@@ -1,28 +1,31 @@
 #include "h1/burst.h"
 
-#include <gort/internal/delay.h>
-
 #include <new>
 
 #include "linger.h"
 
 namespace gort::http::detail::h1 {
 
-Burst::Burst(ServerState& server, Transport& transport, Cutoff& cutoff,
-             Roster::Entry& entry) noexcept
-    : carrier_{server, transport, entry, body_, writer_, timer_},
+Burst::Burst(ServerState& server, Transport& transport, Cutoff& cutoff, Roster::Entry& entry,
+             RequestId& nextId) noexcept
+    : carrier_{server, transport, entry, body_, writer_, account_},
       cutoff_(cutoff),
+      nextId_(nextId),
+      account_(server),
       output_(transport, clock_, server.counters),
       parser_(server.options.maxHeader, server.memory),
       body_(server, transport, parser_, cutoff),
-      writer_(output_, clock_, cutoff, parser_, body_) {}
+      writer_(output_, clock_, cutoff, parser_, body_, account_) {}
 
 Burst::Outcome Burst::run(const std::optional<First>& first) {
+  ArrivalWatch watch(carrier_.transport.socket(), ArrivalWatch::Of::kFirstBytes,
+                     first ? Phase::kAccept : Phase::kPipeline);
+  account_.open(watch.ran());
   const auto size = carrier_.transport.tryRead(parser_.space());
+  account_.setArrival(watch.finish());
   if (!size && size.error() == std::errc::operation_would_block) return Outcome::kNothing;
   if (!size || *size == 0) return Outcome::kEnded;
   commit(*size);
-  queued_ = gort::detail::takeSchedulingDelay();
   clock_.refresh();
   if (first) headBy_ = first->headBy;
   Refusal refusal;  // sent below: the reply waits, which is cheaper outside a catch block
@@ -74,13 +77,16 @@ void Burst::commit(std::size_t size) noexcept {
 
 bool Burst::readMoreHead() {
   output_.flush();
-  timer_.stop();
+  account_.turnOver();
   if (output_.failed()) return false;
   noteRequest({});
   if (!headBy_) headBy_ = clock_.now() + carrier_.server.options.headerTimeout;
-  const auto size = carrier_.transport.read(parser_.space(), *headBy_);
-  queued_ = gort::detail::takeSchedulingDelay();
+  const auto size = [this] {
+    const gort::detail::ParkedOn parked(Phase::kRequest);
+    return carrier_.transport.read(parser_.space(), *headBy_);
+  }();
   clock_.refresh();
+  account_.noteInput(clock_.now());
   if (size && *size > 0) return commit(*size), true;
   if (size) {
     refuse({400, "the request ended within its head"});
@@ -91,7 +97,7 @@ bool Burst::readMoreHead() {
 }
 
 void Burst::noteRequest(const Message& message) noexcept {
-  if (carrier_.server.options.onAccess) carrier_.entry.note(message.method, message.target);
+  if (carrier_.server.onAccess) carrier_.entry.note(message.method, message.target);
 }
 
 // Returns whether another request may follow.
@@ -101,15 +107,19 @@ bool Burst::serve() {
   writer_.start(message);
   noteRequest(message);
   serving_ = true;
-  const bool quick = Exchange(carrier_, message).serve(clock_.now(), queued_);
+  const bool wasWhole = body_.arrived();
+  const bool quick = Exchange(carrier_, message, nextId_++).serve(clock_.now());
   serving_ = false;
   output_.unwatchPeer();
   output_.writeBy(Clock::time_point::max());
   if (!writer_.keepAlive()) return false;
-  if (!body_.arrived()) output_.flush();
-  if (!quick) timer_.stop();
+  if (!quick || !body_.arrived()) {
+    output_.flush();
+    account_.close();
+  }
   const bool drained = !output_.failed() && body_.drain();
   if (!quick) clock_.refresh();
+  if (!wasWhole) account_.noteInput(clock_.now());
   return drained;
 }
 
@@ -117,7 +127,7 @@ void Burst::refuse(const Refusal& refusal, bool hook) {
   const Message known{.method = parser_.message().method, .target = parser_.message().target};
   noteRequest(known);
   writer_.start(known);
-  Exchange(carrier_, known).refuse(refusal, hook);
+  Exchange(carrier_, known, nextId_++).refuse(refusal, hook);
   finish(true);
 }
 
@@ -133,7 +143,7 @@ void Burst::finish(bool expectInput) {
   // An upgrade has lifted it, and TLS's closing alert may have to wait.
   socket.requireProgress(server.leastProgress, server.options.ioTimeout);
   output_.finish();
-  timer_.stop();
+  account_.close();
   if (output_.failed()) return;
   carrier_.entry.setBusy(false);
   // What is on the wire gets there before any reset. But a drain ends the process, and in a

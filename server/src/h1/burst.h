@@ -24,7 +24,9 @@ class Burst {
     kForeign,  ///< The client speaks another protocol. See input().
   };
 
-  Burst(ServerState& server, Transport& transport, Cutoff& cutoff, Roster::Entry& entry) noexcept;
+  Burst(ServerState& server, Transport& transport, Cutoff& cutoff, Roster::Entry& entry,
+        RequestId& nextId) noexcept;
+  ~Burst() { account_.close(); }
 
   /// For a connection that has had no request.
   struct First {
@@ -34,6 +36,7 @@ class Burst {
   /// Call it when the connection is readable. Waits.
   Outcome run(const std::optional<First>& first);
   std::string_view input() const noexcept { return parser_.input(); }
+  const Arrival& arrival() const noexcept { return account_.arrival(); }
 
   /// Replies with the cause, reports it, and ends the connection. See Exchange::refuse. Waits.
   void refuse(const Refusal& refusal, bool hook = true);
@@ -56,16 +59,16 @@ class Burst {
 
   const Carrier carrier_;
   Cutoff& cutoff_;
+  RequestId& nextId_;
   bool lingerFailed_ = false;
   bool serving_ = false;
   std::optional<Clock::time_point> headBy_;
-  Clock::duration queued_{};  // for a P, before the last read
   BurstClock clock_;
+  Account account_;
   Output output_;
   RequestParser parser_;
   BodyReader body_;
   ReplyWriter writer_;
-  RequestTimer timer_;
 };
 
 }  // namespace gort::http::detail::h1

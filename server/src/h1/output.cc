@@ -1,5 +1,7 @@
 #include "h1/output.h"
 
+#include <gort/internal/timesheet.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -25,6 +27,7 @@ void Output::check(std::error_code error) noexcept {
 }
 
 void Output::transmit(std::string_view tail, bool more, std::string_view suffix) {
+  const gort::detail::ParkedOn parked(gort::detail::Phase::kReply);
   publishCount();
   unwatchPeer();
   std::array parts{std::string_view(buffer_.data(), buffer_.size()), tail, suffix};
@@ -82,6 +85,7 @@ void Output::sendFile(int file, std::uint64_t offset, std::uint64_t count) {
     count -= size;
   }
   transmit({}, count > 0);
+  const gort::detail::ParkedOn parked(gort::detail::Phase::kReply);
   if (transport_.secure()) return copyFile(file, offset, count);
   while (count > 0 && !failed_) {
     const auto sent = transport_.socket().sendFile(file, offset, count, by_);

@@ -31,6 +31,7 @@ std::string_view ReplyWriter::switchProtocols(Fields fields) {
   writeStatusLine(101);
   writeFields(fields);
   output_.flush();
+  account_.noteLastByte(failed());
   return parser_.surplus();
 }
 
@@ -117,7 +118,14 @@ void ReplyWriter::end(Fields trailers, bool flush) {
     output_.append("0");
     writeFields(trailers);
   }
-  if (flush) output_.flush();
+  if (!flush) return;
+  output_.flush();
+  account_.noteLastByte(failed());
+}
+
+void ReplyWriter::hangUp() {
+  output_.finish();
+  account_.noteLastByte(failed());
 }
 
 const std::atomic<bool>& ReplyWriter::watchClient() {

@@ -1,6 +1,7 @@
 // Frames one reply after another.
 #pragma once
 
+#include "account.h"
 #include "burst_clock.h"
 #include "carrier.h"
 #include "h1/body_reader.h"
@@ -13,8 +14,13 @@ namespace gort::http::detail::h1 {
 class ReplyWriter final : public ReplySink {
  public:
   ReplyWriter(Output& output, BurstClock& clock, Cutoff& cutoff, const RequestParser& parser,
-              BodyReader& body) noexcept
-      : output_(output), clock_(clock), cutoff_(cutoff), parser_(parser), body_(body) {}
+              BodyReader& body, Account& account) noexcept
+      : output_(output),
+        clock_(clock),
+        cutoff_(cutoff),
+        parser_(parser),
+        body_(body),
+        account_(account) {}
 
   /// For the reply to that request.
   void start(const Message& message) noexcept;
@@ -31,7 +37,7 @@ class ReplyWriter final : public ReplySink {
   void cut() noexcept override { keepAlive_ = chunked_ = false, begun_ = true; }
   void flush() override { output_.flush(); }
   void closeConnection() noexcept override { keepAlive_ = false; }
-  void hangUp() override { output_.finish(); }
+  void hangUp() override;
   void writeBy(Clock::time_point time) noexcept override { output_.writeBy(time); }
   const std::atomic<bool>& watchClient() override;
   Result<> awaitGone(const Deadline& by) override { return output_.awaitPeerGone(by); }
@@ -51,6 +57,7 @@ class ReplyWriter final : public ReplySink {
   Cutoff& cutoff_;
   const RequestParser& parser_;
   BodyReader& body_;
+  Account& account_;
   bool http10_ = false;
   bool keepAlive_ = false;
   bool invited_ = false;

@@ -51,7 +51,7 @@ int Session::Callbacks::onFrameBegins(nghttp2_session*, const nghttp2_frame_hd* 
     it.controlFrames_.earn(kControlFramesEarned);
   } else if (frame->type == NGHTTP2_WINDOW_UPDATE && it.windowUpdatesDue_ > 0) {
     --it.windowUpdatesDue_;
-  } else if (!it.controlFrames_.spend(it.arrival_.at)) {
+  } else if (!it.controlFrames_.spend(it.readAt_)) {
     it.verdict_ = NGHTTP2_ENHANCE_YOUR_CALM;
     it.setFault("too many control frames");
   }
@@ -62,7 +62,7 @@ int Session::Callbacks::onHeadBegins(nghttp2_session* frames, const nghttp2_fram
                                      void* session) noexcept {
   Session& it = self(session);
   if (it.head_.size() > 0) it.head_.clear();  // the last was malformed
-  it.headSince_ = it.arrival_.at;
+  it.headSince_ = it.readAt_;
   it.headOf_ = frame->hd.stream_id;
   if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) return 0;
   // nghttp2 takes streams until our GOAWAY is packed, which waits for a slow client.
@@ -70,7 +70,8 @@ int Session::Callbacks::onHeadBegins(nghttp2_session* frames, const nghttp2_fram
   if (it.opening_ != nullptr) it.destroy(*it.opening_);  // its head was malformed
   void* memory = it.heap_.allocate(sizeof(Stream));
   if (memory == nullptr) return NGHTTP2_ERR_CALLBACK_FAILURE;
-  it.opening_ = new (memory) Stream(frame->hd.stream_id);
+  it.opening_ = new (memory) Stream(frame->hd.stream_id, it.server_);
+  it.opening_->arrival = it.arrival_;
   nghttp2_session_set_stream_user_data(frames, frame->hd.stream_id, it.opening_);
   // Replies take turns, frame by frame. By RFC 9218's default a long one would hold up the rest.
   constexpr nghttp2_extpri kInTurn{.urgency = NGHTTP2_EXTPRI_DEFAULT_URGENCY, .inc = 1};
@@ -131,7 +132,7 @@ void Session::Callbacks::finishHeaders(Session& session, Stream& stream, bool en
   if (!isHead) return status != 0 ? breakBody(stream, status) : void();
   stream.headStatus = status;
   stream.hasBody = !endsStream;
-  stream.arrival = session.arrival_;
+  stream.readAt = session.readAt_;
   session.waiting_.pushBack(*std::exchange(session.opening_, nullptr));
 }
 
@@ -221,6 +222,9 @@ int Session::Callbacks::onPacked(nghttp2_session* frames, const nghttp2_frame* f
     it.resets_.earn(1);
     if (Stream* stream = find(frames, frame->hd.stream_id)) {
       stream->replied = true;
+      // The limit is for a client that does not read: the accounts of the rest end early.
+      stream->ending = it.endingCount_++ < kMostStreams;
+      if (stream->ending) stream->nextEnding = std::exchange(it.ending_, stream);
       stream->writable.notifyAll();
     }
   } else if (frame->hd.type == NGHTTP2_HEADERS) {

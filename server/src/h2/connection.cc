@@ -6,8 +6,6 @@
 // a client that writes before it reads would wait for it in turn.
 #include "h2/connection.h"
 
-#include <gort/internal/delay.h>
-
 #include <new>
 
 #include "h2/link.h"
@@ -26,46 +24,51 @@ constexpr Clock::duration kLastWordTime = 100ms;
 class Connection {
  public:
   Connection(ServerState& server, Transport& transport, Roster::Entry& entry,
-             Clock::time_point graceEnds)
-      : link_(server, transport, entry), graceEnds_(graceEnds) {}
+             Clock::time_point graceEnds, RequestId firstId)
+      : link_(server, transport, entry, firstId), graceEnds_(graceEnds) {}
 
   void run(EarlyInput early) {
+    setLabel(link_.server.framing);
     writer_.add(1);
     const auto write = [this] { writeFrames(), writer_.done(); };
     if (!link_.server.spawn(write, gort::detail::kShallowStack)) {
       writer_.done();
       throw std::bad_alloc();
     }
-    std::optional<Clock::time_point> until = advance({early.block.data(), early.size});
+    std::optional<Clock::time_point> until =
+        advance({early.block.data(), early.size}, early.arrival);
     early = {};
     while (until) until = readFrames(*until);
     finish();
   }
 
  private:
-  enum class Phase { kOpen, kWarned, kClosing };
+  enum class State { kOpen, kWarned, kClosing };
 
   // Returns when to look again, or nothing at the end. The same for the next two.
   std::optional<Clock::time_point> readFrames(Clock::time_point until) noexcept try {
+    ArrivalWatch::reset();
     const Result<> waited = link_.transport.waitReadable(until);
-    if (waited.error() == std::errc::timed_out) return advance({});
+    if (waited.error() == std::errc::timed_out) return advance({}, {});
     if (!waited) return std::nullopt;
     const Block block(kSmallestBlock);
+    ArrivalWatch watch(link_.transport.socket(), ArrivalWatch::Of::kLastBytes, Phase::kPoll);
     const auto size = link_.transport.tryRead({block.data(), block.size()});
-    if (size.error() == std::errc::operation_would_block) return advance({});
-    return size && *size > 0 ? advance({block.data(), *size}) : std::nullopt;
+    const Arrival arrival = watch.finish();
+    if (size.error() == std::errc::operation_would_block) return advance({}, {});
+    return size && *size > 0 ? advance({block.data(), *size}, arrival) : std::nullopt;
   } catch (const std::bad_alloc&) {
     link_.server.report(Problem::Source::kSystem, "dropped a connection: out of memory");
     outOfMemory_ = true;
     return std::nullopt;
   }
 
-  std::optional<Clock::time_point> advance(std::string_view input) noexcept {
-    const auto queued = gort::detail::takeSchedulingDelay();
+  std::optional<Clock::time_point> advance(std::string_view input,
+                                           const Arrival& arrival) noexcept {
     const std::lock_guard held(session_.lock);
     link_.clock.refresh();
     const auto now = link_.clock.now();
-    if (!input.empty()) session_.receive(input, {now, queued});
+    if (!input.empty()) session_.receive(input, arrival, now);
     beginJob(now);
     link_.noteProgress();
     const auto until = keepTime(now);
@@ -91,19 +94,20 @@ class Connection {
     if (link_.server.roster.draining() && (session_.hasHadRequest() || isDue(graceEnds_))) {
       link_.leaving = true;
     }
-    if (phase_ == Phase::kOpen && link_.leaving) {
+    if (state_ == State::kOpen && link_.leaving) {
       session_.warnOfGoAway();
-      phase_ = Phase::kWarned;
+      state_ = State::kWarned;
       warningEnds_ = now + kWarningTime;
     }
-    if (phase_ == Phase::kWarned && (session_.clientHasSeenWarning() || isDue(warningEnds_))) {
+    if (state_ == State::kWarned && (session_.clientHasSeenWarning() || isDue(warningEnds_))) {
       session_.goAway();
-      phase_ = Phase::kClosing;
+      state_ = State::kClosing;
     }
     return next;
   }
 
   void writeFrames() noexcept {
+    setLabel(link_.server.framing);
     std::unique_lock held(session_.lock);
     while (link_.wantsFlush || !readerHasEnded_) {
       beginJob();
@@ -120,17 +124,28 @@ class Connection {
     }
   }
 
-  void writeOnce(std::unique_lock<Mutex>& held) noexcept {
+  [[gnu::noinline]] void writeOnce(std::unique_lock<Mutex>& held) noexcept {
     Output output = session_.takeOutput();
+    Stream* ending = session_.takeEnding();
     link_.flush();  // there is room again
     link_.writing = true;
     link_.written += static_cast<std::int64_t>(output.size());
     held.unlock();
-    if (!writeError_) writeError_ = output.sendTo(link_.transport).error();
-    output = {};
+    const Nanos sentAt = send(std::exchange(output, {}));
     held.lock();
+    session_.noteSent(ending, sentAt);
     link_.writing = false;
     if (writeError_) session_.end();
+  }
+
+  // Returns when its last byte left.
+  Nanos send(const Output& output) noexcept {
+    gort::detail::Timesheet sheet;
+    sheet.begin(Phase::kRunning, 0);
+    sheet.link();
+    if (!writeError_) writeError_ = output.sendTo(link_.transport).error();
+    sheet.unlink();
+    return writeError_ || sheet.sentAt() == 0 ? gort::detail::nanotime() : sheet.sentAt();
   }
 
   void finish() noexcept {
@@ -173,7 +188,7 @@ class Connection {
   Session& session_ = link_.session;
   const Clock::time_point graceEnds_;
   const Clock::time_point began_ = Clock::now();
-  Phase phase_ = Phase::kOpen;
+  State state_ = State::kOpen;
   Clock::time_point warningEnds_;
   bool outOfMemory_ = false;
   WaitGroup writer_;
@@ -185,8 +200,9 @@ class Connection {
 
 [[gnu::noinline]] void serveConnection(ServerState& server, Transport& transport,
                                        Roster::Entry& entry, EarlyInput early,
-                                       Clock::time_point graceEnds) noexcept try {
-  Connection(server, transport, entry, graceEnds).run(std::move(early));
+                                       Clock::time_point graceEnds, RequestId firstId) noexcept
+    try {
+  Connection(server, transport, entry, graceEnds, firstId).run(std::move(early));
 } catch (const std::bad_alloc&) {
   server.report(Problem::Source::kSystem, "dropped a connection: out of memory");
   if (const std::optional<Cut> cut = entry.giveUp()) server.reportCut(*cut);

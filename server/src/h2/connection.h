@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "arrival.h"
 #include "block_pool.h"
 #include "server_state.h"
 #include "transport.h"
@@ -15,11 +16,12 @@ inline constexpr std::string_view kPrefaceLine = "PRI * HTTP/2.0\r\n";
 struct EarlyInput {
   Block block;
   std::size_t size = 0;
+  Arrival arrival;
 };
 
 /// The rest of a connection's life. It calls none of the user's code, so a shallow stack will do.
 /// A shutdown spares it until `graceEnds`, for its first request. Waits.
 void serveConnection(ServerState& server, Transport& transport, Roster::Entry& entry,
-                     EarlyInput early, Clock::time_point graceEnds) noexcept;
+                     EarlyInput early, Clock::time_point graceEnds, RequestId firstId) noexcept;
 
 }  // namespace gort::http::detail::h2

@@ -18,11 +18,12 @@
 namespace gort::http::detail::h2 {
 
 struct Link {
-  Link(ServerState& serverState, Transport& bytes, Roster::Entry& rosterEntry)
+  Link(ServerState& serverState, Transport& bytes, Roster::Entry& rosterEntry, RequestId ids)
       : server(serverState),
         transport(bytes),
         entry(rosterEntry),
-        session(serverState.options.maxHeader) {}
+        firstId(ids),
+        session(serverState) {}
 
   /// Has the writer send what is queued.
   void flush() noexcept;
@@ -40,6 +41,7 @@ struct Link {
   ServerState& server;
   Transport& transport;
   Roster::Entry& entry;
+  const RequestId firstId;
   Session session;
 
   WaitGroup runners;

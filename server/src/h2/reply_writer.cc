@@ -88,6 +88,7 @@ void ReplyWriter::begin(const ReplyHead& head) {
 // The rate is that of the whole connection, since its streams share it. While the writer waits for
 // the socket, that judges the client itself.
 bool ReplyWriter::awaitRoom(std::unique_lock<Mutex>& held, auto done) {
+  const gort::detail::ParkedOn parked(Phase::kReply);
   const Clock::duration period = link_.server.options.ioTimeout;
   // Most waits are over long before it is worth asking the kernel.
   for (std::optional<std::int64_t> before;;) {
@@ -117,6 +118,7 @@ void ReplyWriter::pack(std::unique_lock<Mutex>& held) {
   lost_ += std::exchange(stream_.unsent, {}).size();
   stream_.replyTrailers = {};
   replied_ = stream_.replied;
+  if (replied_) stream_.account.handOver(link_.writing ? Phase::kReply : Phase::kQueued);
   if (turn_.isAside()) link_.flush();
   held.unlock();
   // The exchange tells the access log.

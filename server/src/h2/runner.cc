@@ -10,7 +10,8 @@ namespace gort::http::detail::h2 {
 namespace {
 
 // For a reply that came before the request's end. curl 7.88 takes a reset for a failure, even one
-// without an error, and notices that it has ended the stream itself only when it next hears from us.
+// without an error, and notices that it has ended the stream itself only when it next hears from
+// us.
 void letClientEnd(Turn& turn, std::unique_lock<Mutex>& held) noexcept {
   constexpr std::chrono::milliseconds kPatience{500};
   Stream& stream = turn.stream;
@@ -21,9 +22,12 @@ void letClientEnd(Turn& turn, std::unique_lock<Mutex>& held) noexcept {
   if (stream.going.wait(held, kPatience, [&] { return stream.closed; })) turn.link.session.ping();
 }
 
-void serveStream(Turn& turn, RequestTimer& timer, Clock::time_point now) {
+void serveStream(Turn& turn, Clock::time_point now) {
   ServerState& server = turn.link.server;
-  const Stream& stream = turn.stream;
+  Stream& stream = turn.stream;
+  stream.arrival.ran = gort::detail::toNanos(now);
+  stream.account.open(stream.arrival.ran);
+  stream.account.setArrival(stream.arrival);
   Head head(server.memory);
   Refusal refusal;
   try {
@@ -32,22 +36,22 @@ void serveStream(Turn& turn, RequestTimer& timer, Clock::time_point now) {
     refusal = {overBudget.status(), overBudget.what()};
   }
   const Message& message = head.message();
-  if (server.options.onAccess) turn.link.entry.note(message.method, message.target);
+  if (server.onAccess) turn.link.entry.note(message.method, message.target);
   BodyReader body(turn, head);
   ReplyWriter writer(turn, body);
-  const Carrier carrier{server, turn.link.transport, turn.link.entry, body, writer, timer, true};
+  const Carrier carrier{server, turn.link.transport, turn.link.entry, body, writer, stream.account,
+                        true};
+  Exchange exchange(carrier, message, turn.link.firstId + stream.id);
   if (refusal.status != 0) {
     writer.flush();
-    return Exchange(carrier, message).refuse(refusal);
+    return exchange.refuse(refusal);
   }
-  const auto [readAt, queued] = stream.arrival;
-  if (!Exchange(carrier, message).serve(readAt, queued + (now - readAt))) timer.stop();
+  exchange.serve(stream.readAt);
 }
 
 }  // namespace
 
 void runStreams(Link& link) noexcept {
-  RequestTimer timer;
   Session& session = link.session;
   std::unique_lock held(session.lock);
   while (session.canStart()) {
@@ -56,10 +60,11 @@ void runStreams(Link& link) noexcept {
     const auto now = Clock::now();
     beginJob(now);
     try {
-      serveStream(turn, timer, now);
+      serveStream(turn, now);
     } catch (const std::bad_alloc&) {
       link.server.report(Problem::Source::kSystem, "dropped a request: out of memory");
     }
+    turn.stream.account.handOver(Phase::kQueued);
     if (turn.isAside()) beginJob();  // or others would count on one that waits among the hogs
     held.lock();
     letClientEnd(turn, held);

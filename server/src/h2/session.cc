@@ -12,8 +12,11 @@ constexpr std::size_t kLargestReplyHead = std::size_t{16} << 20;
 
 }  // namespace
 
-Session::Session(std::size_t maxHeader)
-    : maxHeader_(maxHeader), frames_(nullptr, nghttp2_session_del), head_(maxHeader) {
+Session::Session(ServerState& server)
+    : server_(server),
+      maxHeader_(server.options.maxHeader),
+      frames_(nullptr, nghttp2_session_del),
+      head_(maxHeader_) {
   nghttp2_option* made = nullptr;
   if (Callbacks::table() == nullptr || nghttp2_option_new(&made) != 0) throw std::bad_alloc();
   const std::unique_ptr<nghttp2_option, decltype(&nghttp2_option_del)> options(made,
@@ -34,14 +37,17 @@ Session::Session(std::size_t maxHeader)
   const nghttp2_settings_entry settings[] = {
       {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMostStreams},
       {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE,
-       static_cast<std::uint32_t>(std::min<std::size_t>(maxHeader, UINT32_MAX))},
+       static_cast<std::uint32_t>(std::min<std::size_t>(maxHeader_, UINT32_MAX))},
       {NGHTTP2_SETTINGS_NO_RFC7540_PRIORITIES, 1}};
   static_assert(kFirstWindow == NGHTTP2_INITIAL_WINDOW_SIZE);
   check(nghttp2_submit_settings(frames, NGHTTP2_FLAG_NONE, settings, std::size(settings)));
   check(nghttp2_session_set_local_window_size(frames, NGHTTP2_FLAG_NONE, 0, kConnectionWindow));
 }
 
-Session::~Session() { end(); }
+Session::~Session() {
+  end();
+  noteSent(takeEnding(), 0);
+}
 
 // Other failures concern a stream that has closed meanwhile.
 void Session::check(long result) noexcept {
@@ -53,14 +59,16 @@ void Session::setFault(std::string_view cause) noexcept {
 }
 
 void Session::countReset() noexcept {
-  if (resets_.spend(arrival_.at)) return;
+  if (resets_.spend(readAt_)) return;
   verdict_ = NGHTTP2_ENHANCE_YOUR_CALM;
   setFault("too many streams have been reset");
 }
 
-void Session::receive(std::string_view bytes, Stream::Arrival arrival) noexcept {
+void Session::receive(std::string_view bytes, const Arrival& arrival,
+                      Clock::time_point now) noexcept {
   if (over_) return;
   arrival_ = arrival;
+  readAt_ = now;
   const ssize_t result = nghttp2_session_mem_recv(
       frames_.get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   check(result);
@@ -156,6 +164,24 @@ void Session::destroy(Stream& stream) noexcept {
     (stream.started ? started_ : waiting_).remove(stream);
   }
   if (stream.wide) --wideStreams_;
+  if (!stream.ending) return dispose(stream);
+  stream.released = true;
+  stream.head.reset();
+  stream.body.reset();
+  stream.trailers.reset();
+}
+
+void Session::noteSent(Stream* ending, Nanos at) noexcept {
+  while (ending != nullptr) {
+    Stream& stream = *std::exchange(ending, ending->nextEnding);
+    stream.ending = false;
+    stream.sentAt = at;
+    if (stream.released) dispose(stream);
+  }
+}
+
+void Session::dispose(Stream& stream) noexcept {
+  stream.account.close(stream.sentAt);
   stream.~Stream();
   heap_.free(&stream);
 }

@@ -25,18 +25,21 @@ namespace gort::http::detail::h2 {
 class Session {
  public:
   /// Throws: std::bad_alloc.
-  explicit Session(std::size_t maxHeader);
+  explicit Session(ServerState& server);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
   Mutex lock;
 
-  void receive(std::string_view bytes, Stream::Arrival arrival) noexcept;
+  void receive(std::string_view bytes, const Arrival& arrival, Clock::time_point now) noexcept;
   /// Turns what is queued into bytes, while there is room for them.
   void pack() noexcept;
   const Output& output() const noexcept { return output_; }
   Output takeOutput() noexcept { return std::exchange(output_, {}); }
+  /// With it: the streams whose replies end in it. They stay until noteSent(). Waits.
+  Stream* takeEnding() noexcept { return endingCount_ = 0, std::exchange(ending_, nullptr); }
+  void noteSent(Stream* ending, Nanos at) noexcept;
 
   /// No frame will be read any more. The client may still be owed output().
   bool isOver() const noexcept;
@@ -94,7 +97,9 @@ class Session {
   void setFault(std::string_view cause) noexcept;
   void countReset() noexcept;
   void destroy(Stream& stream) noexcept;
+  void dispose(Stream& stream) noexcept;
 
+  ServerState& server_;
   const std::size_t maxHeader_;
   Heap heap_;
   std::unique_ptr<nghttp2_session, decltype(&nghttp2_session_del)> frames_;
@@ -102,9 +107,12 @@ class Session {
   gort::detail::List<Stream> waiting_;  // for a goroutine
   gort::detail::List<Stream> started_;
   Stream* opening_ = nullptr;  // in neither list, until its head is whole
+  Stream* ending_ = nullptr;
+  std::size_t endingCount_ = 0;
   std::size_t wideStreams_ = 0;
 
-  Stream::Arrival arrival_;
+  Arrival arrival_;
+  Clock::time_point readAt_;
   std::optional<Clock::time_point> headSince_;
   std::int32_t headOf_ = 0;  // the stream of that header block
   std::int32_t lastTaken_ = INT32_MAX;

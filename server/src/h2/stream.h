@@ -9,18 +9,14 @@
 #include <span>
 #include <string_view>
 
+#include "account.h"
 #include "buffer.h"
 #include "h2/head.h"
 
 namespace gort::http::detail::h2 {
 
 struct Stream {
-  struct Arrival {
-    Clock::time_point at;
-    Clock::duration queued{};  ///< For a P, before the read.
-  };
-
-  explicit Stream(std::int32_t number) noexcept : id(number) {}
+  Stream(std::int32_t number, ServerState& server) noexcept : id(number), account(server) {}
 
   const std::int32_t id;
   gort::detail::Links<Stream> links;
@@ -30,6 +26,7 @@ struct Stream {
 
   // Fixed before it starts.
   Arrival arrival;
+  Clock::time_point readAt;
   int headStatus = 0;  ///< See HeadWriter::finishHead().
   bool hasBody = false;
 
@@ -51,6 +48,13 @@ struct Stream {
   /// It was closed before both sides had finished.
   std::atomic<bool> gone{false};
   Cond going;
+
+  // Its account is closed when it has been released and its last byte has been sent.
+  bool released = false;
+  bool ending = false;  ///< That byte is in an output, and it is listed with that.
+  Stream* nextEnding = nullptr;
+  Nanos sentAt = 0;
+  Account account;  ///< Its goroutine's, until it is released.
 
   HeadText head;
   Buffer<char, 512> body;  ///< Within the stream's window, so it is bounded.

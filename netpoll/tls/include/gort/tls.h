@@ -41,6 +41,8 @@ class Identity {
 
   /// A line that names the first certificate that has expired or is not valid yet, if there is one.
   std::optional<std::string> dateFault() const;
+  /// Whether it has a `clientCaFile`.
+  bool checksClients() const noexcept;
 
  private:
   friend class Stream;

@@ -8,9 +8,14 @@ namespace gort::detail {
 
 class Poller {
  public:
+  struct Ready {
+    GList woken;
+    bool more = false;  ///< It has left some for the next poll.
+  };
+
   /// Returns the parked Gs whose I/O is ready, waiting until `until` for the first. One M at most
   /// waits here; others may pass 0 meanwhile, which does not wait. May return early and empty.
-  virtual GList poll(Nanos until) noexcept = 0;
+  virtual Ready poll(Nanos until) noexcept = 0;
 
   /// Ends the current waiting poll, or the next one. A poll(0) must not swallow it.
   virtual void interrupt() noexcept = 0;
