@@ -61,6 +61,7 @@ apache2-utils         load   have ab
 nghttp2-client        load   have h2load
 relacy-dev            test   have_header relacy/relacy.hpp
 chromium              test   have chromium
+firefox-esr           test   have firefox-esr
 npm                   test   have npm
 npm                   lint   have npm
 clang-format          lint   have clang-format

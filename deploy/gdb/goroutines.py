@@ -18,6 +18,9 @@ SAVED_REGISTERS = ("r12", "r13", "r14", "r15", "rbx", "rbp", "rip")
 MAX_CONTEXT_WORDS = 12
 WORD = 8
 
+# EINTR, and the kernel's own codes for a call that it will restart.
+INTERRUPTED = (4, 512, 513, 514, 516)
+
 # A frame in a file with one of these in its path is not where the user's code waits.
 LIBRARY_PATHS = ("/include/gort/", "/runtime/src/", "/runtime/arch/", "/runtime/internal/",
                  "/netpoll/src/", "/include/c++/", "/sysdeps/", "/nptl/")
@@ -71,10 +74,19 @@ def name_of(enumerator: Any) -> str:
     return str(plain(enumerator)).rpartition("::k")[2]
 
 
+def is_asleep(g: Any) -> bool:
+    """Whether the stop has interrupted a system call, which sysmon may not have noticed."""
+    with selected(g):
+        register = gdb.selected_frame().read_register
+        return int(register("orig_rax")) >= 0 and -int(register("rax")) in INTERRUPTED
+
+
 def state_of(g: Any) -> str:
     state = name_of(g["state"])
     if state == "Running":
-        return "blocking" if plain(g["m"]["syscallStart"]) else "running"
+        if plain(g["m"]["syscallStart"]):
+            return "blocking"
+        return "blocked, unannounced" if is_asleep(g) else "running"
     if state == "Runnable":
         return "held" if is_held(g) else "runnable"
     return f"waiting: {name_of(g['reason'])}"

@@ -85,14 +85,21 @@ def measure(settings: Settings) -> int:
         print(f"{family}: {report.versions.get(family, 'skipped')}", flush=True)
 
     settings.output.parent.mkdir(parents=True, exist_ok=True)
-    settings.output.touch()  # a bad path should not cost a run
+    if not os.access(settings.output if settings.output.exists() else settings.output.parent,
+                     os.W_OK) or settings.output.is_dir():  # a bad path should not cost a run
+        raise PermissionError(f"cannot write {settings.output}")
+    ended = 0
     try:
         for number, name in enumerate(settings.scenarios, start=1):
             bench.stage = f"{name} ({number} of {len(settings.scenarios)})"
             if (table := SCENARIOS[name].run(bench)).rows:
                 report.tables[name] = table
+            ended = number
     finally:  # after Ctrl-C too, for the scenarios that ended
-        finish(report, settings)
+        if ended:
+            finish(report, settings)
+        else:
+            print(f"\nno scenario has ended, so {settings.output} stays as it was")
     return 1 if bench.failures else 0
 
 

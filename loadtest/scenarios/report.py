@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
+from typing import Iterator
 
 from . import svg
 from .machine import Cores
@@ -33,6 +35,7 @@ th { vertical-align: bottom; }
 th, tr > :nth-child(-n+2) { white-space: normal; }
 tr > :nth-child(-n+2) { text-align: left; }
 """
+_MOST_COLUMNS = 11  # of figures, which a laptop has room for
 _PLOTTED_APART = ("hogs", "sizes")
 READING = ("Figures are medians of the rounds, but faults are summed and maxima taken over all. "
            "spread: the range of the rounds over their median.")
@@ -83,14 +86,22 @@ class Report:
             *(_section(name, table) for name, table in self.tables.items()), "</html>\n"])
 
 
-def _section(name: str, table: Table) -> str:
-    def row(tag: str, cells: list[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+def _tables(cells: list[list[str]]) -> Iterator[str]:
+    """A wide table goes on below itself, with the case and the server again."""
+    def row(tag: str, line: list[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in line)}</tr>"
 
-    heading, *rows = table.cells()
-    heading = [title.replace(" /", "\N{NO-BREAK SPACE}/") for title in heading]
+    figures = max(len(cells[0]) - 2, 1)
+    width = math.ceil(figures / math.ceil(figures / _MOST_COLUMNS))
+    for first in range(2, 2 + figures, width):
+        heading, *rows = (line[:2] + line[first:first + width] for line in cells)
+        heading = [title.replace(" /", "\N{NO-BREAK SPACE}/") for title in heading]
+        yield from ('<div class="scroll"><table>', row("th", heading),
+                    *(row("td", line) for line in rows), "</table></div>")
+
+
+def _section(name: str, table: Table) -> str:
     return "\n".join([
         f'<h2 id="{name}">{escape(table.title)}</h2>',
         *(svg.draw(plot) for plot in table.plots if not plot.empty),
-        '<div class="scroll"><table>', row("th", heading), *(row("td", cells) for cells in rows),
-        f"</table></div>\n<p>{escape(table.legend)}</p>"])
+        *_tables(table.cells()), f"<p>{escape(table.legend)}</p>"])

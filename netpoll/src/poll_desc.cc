@@ -192,9 +192,15 @@ void PollDesc::watchPeer(std::optional<char> nextByte) noexcept {
   nextByte_ = nextByte;
   nextByteSent_ = false;
   spinUnlock(lock_);
+  // The poller has had no chance to tell what has happened to a socket that it did not know.
+  pollfd socket{fd_, POLLRDHUP, 0};
+  if (registered_.load(std::memory_order_relaxed) == 0) {
+    timespec noWait{};
+    rawSyscall(SYS_ppoll, &socket, 1, &noWait, nullptr, 0);
+  }
   // If this fails the peer just goes unwatched.
   if (G* self = section.g()) (void)ensureRegistered(*self, EPOLLIN);
-  noteHangUp(0);
+  noteHangUp(socket.revents);
 }
 
 bool PollDesc::unwatchPeer() noexcept {

@@ -12,9 +12,12 @@ foreach(suite accounts experiment feed guard tools)
   add_test(NAME admin.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
-add_test(NAME admin.page COMMAND node --test ${CMAKE_CURRENT_SOURCE_DIR}/page.test.mjs)
+foreach(browser page firefox)
+  add_test(NAME admin.${browser} COMMAND node --test ${CMAKE_CURRENT_SOURCE_DIR}/${browser}.test.mjs)
+endforeach()
 
 set(environment GORT_BIN=$<TARGET_FILE_DIR:gort-echo> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e
     GORT_PEM=${PROJECT_BINARY_DIR}/tests/netpoll/localhost.pem)
 set_tests_properties(admin.accounts admin.experiment admin.feed admin.guard admin.tools admin.page
+  admin.firefox
   PROPERTIES ENVIRONMENT "${environment}" LABELS admin TIMEOUT 300 COST 50)

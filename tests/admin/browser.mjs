@@ -68,14 +68,36 @@ export async function type(page, name, value) {
 
 export const choose = (page, name, value) => page.click(`[name=${name}][value=${value}]`);
 
-/** Sweeps the pointer along the timeline's last lane until a tip matches, and returns that tip. */
-export async function findTip(page, pattern) {
+/** Sweeps the pointer along the timeline's last lane, or other rows of pixels, until a tip matches, and returns that tip. */
+export async function findTip(page, pattern, rows = [-24]) {
   const { x, y, width, height } = await page.locator('#timeline .plot').boundingBox();
   let step = 0;
   return until(`a tip like ${pattern}`, async () => {
-    await page.mouse.move(x + width - 2 - ((step++ * 5) % (width - 70)), y + height - 24);
+    await page.mouse.move(x + width - 2 - ((step++ * 5) % (width - 70)), y + ((height + rows[step % rows.length]) % height));
     await page.evaluate(() => new Promise(requestAnimationFrame));
     const tip = (await page.isVisible('#tooltip')) ? await page.innerText('#tooltip') : '';
     return pattern.test(tip) && tip;
   });
+}
+
+export async function clickLatestLatency(page) {
+  const chart = page.locator('#latency canvas');
+  await chart.click({ position: { x: (await chart.boundingBox()).width - 6, y: 30 } });
+}
+
+/** Whether all of the element is on the screen, with nothing over it. */
+export const isInSight = (page, selector) => page.$eval(selector, (element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const shows = (y) => element.contains(document.elementFromPoint((left + right) / 2, y));
+  return left >= 0 && right <= innerWidth && shows(top + 2) && shows(bottom - 2);
+});
+
+/** The request is marked on the timeline, fills most of it, and can be seen with its waterfall. */
+export async function assertFramed(page) {
+  await page.locator('#marked').waitFor();
+  const [mark, plot] = await Promise.all(['#marked', '#timeline .plot'].map((each) => page.locator(each).boundingBox()));
+  assert.ok(mark.x > plot.x + 64 && mark.x + mark.width <= plot.x + plot.width + 3, 'it is in the frame');
+  assert.ok(mark.width > plot.width / 2, 'it fills the frame');
+  assert.ok(await isInSight(page, '#waterfall'));
+  assert.ok(await isInSight(page, '#timeline .plot'));
 }

@@ -1,8 +1,14 @@
 // The dashboard as a user meets it.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, before, describe, it } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { asAClient } from './as_a_client.mjs';
-import { choose, findTip, launch, milliseconds, openDashboard, sees, startServer, type, until } from './browser.mjs';
+import {
+  assertFramed, choose, clickLatestLatency, findTip, launch, milliseconds, openDashboard, sees, startServer, type, until,
+} from './browser.mjs';
+import { explaining } from './explaining.mjs';
+import { storiesAndFocus } from './stories_and_focus.mjs';
 
 describe('the dashboard', () => {
   let browser;
@@ -15,10 +21,13 @@ describe('the dashboard', () => {
     return { server, page: await openDashboard(t, browser, server, options) };
   }
 
+  explaining(start);
+  storiesAndFocus(start);
+
   it('shows live readings that fit a laptop, in both themes', async (t) => {
     const { page } = await start(t, ['--procs', '3', '--preempt', 'go'], { colorScheme: 'dark' });
     await sees(page, '#latency .p99', /\d [µm]?s/);
-    await sees(page, '#requests dd', /^[1-9]\d\d$/);
+    await sees(page, '#requests .probes', /^[1-9]\d\d$/);
     await sees(page, '#routes', /\/echo/);
     assert.equal(await page.locator('#ps .p').count(), 3);
     assert.ok(await page.isChecked('[name=preempt][value=go]'));
@@ -56,9 +65,9 @@ describe('the dashboard', () => {
     await sees(page, '#levels', /L11/);
     const sched = await server.sched();
     const levels = sched.levels.map((level, index) => ({ ...level, paused: index >= 10 }));
-    const frames = [{ sched: { ...sched, levels, cpu_quota: 0.5 }, threadStates: {}, runs: [] }];
+    const frames = [{ sched: { ...sched, levels, cpu_quota: 0.5 }, threadStates: {}, runs: [], bundles: [], time: 0 }];
     const shown = await page.evaluate(async (frames) => {
-      (await import('./machine.js')).showMachine(frames, false);
+      (await import('./machine.js')).showMachine(frames, 0, false);
       const parts = document.querySelectorAll('#levels-state, #levels .paused small');
       return [...parts].map((part) => part.textContent);
     }, frames);
@@ -73,6 +82,11 @@ describe('the dashboard', () => {
     const early = await milliseconds(page, '#latency .max');
     await until('the latency to grow', async () => (await milliseconds(page, '#latency .max')) > early + 300);
     assert.match(await findTip(page, /\/cpu/), /still running/);
+
+    await clickLatestLatency(page);
+    await sees(page, '#summary', /behind 1 request to \/cpu, and is still unanswered/);
+    await assertFramed(page);
+    await page.keyboard.press('Escape');
 
     await type(page, 'procs', 2);
     await sees(page, '#pending', /Pending: 2 Ps/);
@@ -97,9 +111,10 @@ describe('the dashboard', () => {
     await sees(page, '#threads .heldThreads', /[12]/);
     await until('a slow echo', async () => (await milliseconds(page, '#latency .p50')) > 10);
     await page.click('#pause');
-    await sees(page, '#machine-state', /timeline/);
+    await sees(page, '#machine-state', /at the edge/);
 
-    const picture = () => page.$eval('#timeline .plot canvas', (canvas) => canvas.toDataURL());
+    await sees(page, '#span', /^200 ms$/);
+    const picture = () => page.$$eval('#timeline .plot canvas, #work canvas', (all) => all.map((each) => each.toDataURL()).join());
     const [paused, countdown] = [await picture(), await page.textContent('#experiment')];
     await until('the feed to go on', async () => (await page.textContent('#experiment')) !== countdown);
     assert.equal(await picture(), paused);
@@ -109,49 +124,26 @@ describe('the dashboard', () => {
     await sees(page, '#span', /^100 ms$/);
     await page.click('#zoom-out');
     await sees(page, '#span', /^200 ms$/);
-    await page.press('#timeline .plot canvas', ' ');
+    for (let i = 0; i < 12; ++i) await page.press('#timeline .plot canvas', '+');
+    await sees(page, '#span', /^50 µs$/);
+    await page.keyboard.press(' ');
     await sees(page, '#pause', /Pause/);
+    await sees(page, '#span', /^200 ms$/);
 
-    const chart = page.locator('#latency canvas');
-    await chart.click({ position: { x: (await chart.boundingBox()).width - 6, y: 30 } });
-    await sees(page, '#pause', /Resume/);
+    await clickLatestLatency(page);
+    await sees(page, '#summary', /aited [\d.]+ ms.* behind [12] requests? to \/cpu/);
+    await assertFramed(page);
     assert.match(await findTip(page, /\/echo/), /Queued\s+[\d.]+ .?s, after its socket was ready/);
   });
 
-  it('tells its three stories', async (t) => {
-    const { page, server } = await start(t, ['--procs', '2']);
-    const step = (name) => page.locator('#steps button', { has: page.getByText(name, { exact: true }) });
-
-    await page.getByRole('button', { name: 'Blocking calls' }).click();
-    await sees(page, '#story-text', /hollow/);
-    await until('no handoff', async () => !(await server.sched()).handoff);
-    await sees(page, '#steps [aria-current=true]', /handoff on/); // by itself
-    await sees(page, '#steps', /handoff offp50 \d+ ms/);
-    await sees(page, '#rates .handoffs', /[1-9]/);
-
-    await page.getByRole('button', { name: 'Hogs and preemption' }).click();
-    await sees(page, '#steps', /offno reply/);
-    for (const mode of ['cooperative', 'go', 'demand']) {
-      await step(mode).click();
-      await until(mode, async () => (await server.sched()).preempt === mode);
-    }
-    await sees(page, '#steps', /demandp50/);
-
-    await page.getByRole('button', { name: 'Parked connections' }).click();
-    const parked = parseInt((await page.textContent('#steps small')).replace(',', ''));
-    await until('them to park', async () => (await server.sched()).states.waiting > parked);
-    await sees(page, '#steps', /\d threads/);
-
-    await page.click('#stop');
-    await page.locator('#story').waitFor({ state: 'hidden' });
-    await until('the old settings', async () => (await server.sched()).procs.length === 2);
-  });
-
-  it('shows a refusal, and goes back to what the server has', async (t) => {
-    const { page } = await start(t);
-    await type(page, 'hogs', 1000);
-    await sees(page, '#refusal', /hogs must be a whole number from 0 to 64/);
-    await until('the old value', async () => (await page.inputValue('#hogs')) === '0');
+  it("shows the load report's widest tables whole on a laptop", async (t) => {
+    const near = (path) => fileURLToPath(new URL(path, import.meta.url));
+    const env = { ...process.env, PYTHONPATH: near('../../loadtest') };
+    const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+    t.after(() => page.close());
+    await page.setContent(execFileSync('/usr/bin/python3', ['-B', near('wide_report.py')], { env, encoding: 'utf8' }));
+    const hidden = await page.$$eval('.scroll', (all) => all.map((each) => each.scrollWidth - each.clientWidth));
+    assert.ok(hidden.length >= 2 && hidden.every((pixels) => pixels === 0), `${hidden}`);
   });
 
   it('says when the server is frozen or gone, and finds it again', async (t) => {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 using namespace std::chrono_literals;
 
@@ -11,6 +12,7 @@ namespace {
 std::atomic<bool> stop = false;
 std::atomic<int> arrived = 0;
 gort::Semaphore gate(0);
+int pipeEnds[2];
 
 void noTailCall() { asm volatile(""); }
 
@@ -39,6 +41,13 @@ void noTailCall() { asm volatile(""); }
   noTailCall();
 }
 
+[[gnu::noinline]] void blockUnannounced() {
+  char byte = 0;
+  ++arrived;
+  while (::read(pipeEnds[0], &byte, 1) != 1) {
+  }
+}
+
 [[gnu::noinline]] void outer(void (*step)()) {
   step();
   noTailCall();
@@ -52,6 +61,7 @@ void noTailCall() { asm volatile(""); }
 }  // namespace
 
 int main() {
+  if (::pipe(pipeEnds) != 0) return 1;
   // So that nothing else runs between the last go() and the trap, though gdb stops threads.
   const gort::Options options{
       .procs = 1, .handoff = false, .timeSlice = 500ms, .firstSlice = 500ms, .exitGrace = 0s};
@@ -60,9 +70,12 @@ int main() {
     while (arrived < 3) gort::sleep(1ms);
     gort::go([] { outer(block); });  // loses its P even so, now that a goroutine is held
     while (arrived < 4) gort::sleep(1ms);
+    gort::go([] { outer(blockUnannounced); });
+    while (arrived < 5) gort::sleep(1ms);
     gort::go([] {});
     outer(trap);
     stop = true;
     gate.release();
+    return ::write(pipeEnds[1], "", 1) == 1 ? void() : std::abort();
   });
 }

@@ -38,11 +38,12 @@ class GdbTest(unittest.TestCase):
     def test_the_list_has_each_state_and_the_users_frame(self) -> None:
         rows = self.said["list"].splitlines()[1:]
         expected = [r"1  running +\d+ .*trap", r"2  waiting: ChanRecv  .*receive",
-                    r"3  runnable ", r"4  held +\d+ .*spin", r"5  blocking +\d+ "]
-        self.assertEqual(6, len(rows))
+                    r"3  runnable ", r"4  held +\d+ .*spin", r"5  blocking +\d+ ",
+                    r"6  blocked, unannounced +\d+ .*blockUnannounced"]
+        self.assertEqual(7, len(rows))
         for row, pattern in zip(rows, expected):
             self.assertRegex(row, pattern + r".* at debuggee\.cc:\d+$")
-        self.assertRegex(rows[5], "runnable +not started")
+        self.assertRegex(rows[6], "runnable +not started")
 
     def test_each_backtrace_is_whole(self) -> None:
         for number, step in enumerate(["trap", "receive", "spinPurely", "spin", "block"], 1):

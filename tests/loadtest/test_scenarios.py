@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -79,6 +80,18 @@ class Peers(Harness):
         self.assertEqual(list(report["skipped"]), ["h2o"])
         self.assertIn("skipped h2o", self.text)
         self.assertIn("<dt>h2o</dt><dd>skipped", (self.folder / "report.html").read_text())
+
+    def test_ctrl_c_in_the_first_scenario_keeps_the_last_report(self):
+        reports = [self.folder / "report.json", self.folder / "report.html"]
+        for each in reports:
+            each.write_text("the last")
+        with subprocess.Popen([sys.executable, "-B", "-m", "scenarios", "echo", "--servers", "floor",
+                               "--bin", self.folder, "--output", reports[0], "--duration", "100"],
+                              stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
+            self.assertIn(b"echo", run.stderr.readline())
+            run.send_signal(signal.SIGTERM)  # as SIGINT, which a background job ignores
+            self.assertEqual(run.wait(), 130)
+        self.assertEqual([each.read_text() for each in reports], ["the last"] * 2)
 
     def test_a_bad_option_is_named(self):
         for option, value in (("--kinds", "lop"), ("--body-sizes", "1g"), ("--output", "a.html")):

@@ -5,7 +5,7 @@ add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/checked.cc consumer/l
 gort_target(consumer_lint)
 set_property(SOURCE consumer/locks.cc ${service} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(consumer_lint PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
-target_link_libraries(consumer_lint PRIVATE gort::http)
+target_link_libraries(consumer_lint PRIVATE gort::http $<TARGET_NAME_IF_EXISTS:gort::admin>)
 
 # Sanitizers pass on to whatever links gort, so those builds say nothing about what leaks.
 if(NOT GORT_INSTALL OR GORT_SANITIZE)

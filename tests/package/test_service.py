@@ -46,11 +46,20 @@ class Service(unittest.TestCase):
         self.addCleanup(self.process.kill)
         plain, _, secure = (self.process.stdout.readline().rpartition(":")[2] for _ in range(3))
         self.port, self.secure_port = int(plain), int(secure)
+        self.admin = "http://" + self.process.stdout.readline().split()[-1]
         self.url = f"http://127.0.0.1:{self.port}"
 
     def curl(self, *arguments):
         return run("curl", "-sS", "--noproxy", "*", "-H", "Authorization: Bearer secret",
                    *arguments)
+
+    def test_its_admin_address_has_its_routes_and_its_counter_but_no_controls(self):
+        self.curl("-XPUT", "-dname=Ada", f"{self.url}/api/users/1")
+        self.assertIn("\nusers 1\n", self.curl(f"{self.admin}/metrics"))
+        self.curl(f"{self.url}/api/backend/hurried")
+        wait_until(lambda: '"route":"/api/backend/hurried"' in self.curl(
+            f"{self.admin}/debug/requests"), "the slow request")
+        self.assertIn("controls", self.curl("-dprocs=1", f"{self.admin}/debug/experiment"))
 
     def ask(self, target):
         client = Client(self.port)

@@ -1,8 +1,8 @@
 // A request's account, as the page shows it: from the flight recorder, or from a probe's reply.
 import { MS, duration, plural } from './format.js';
-import { sum } from './history.js';
+import { runsIn, sum } from './history.js';
 
-/** @import { Bundle, Hello, Recorded, Reply, Run } from './feed.js' */
+/** @import { Bundle, Frame, Hello, Recorded, Reply, Run } from './feed.js' */
 /** @typedef {{part: string, start: number, end: number, merged: boolean}} Span */
 
 /**
@@ -22,6 +22,7 @@ import { sum } from './history.js';
 /** @type {Record<string, [words: string, tone: string]>} */
 const PARTS = {
   outside: ['in the probe and the kernel', 'grey'],
+  untold: ['on its way or in the server', 'grey'],
   unanswered: ['unanswered so far', 'red'],
   accept: ['waiting to be accepted', 'red'],
   poll: ['waiting to be polled', 'red'],
@@ -39,6 +40,8 @@ const PARTS = {
   reply: ['waiting for the client to read', 'cyan'],
   parked: ['parked', 'blue'],
 };
+
+const WAITS_FOR_P = ['accept', 'poll', 'queued', 'preempted', 'untold'];
 
 /** @param {string} part */
 export const wordsForPart = (part) => PARTS[part]?.[0] ?? `parked: ${part.replace('_', ' ')}`;
@@ -67,34 +70,48 @@ export function partsOfProbe([, latency, id, times], names) {
     excess -= cut;
     return time - cut;
   });
-  return /** @type {[string, number][]} */ (own.map((time, i) => [names[i], time]))
-    .concat([['outside', latency - sum(own, Number)]])
-    .filter(([, time]) => time > 0);
+  const parts = /** @type {[string, number][]} */ (own.map((time, i) => [names[i], time]));
+  parts.unshift(['outside', latency - sum(own, Number)]);
+  return parts.filter(([, time]) => time > 0);
 }
 
 /** @type {(parts: Account['parts'], start: number) => Span[]} */
 const inARow = (parts, start) => parts.map(([part, time]) => ({ part, start, end: (start += time), merged: false }));
 
-/** @type {(reply: Reply, probe: NonNullable<Hello['probe']>) => Account} */
-export function accountOfProbe(reply, probe) {
+/**
+ * Names the route that had most of the Ps' time, if that was much.
+ * @type {(frames: Frame[], start: number, total: number) => string}
+ */
+function behindWhom(frames, start, total) {
+  /** @type {Map<string, {time: number, goroutines: Set<number>}>} */
+  const routes = new Map();
+  for (const [, from, to, route, goroutine] of runsIn(frames)) {
+    const time = Math.min(to, start + total) - Math.max(from, start);
+    if (time <= 0) continue;
+    const { time: before, goroutines } = routes.get(route) ?? { time: 0, goroutines: new Set() };
+    routes.set(route, { time: before + time, goroutines: goroutines.add(goroutine) });
+  }
+  const [most] = [...routes].filter(([, { time }]) => time > total / 3).sort(([, a], [, b]) => b.time - a.time);
+  return most ? ` behind ${plural(most[1].goroutines.size, 'request')} to ${nameOfRoute(most[0])}` : '';
+}
+
+/** @type {(reply: Reply, probe: NonNullable<Hello['probe']>, frames: Frame[]) => Account} */
+export function accountOfProbe(reply, probe, frames) {
   const [start, total, id] = reply;
-  const parts = partsOfProbe(reply, probe.parts);
-  const [largest] = parts.toSorted((a, b) => b[1] - a[1]);
-  const summary = largest ? `Spent ${duration(largest[1], 2)} ${wordsForPart(largest[0])}.` : 'The server has not said why.';
-  const facts = ['a probe, of which the recorder has no more'];
+  const told = partsOfProbe(reply, probe.parts);
+  /** @type {Account['parts']} */
+  const parts = told.length > 0 ? told : [['untold', total]];
+  const [[part, time]] = parts.toSorted((a, b) => b[1] - a[1]);
+  const wait = sum(parts.filter(([each]) => WAITS_FOR_P.includes(each)), ([, each]) => each);
+  const behind = wait >= time && behindWhom(frames, start, total);
+  const summary = behind ? `Waited ${duration(wait)}${behind}.` : `Spent ${duration(time)} ${wordsForPart(part)}.`;
+  const facts = ['a probe, by its Server-Timing header'];
   return { id, title: `GET ${probe.path}`, summary, facts, start, total, parts, spans: inARow(parts, start) };
 }
 
-/**
- * @param {number} start
- * @param {number} total
- * @param {string} path
- * @param {Run[]} running
- * @returns {Account}
- */
-export function accountOfStall(start, total, path, running) {
-  const behind = running.map(([, , , route, goroutine]) => `G${goroutine} (${nameOfRoute(route)})`).join(' and ');
-  const summary = `Has waited ${duration(total, 2)} so far${behind && `, behind ${behind}`}.`;
+/** @type {(start: number, total: number, path: string, frames: Frame[]) => Account} */
+export function accountOfStall(start, total, path, frames) {
+  const summary = `Has waited ${duration(total)}${behindWhom(frames, start, total)}, and is still unanswered.`;
   /** @type {Account['parts']} */
   const parts = [['unanswered', total]];
   return { id: '', title: `GET ${path}`, summary, facts: ['a probe'], start, total, parts, spans: inARow(parts, start) };

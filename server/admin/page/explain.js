@@ -39,9 +39,9 @@ export async function explainPoint(time, frames, hello) {
   const reply = frames.flatMap((frame) => frame.replies).find(([at]) => at === planned);
   if (!reply) {
     const last = /** @type {Frame} */ (frames.findLast((frame) => frame.waiting.includes(planned)));
-    return accountOfStall(planned, last.time - planned, hello.probe.path, last.runs.filter((run) => run[8] === ''));
+    return accountOfStall(planned, last.time - planned, hello.probe.path, frames);
   }
   const recorded = reply[2] ? await explainId(reply[2], hello) : undefined;
   // The recorder has only the server's part, which is not always what made the probe slow.
-  return recorded && recorded.total > reply[1] / 2 ? recorded : accountOfProbe(reply, hello.probe);
+  return recorded && recorded.total > reply[1] / 2 ? recorded : accountOfProbe(reply, hello.probe, frames);
 }

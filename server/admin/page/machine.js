@@ -90,8 +90,8 @@ function procRow({ id, queued, next }, frames, edge) {
  */
 export function showMachine(frames, edge, paused) {
   const { time, sched, threadStates } = frames[frames.length - 1];
-  const later = time - edge >= 1 ? `; queues ${duration(time - edge, 2)} later` : '';
-  setText(byId('machine-state'), paused ? `at the timeline's edge${later}` : 'now');
+  const later = time - edge >= 1 ? `; queues +${duration(time - edge, 2)}` : '';
+  setText(byId('machine-state'), paused ? `at the edge${later}` : 'now');
   byId('ps').replaceChildren(...sched.procs.map((proc) => procRow(proc, frames.slice(-FRAMES_FOR_ROUTES), edge)));
 
   showLevels(sched);

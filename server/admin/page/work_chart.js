@@ -8,7 +8,7 @@ import { slowdownOf } from './history.js';
 
 /** @import { Frame, Work } from './feed.js' */
 
-const MARGIN = { left: 46, right: 18, top: 7, bottom: 18 };
+const MARGIN = { left: 46, right: 22, top: 7, bottom: 18 };
 const SHOWN = 30 * SECOND;
 const LONGEST_WORK = 100 * MS;
 /** @type {Record<string, string>} */
