@@ -88,7 +88,7 @@ class Peers(Harness):
         with subprocess.Popen([sys.executable, "-B", "-m", "scenarios", "echo", "--servers", "floor",
                                "--bin", self.folder, "--output", reports[0], "--duration", "100"],
                               stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
-            self.assertIn(b"echo", run.stderr.readline())
+            self.assertIn(b"echo", run.stderr.read1())
             run.send_signal(signal.SIGTERM)  # as SIGINT, which a background job ignores
             self.assertEqual(run.wait(), 130)
         self.assertEqual([each.read_text() for each in reports], ["the last"] * 2)
