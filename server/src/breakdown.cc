@@ -64,7 +64,9 @@ class Rivals {
     Breakdown::Instead& route = entryFor(runs.label);
     route.time += partOf(runs.busy, inside);
     auto seen = seen_[runs.goroutine % seen_.size()];
-    if (runs.count > 1 || !seen) route.goroutines += std::max<Nanos>(partOf(runs.count, inside), 1);
+    if (runs.count > 1 || !seen) {
+      route.goroutines += std::max(static_cast<std::uint32_t>(partOf(runs.count, inside)), 1U);
+    }
     if (runs.count == 1) seen = true;
   }
 
