@@ -11,7 +11,7 @@ import time
 from typing import Callable, NamedTuple, Sequence
 
 from . import (abandon, blocking, burst, cost, first, flood, handshakes, hogs, machine, memory, mix,
-               overload, quota, servers, sizes, sweep, tracing)
+               overload, procs, quota, servers, sizes, sweep, tracing)
 from .bench import Bench
 from .machine import Cores
 from .report import READING, Report
@@ -26,7 +26,11 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
+    "default": Scenario("the cost of a request with default flags and nothing pinned",
+                        procs.FAMILIES, procs.run_default),
     **{each.name: Scenario(each.about, each.families, each.run) for each in cost.SCENARIOS},
+    "procs": Scenario("the cost and the rate at each number of Ps", procs.SCALING_FAMILIES,
+                      procs.run_scaling),
     "memory": Scenario("what an idle connection holds", memory.FAMILIES, memory.run),
     "hogs": Scenario("echo latency beside CPU-bound requests", hogs.FAMILIES, hogs.run),
     "sizes": Scenario("latency against request size, beside hogs", sizes.FAMILIES, sizes.run),

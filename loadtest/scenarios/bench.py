@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Callable, Iterator, Sequence
 
 from . import machine, servers
@@ -56,6 +56,11 @@ class Bench:
                  for flags in itertools.product(*filter(None, choices))]
         return [contender for family in families if family in self.available
                 for contender in (gorts if family == "gort" else [Contender(family)])]
+
+    def on(self, procs: int, pin: bool) -> Bench:
+        """The same run, with the cores divided anew."""
+        return replace(self, settings=replace(self.settings, procs=procs),
+                       cores=Cores.divide(self.cores.all, procs, pin))
 
     @property
     def procs(self) -> int:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Callable, Mapping, Sequence
 
-from . import h2load, wrk
+from . import certificates, h2load, wrk
 from .bench import Bench, Trial
 from .h2load import Streams
 from .machine import MeasurementError
+from .plots import Plot
 from .servers import Server
 from .settings import Settings
 from .table import (Column, Figures, Row, Table, bars, duration_us, median_of, percent, ratio, size,
@@ -19,22 +21,23 @@ from .wrk import Load
 
 _FILE = "data.bin"
 _PEERS = ("floor", "nginx", "h2o", "go")
-_CPU = Column("cpu_us", "CPU/request", duration_us)
-_RATE = Column("requests_per_s", "requests/s", whole)
-_COLUMNS = (
-    _CPU,
+CPU = Column("cpu_us", "CPU/request", duration_us)
+RATE = Column("requests_per_s", "requests/s", whole)
+COLUMNS = (
+    CPU,
     Column("cpu_spread", "spread", percent),
     *(Column(f"over_{peer}", f"/ {peer}", times) for peer in _PEERS),
     Column("growth", "growth", times),
-    _RATE,
+    RATE,
     Column("busy", "busy", percent),
     Column("errors", "errors", whole, sum),
 )
-_LEGEND = ("wrk may saturate before the server does, so compare CPU time, not rates. "
-           "/ NAME: CPU time over that peer's. busy: the server's use of one core.")
+LEGEND = ("wrk may saturate before the server does, so compare CPU time, not rates. "
+          "/ NAME: CPU time over that peer's. busy: the server's use of one core.")
+GROWTH_LEGEND = "growth: CPU time over the first case's."
 
 
-def _measure(bench: Bench, load: Load | Streams, server: Server) -> Figures:
+def measure(bench: Bench, load: Load | Streams, server: Server) -> Figures:
     if load.target.startswith("/files/"):
         (server.files / _FILE).write_bytes(os.urandom(load.reply_bytes))
     seconds = bench.seconds(1)
@@ -63,6 +66,11 @@ def compare(rows: Sequence[Row], growth: bool) -> None:
             row.derived["growth"] = ratio(cpu, median_of(rows, row.server, rows[0].case, "cpu_us"))
 
 
+def plots(rows: Sequence[Row]) -> list[Plot]:
+    return [bars("Cost (less is better)", "server CPU time for a request", rows, CPU),
+            bars("Throughput (wrk may be the limit)", "requests a second", rows, RATE)]
+
+
 @dataclass(frozen=True)
 class Cost:
     name: str
@@ -70,20 +78,20 @@ class Cost:
     families: Sequence[str]
     cases: Callable[[Settings], Mapping[str, Load | Streams]]
     growth: bool = False
+    tls: bool = False
 
     def run(self, bench: Bench) -> Table:
-        trials = []
-        for case, load in self.cases(bench.settings).items():
-            for each in bench.contenders(self.families):
-                if each.family == "floor" and isinstance(load, Load) and not load.keep_alive:
-                    each = each.with_flags("--close")
-                trials.append(Trial(each, case, partial(_measure, bench, load)))
-        rows = bench.run(trials, _CPU, default_repeats=3)
+        with certificates.made("P-256") if self.tls else contextlib.nullcontext() as pem:
+            trials = []
+            for case, load in self.cases(bench.settings).items():
+                for each in bench.contenders(self.families):
+                    if each.family == "floor" and isinstance(load, Load) and not load.keep_alive:
+                        each = each.with_flags("--close")
+                    trials.append(Trial(replace(each, pem=pem), case, partial(measure, bench, load)))
+            rows = bench.run(trials, CPU, default_repeats=3)
         compare(rows, self.growth)
-        plots = [bars("Cost (less is better)", "server CPU time for a request", rows, _CPU),
-                 bars("Throughput (wrk may be the limit)", "requests a second", rows, _RATE)]
-        growth = " growth: CPU time over the first case's." if self.growth else ""
-        return Table(f"{self.name}: {self.about}", _COLUMNS, rows, _LEGEND + growth, plots)
+        legend = f"{LEGEND} {GROWTH_LEGEND}" if self.growth else LEGEND
+        return Table(f"{self.name}: {self.about}", COLUMNS, rows, legend, plots(rows))
 
 
 def _echo(settings: Settings) -> dict[str, Load]:
@@ -127,6 +135,8 @@ SCENARIOS = (
     # The other peers cannot echo a body without a module or a script.
     Cost("bodies", "the cost of echoing a body", ("gort", "go"), _bodies),
     Cost("connect", "the cost of a connection for each request", _EVERYONE, _connect),
+    Cost("connect-tls", "the same over TLS 1.3, with a P-256 key", ("gort", "nginx"), _connect,
+         tls=True),
     Cost("crowd", "how the cost grows with busy connections", _EVERYONE, _crowd, growth=True),
     Cost("files", "the cost of serving a file", ("gort", "nginx", "h2o", "go"), _files),
     Cost("http2", "the cost of a request over HTTP/2, 16 connections of 16 streams",

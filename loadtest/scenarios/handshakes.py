@@ -7,21 +7,19 @@ import socket
 import ssl
 import statistics
 import subprocess
-import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Iterator
 
-from . import latency, machine
+from . import certificates, latency, machine
 from .bench import Bench, Trial
 from .machine import MeasurementError
 from .servers import HOST, Server
 from .table import Column, Figures, Table, duration_us, median_of, ratio, times, whole
 
 FAMILIES = ("gort",)
-_KEYS = {"P-256": ("ec", "-pkeyopt", "ec_paramgen_curve:P-256"), "RSA 2048": ("rsa:2048",),
-         "RSA 4096": ("rsa:4096",)}
 _REQUEST = b"POST /echo HTTP/1.1\r\nHost: h\r\nContent-Length: 64\r\n\r\n" + b"." * 64
 _COLUMNS = (
     Column("p50_us", "p50", duration_us),
@@ -83,28 +81,14 @@ def _measure(bench: Bench, pem: Path, flooders: int, server: Server) -> Figures:
             "handshakes_per_s": handshakes / seconds, "threads": machine.thread_count(server.pid)}
 
 
-def _certificate(folder: str, key: str) -> Path:
-    pem = Path(folder) / f"{key}.pem"
-    if not pem.exists():
-        machine.output_of(["openssl", "req", "-x509", "-noenc", "-newkey", *_KEYS[key], "-subj",
-                           "/CN=gort", "-addext", f"subjectAltName=IP:{HOST}",
-                           "-keyout", str(pem), "-out", str(pem)], timeout=60)
-    return pem
-
-
 def run(bench: Bench) -> Table:
     flooders = bench.settings.connections
-    cases = [(latency.IDLE, "P-256", 0), *((key, key, flooders) for key in _KEYS)]
-    with tempfile.TemporaryDirectory(prefix="gort-loadtest-") as folder:
-        trials = []
-        for case, key, count in cases:
-            pem = _certificate(folder, key)
-            trials += [Trial(each.with_flags("--tls-cert", str(pem)), case,
-                             partial(_measure, bench, pem, count))
-                       for each in bench.contenders(FAMILIES)]
-        rows = bench.run(trials, latency.P99)
-    for row in rows:
-        row.server = row.server.partition(" --tls-cert")[0]
+    with contextlib.ExitStack() as stack:
+        pems = {key: stack.enter_context(certificates.made(key)) for key in certificates.KEYS}
+        cases = [(latency.IDLE, pems["P-256"], 0), *((key, pems[key], flooders) for key in pems)]
+        rows = bench.run([Trial(replace(each, pem=pem), case, partial(_measure, bench, pem, count))
+                          for case, pem, count in cases for each in bench.contenders(FAMILIES)],
+                         latency.P99)
     for row in rows:
         idle = median_of(rows, row.server, latency.IDLE, "p99_us")
         row.derived["over_idle"] = ratio(row.median("p99_us"), idle)

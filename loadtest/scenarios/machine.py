@@ -33,6 +33,10 @@ class Cores:
         return Cores(cores, cores)
 
     @property
+    def all(self) -> list[int]:
+        return sorted({*self.server, *self.load})
+
+    @property
     def apart(self) -> bool:
         return self.server != self.load
 

@@ -34,7 +34,9 @@ QUIET_SHARE = 0.1
 class Contender:
     family: str
     flags: tuple[str, ...] = ()
-    cgroup: Cgroup | None = None  # in one, the server chooses its own number of Ps
+    cgroup: Cgroup | None = None
+    chooses_procs: bool = False  # gort and Go can, and in a cgroup always do
+    pem: Path | None = None  # with one, gort and nginx speak TLS
 
     def with_flags(self, *flags: str) -> Contender:
         return replace(self, flags=self.flags + flags)
@@ -51,6 +53,7 @@ class Server:
     admin_port: int | None
     files: Path  # served under /files/
     descriptors_at_start: int
+    scheme: str = "http"
 
     def new_descriptors(self) -> int:
         """At least the open connections. The first count may hold the one that asked /healthz."""
@@ -62,7 +65,7 @@ class Server:
         return machine.cpu_seconds(self.pids) - before < QUIET_SHARE * seconds
 
     def url(self, target: str) -> str:
-        return f"http://{HOST}:{self.port}{target}"
+        return f"{self.scheme}://{HOST}:{self.port}{target}"
 
     def metric(self, name: str) -> float | None:
         """The sum over the metric's labels; None from a peer."""
@@ -102,7 +105,7 @@ def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[
             pids = _await_workers(process, settings.procs if contender.family == "nginx" else 0)
             admin = admin_port if contender.family == "gort" else None
             yield Server(process.pid, pids, port, admin, folder / "files",
-                         machine.descriptor_count(pids))
+                         machine.descriptor_count(pids), "https" if contender.pem else "http")
         finally:
             if process.poll() is not None:
                 tail = (folder / "log").read_text(errors="replace")[-2000:].strip()
@@ -115,15 +118,16 @@ def _command(contender: Contender, settings: Settings, folder: Path, port: int,
     common = [program, "--listen", f"{HOST}:{port}", "--scratch", str(settings.scratch),
               "--root", str(folder / "files")]
     env = ["env", "-u", "GOMAXPROCS", "-u", "GORT_PROCS"]
-    if not contender.cgroup:
+    if not contender.cgroup and not contender.chooses_procs:
         env.append(f"GOMAXPROCS={settings.procs}")  # gort-echo reads it too
     if contender.family == "gort":
-        return [*env, *_GORT_ENVIRONMENT, *common, "--admin", f"{HOST}:{admin_port}",
+        tls = ["--tls-cert", str(contender.pem)] if contender.pem else []
+        return [*env, *_GORT_ENVIRONMENT, *common, "--admin", f"{HOST}:{admin_port}", *tls,
                 *contender.flags]
     if contender.family == "go":
         return [*env, *common]
     if contender.family == "nginx":
-        _configure("nginx.conf", "user root;", settings, folder, port)
+        _configure("nginx.conf", "user root;", settings, folder, port, contender.pem)
         return [program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
     if contender.family == "h2o":
         _configure("h2o.conf", "user: root", settings, folder, port)
@@ -131,12 +135,15 @@ def _command(contender: Contender, settings: Settings, folder: Path, port: int,
     return [program, str(port), *contender.flags]
 
 
-def _configure(name: str, stay_root: str, settings: Settings, folder: Path, port: int) -> None:
+def _configure(name: str, stay_root: str, settings: Settings, folder: Path, port: int,
+               pem: Path | None = None) -> None:
     """Under root a peer would become `nobody`, who cannot read the folder."""
     # nginx starts closing idle connections when less than a sixteenth of its table is free.
-    connections = 2 * max(settings.connections, settings.idle, *settings.crowds, 512)
+    connections = 2 * max(settings.connections * settings.procs, settings.idle, *settings.crowds,
+                          512)
     values = {"USER": stay_root if os.geteuid() == 0 else "", "WORKERS": settings.procs,
-              "HOST": HOST, "PORT": port, "CONNECTIONS": connections}
+              "HOST": HOST, "PORT": port, "CONNECTIONS": connections, "SSL": "ssl" if pem else "",
+              "KEYS": f'ssl_certificate "{pem}"; ssl_certificate_key "{pem}";' if pem else ""}
     config = (LOADTEST / "peers" / name).read_text()
     for key, value in values.items():
         config = config.replace(f"@{key}@", str(value))

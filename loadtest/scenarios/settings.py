@@ -55,6 +55,7 @@ class Settings:
     body_sizes: list[int]
     file_sizes: list[int]
     crowds: list[int]
+    proc_counts: list[int] | None
     idle: int
     settle: float
     profile: list[str] | None
@@ -138,6 +139,8 @@ def _add_cost_options(parser: argparse.ArgumentParser) -> None:
         help="for files (%(default)s)")
     add("--crowds", type=_list_of(_number(int, 1, 25_000)), default="1000,10000", metavar="LIST",
         help="busy connections, for crowd (%(default)s)")
+    add("--proc-counts", type=_list_of(_number(int, 1, 256)), metavar="LIST",
+        help="for procs (1, 2, 4 and so on, up to the machine's cores)")
     add("--idle", type=_number(int, 1, 25_000), default=10_000, metavar="N",
         help="idle connections, for memory (%(default)s)")
     add("--settle", type=_number(float, 0, 60), default=3, metavar="SECONDS",

@@ -34,6 +34,7 @@ class Load:
     depth: int = 1  # requests in each send
     reply_bytes: int = 0  # the least that a right reply holds
     keep_alive: bool = True
+    threads: int | None = None  # else one for each P, as far as the load has cores
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ class Wrk:
 def running(bench: Bench, server: Server, load: Load, seconds: float) -> Iterator[Wrk]:
     """`seconds` is the most that the block needs: wrk ends by itself if the harness is killed."""
     machine.require_descriptors(load.connections)
-    threads = min(len(bench.cores.load), bench.settings.procs, load.connections)
+    threads = min(load.threads or min(len(bench.cores.load), bench.settings.procs),
+                  load.connections)
     # wrk rounds the connections down to a multiple of its threads.
     connections = math.ceil(load.connections / threads) * threads
     with tempfile.NamedTemporaryFile() as counters, tempfile.TemporaryFile() as output:

@@ -11,13 +11,13 @@ from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
-from scenarios import cgroup, quota, servers, settings, wrk
+from scenarios import cgroup, procs, quota, servers, settings, wrk
 from scenarios.bench import Bench
 from scenarios.machine import Cores, MeasurementError
 
 BIN = Path(os.environ["BIN_DIR"])
 LONG = unittest.skipUnless(os.environ.get("LONG_CHECKS"), "needs LONG_CHECKS=1")
-COSTS = ("echo", "pipeline", "bodies", "connect", "crowd", "files", "http2")
+COSTS = ("echo", "pipeline", "bodies", "connect", "connect-tls", "crowd", "files", "http2")
 SHORT = ("--no-pin --duration 0.3 --repeats 1 --rate 100 --timeout 60 --drain 60 --connections 2 "
          "--body-sizes 64k --file-sizes 4k --crowds 2,50 --idle 200 --settle 0 --job-ms 5 "
          "--block-ms 10 --opened 4").split()
@@ -102,6 +102,20 @@ class Peers(Harness):
 class Gort(Harness):
     def test_costs(self):
         self.assertEqual(self.check_costs("gort"), set(COSTS))
+
+    def test_default(self):
+        rows = self.rows("default", "--servers", "gort,floor", "--duration", "0.2")
+        gort, floor = rows["2 connections", "gort"], rows["2 connections", "floor"]
+        self.assertAlmostEqual(gort["over_floor"], gort["cpu_us"] / floor["cpu_us"])
+        self.assertAlmostEqual(gort["rate_over_floor"],
+                               gort["requests_per_s"] / floor["requests_per_s"])
+
+    def test_procs(self):
+        self.assertEqual([procs.counts(cores) for cores in (1, 2, 6, 32)],
+                         [[1], [1, 2], [1, 2, 4, 6], [1, 2, 4, 8, 16, 32]])
+        one, three = self.rows("procs", "--proc-counts", "1,3", "--duration", "0.2").values()
+        self.assertEqual(three["case"], "3 Ps, load beside")
+        self.assertAlmostEqual(three["speed_up"], three["requests_per_s"] / one["requests_per_s"])
 
     def test_memory(self):
         (row,) = self.rows("memory").values()
