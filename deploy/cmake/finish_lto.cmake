@@ -20,7 +20,8 @@ function(gort_finish_lto archive compiler_id compiler ar build)
 
   cmake_path(REPLACE_EXTENSION archive .o OUTPUT_VARIABLE object)
   if(compiler_id STREQUAL "GNU")
-    set(flags -flto=auto -flinker-output=nolto-rel)
+    # With several partitions, local clones become global, and two archives may define the same.
+    set(flags -flto -flto-partition=one -flinker-output=nolto-rel)
   else()
     set(flags -flto -O2)
   endif()

@@ -87,7 +87,8 @@ class Cost:
                 for each in bench.contenders(self.families):
                     if each.family == "floor" and isinstance(load, Load) and not load.keep_alive:
                         each = each.with_flags("--close")
-                    trials.append(Trial(replace(each, pem=pem), case, partial(measure, bench, load)))
+                    trials.append(Trial(replace(each, pem=pem), case,
+                                        partial(measure, bench, load)))
             rows = bench.run(trials, CPU, default_repeats=3)
         compare(rows, self.growth)
         legend = f"{LEGEND} {GROWTH_LEGEND}" if self.growth else LEGEND

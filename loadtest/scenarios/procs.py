@@ -54,7 +54,8 @@ def run_scaling(bench: Bench) -> Table:
         for row in found:
             if (cpu := row.median(cost.CPU.key)) is not None:
                 rounds = row.values(cost.CPU.key)
-                points.setdefault(row.server, []).append(Point(procs, cpu, min(rounds), max(rounds)))
+                point = Point(procs, cpu, min(rounds), max(rounds))
+                points.setdefault(row.server, []).append(point)
             if steps[0] == 1 and procs > 1:
                 one = median_of(rows, row.server, rows[0].case, cost.RATE.key)
                 row.derived[_SPEED_UP.key] = ratio(row.median(cost.RATE.key), one)

@@ -110,7 +110,8 @@ class Accounts(Case):
             client = self.stopwatch(server, http2)
             for target in ("/get", "/headers"):
                 request = self.recorded(server, f"traceparent={client.time(target)[0]}")
-                self.assertRegex(request["summary"], r"aited [\d.]+ m?s.* behind [23] requests to /cpu")
+                self.assertRegex(request["summary"],
+                                 r"aited [\d.]+ m?s.* behind [23] requests to /cpu")
                 self.assertEqual(request["ran_instead"][0]["route"], "/cpu")
                 self.assertEqual("accept" in request["account_ms"], target == "/get", request)
             around = self.recorded(server, f"id={request['id']}")["around"]
@@ -124,7 +125,8 @@ class Accounts(Case):
         client = server.connect().ask("/echo?timing=1")
         server.await_cpu(0.05)
         hog.reset()
-        parts = dict(part.split(";") for part in client.reply().headers["Server-Timing"].split(", "))
+        timing = client.reply().headers["Server-Timing"]
+        parts = dict(part.split(";") for part in timing.split(", "))
         request = self.recorded(server, "id=" + parts.pop("id").removeprefix("desc="))
         times = {name: float(value.removeprefix("dur=")) for name, value in parts.items()}
         self.assertAlmostEqual(times.pop("total"), sum(times.values()), delta=0.01)

@@ -38,7 +38,7 @@ class AccessLog(Case):
         count = 1500  # 12 MB of lines
         fifo = self.folder() / "fifo"
         os.mkfifo(fifo)
-        self.assertIn(b"it has no reader", run(BINARY, "--access-log", fifo).stderr)
+        self.assertIn(b"has no reader", run(BINARY, "--access-log", fifo).stderr)
         with open(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
             server = self.start("--access-log", fifo, "--procs", 1)
             client = server.connect()

@@ -31,7 +31,9 @@ bool closes(const Message& reply) {
 }
 
 bool leavesBodyUnread(const Logged& logged) {
-  return logged.bytesReceived == 0 && (logged.status == 405 || holdsAny(logged.target, {"duplex"}));
+  const bool overBudget = logged.status == 503 && holdsAny(logged.target, {"upload"});
+  return logged.bytesReceived == 0 &&
+         (logged.status == 405 || overBudget || holdsAny(logged.target, {"duplex"}));
 }
 
 void checkAnswer(const Message& request, const Message& reply, const Logged& logged) {
@@ -46,7 +48,8 @@ void checkAnswer(const Message& request, const Message& reply, const Logged& log
   }
   if (logged.method == "HEAD") return;
   if (logged.target == "/upload") {
-    require(holdsAny(reply.body, {": " + std::to_string(request.body.size()) + '\n'}),
+    require(holdsAny(reply.body,
+                     {": " + std::to_string(request.body.size()) + '\n', "the memory budget of"}),
             "an upload is counted", reply.body);
   }
   if (logged.target == "/echo" || logged.target == "/echo?duplex=true" ||

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Both from the bottom up.
-LAYERS = ("runtime", "netpoll", "server", "server/admin", "handlers", "handlers/app")
+LAYERS = ("runtime", "netpoll", "server", "server/admin", "server/examples", "handlers",
+          "handlers/app")
 RUNTIME_FOLDERS = ("base", "os", "policy", "core", "sched", "preempt", "sysmon", "sync", "libc",
                    "trace", "run")
 # The simulator runs the policy, with no kernel under it.
