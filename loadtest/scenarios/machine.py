@@ -137,8 +137,12 @@ def status_kib(pids: Sequence[int], *fields: str) -> int:
     return sum(map(int, re.findall(rf"^(?:{'|'.join(fields)}):\s*(\d+) kB", text, re.MULTILINE)))
 
 
-def descriptor_count(pids: Sequence[int]) -> int:
-    return sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
+def accepted_count(port: int) -> int:
+    """The established IPv4 connections to that port. One has no inode until it is accepted."""
+    with open("/proc/net/tcp") as table:
+        rows = (line.split() for line in table)
+        return sum(row[1].endswith(f":{port:04X}") and row[3] == "01" and row[9] != "0"
+                   for row in rows)
 
 
 def thread_count(pid: int) -> int:

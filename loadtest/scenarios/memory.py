@@ -58,7 +58,7 @@ def _measure(bench: Bench, server: Server) -> Figures:
         at_first = sum(_usage(server)) - sum(before)
         time.sleep(bench.settings.settle)
         resident, tables = (now - then for now, then in zip(_usage(server), before))
-        if server.new_descriptors() < count:
+        if server.connections() < count:
             raise MeasurementError("the server closed idle connections")
         threads = machine.thread_count(server.pid)
     return {"total_kib": (resident + tables) / count, "resident_kib": resident / count,

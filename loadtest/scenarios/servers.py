@@ -52,12 +52,10 @@ class Server:
     port: int
     admin_port: int | None
     files: Path  # served under /files/
-    descriptors_at_start: int
     scheme: str = "http"
 
-    def new_descriptors(self) -> int:
-        """At least the open connections. The first count may hold the one that asked /healthz."""
-        return machine.descriptor_count(self.pids) - self.descriptors_at_start + 1
+    def connections(self) -> int:
+        return machine.accepted_count(self.port)
 
     def stays_quiet(self, seconds: float) -> bool:
         before = machine.cpu_seconds(self.pids)
@@ -105,7 +103,7 @@ def serving(contender: Contender, settings: Settings, cores: Cores) -> Iterator[
             pids = _await_workers(process, settings.procs if contender.family == "nginx" else 0)
             admin = admin_port if contender.family == "gort" else None
             yield Server(process.pid, pids, port, admin, folder / "files",
-                         machine.descriptor_count(pids), "https" if contender.pem else "http")
+                         "https" if contender.pem else "http")
         finally:
             if process.poll() is not None:
                 tail = (folder / "log").read_text(errors="replace")[-2000:].strip()

@@ -67,7 +67,7 @@ class Wrk:
         wanted = self.load.connections
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while self.sends() < 2 * wanted or (self.load.keep_alive
-                                            and self.server.new_descriptors() < wanted):
+                                            and self.server.connections() < wanted):
             if time.monotonic() > deadline:
                 raise MeasurementError(f"the server did not serve {wanted:,} connections within "
                                        f"{_PATIENCE_SECONDS} s")

@@ -86,7 +86,8 @@ class Peers(Harness):
         for each in reports:
             each.write_text("the last")
         with subprocess.Popen([sys.executable, "-B", "-m", "scenarios", "echo",
-                               "--servers", "floor", "--bin", self.folder, "--output", reports[0], "--duration", "100"],
+                               "--servers", "floor", "--bin", self.folder, "--output", reports[0],
+                               "--duration", "100"],
                               stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
             self.assertIn(b"echo", run.stderr.read1())
             run.send_signal(signal.SIGTERM)  # as SIGINT, which a background job ignores

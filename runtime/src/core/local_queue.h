@@ -24,7 +24,12 @@ class LocalQueue {
     }
     return found;
   }
-  /// The same test, quicker, for when there is no `runnext`.
+  std::uint32_t size() const noexcept {
+    std::uint32_t count = next() != nullptr ? 1 : 0;
+    for (Levels left = inUse_; left != 0; left &= left - 1) count += rings_[firstOf(left)].size();
+    return count;
+  }
+  /// A quicker test of levels(), for when there is no `runnext`.
   bool hasAny(Levels wanted) const noexcept {
     return (inUse_ & wanted) != 0 && (levels() & wanted) != 0;
   }

@@ -26,8 +26,9 @@ struct History {
   Siblings siblings = 0;
   Nanos siblingsService = 0;  ///< and where the next starts from.
   const G* lastResumed = nullptr;
-  Nanos overranAt = 0;    ///< When a G that had just been woken last ran or blocked for long.
-  Nanos sharesUntil = 0;  ///< They account for the time before this; 0: none.
+  bool wakePutOff = false;  ///< Gs wait here, for which no other P has been woken.
+  Nanos overranAt = 0;      ///< When a G that had just been woken last ran or blocked for long.
+  Nanos sharesUntil = 0;    ///< They account for the time before this; 0: none.
   Shares shares;
   /// How long each level has run since it last took from the global queue.
   std::array<Nanos, kLevels> sinceGlobal{};
@@ -53,6 +54,7 @@ struct alignas(kCacheLine) P {
   RunningTurn turn;
   Timers timers;
   Counters counters;
+  Relaxed<Nanos> usualRun;  ///< See policy/waking.h. The M that has the P writes it.
 
   // These belong to the M that has the P.
   std::uint8_t untilSample = 1;  ///< See kWakeUpsPerSample.

@@ -110,6 +110,7 @@ struct Sched {
   Settings settings;
   World world;
   Pacing pacing;
+  Relaxed<bool> mayPutOffWakes;  ///< sysmon's, while it is relaxed. See policy/waking.h.
 
   Netpoll netpoll;
   alignas(kCacheLine) Alarm alarm;

@@ -1,4 +1,4 @@
-// Times the runs of one M's goroutines. The M's own.
+// Times the runs of one M's goroutines. The M's own, unless a call says otherwise.
 //
 // A run is timed by the monotonic clock, which the scheduler mostly has to read anyway. Where it
 // need not, and runs are too short to be worth it, one run in up to 61 is timed for them all. The
@@ -9,12 +9,16 @@
 
 #include <utility>
 
+#include "base/atomics.h"
 #include "os/thread.h"
 
 namespace gort::detail {
 
 class Stopwatch {
  public:
+  /// For the M's next thread, whose CPU clock starts anew.
+  void changeThread() noexcept { awake_ = cpuTime_ = sleeps_ = maySkip_ = 0; }
+
   /// When it was last read. Time before that has been accounted for.
   Nanos last() const noexcept { return last_; }
 
@@ -24,6 +28,7 @@ class Stopwatch {
     awake_ += std::min(now - last_, kCostOfASleep);
     sleeps_ += now - last_ > kShortestSleep;
     skipped_ = 0;
+    cpuBehind_ = now - cpuTime_ - awake_;
     return last_ = now;
   }
 
@@ -33,12 +38,12 @@ class Stopwatch {
 
   struct Lap {
     Nanos began;
-    bool shared;  ///< Runs that were skipped have had part of it.
+    int runs;  ///< Those that were skipped have had part of it.
   };
   /// It ends at last().
   Lap lap() noexcept {
-    const Lap lap{std::exchange(last_, nanotime()), skipped_ > 0};
-    const bool quick = last_ - lap.began < (std::exchange(skipped_, 0) + 1) * kQuickRun;
+    const Lap lap{std::exchange(last_, nanotime()), std::exchange(skipped_, 0) + 1};
+    const bool quick = last_ - lap.began < lap.runs * kQuickRun;
     maySkip_ = quick ? std::min(2 * maySkip_ + 1, kMostSkipped) : 0;
     awake_ += last_ - lap.began;
     return lap;
@@ -49,7 +54,12 @@ class Stopwatch {
   /// and by how much it has failed to.
   Nanos takeTimeLost() noexcept {
     const Nanos before = std::exchange(cpuTime_, threadCpuTime());
+    cpuBehind_ = last_ - cpuTime_;
     return std::max<Nanos>(std::exchange(awake_, 0) - (cpuTime_ - before), 0);
+  }
+  /// The same, up to `now`, for any thread that has read that clock.
+  Nanos timeLost(Nanos now, Nanos cpuTime) const noexcept {
+    return std::max<Nanos>(now - cpuTime - cpuBehind_, 0);
   }
 
   /// Whether the thread has slept since the last call, other than in the scheduler.
@@ -69,7 +79,8 @@ class Stopwatch {
   Nanos last_ = 0;
   Nanos awake_ = 0;
   Nanos cpuTime_ = 0;
-  long sleeps_ = 0;  // at most, as far as the scheduler knows
+  Relaxed<Nanos> cpuBehind_;  // the monotonic clock, while the thread loses nothing
+  long sleeps_ = 0;           // at most, as far as the scheduler knows
 };
 
 }  // namespace gort::detail

@@ -34,7 +34,7 @@ void onFault(int number, siginfo_t* info, void* context) {
 void mMain(void* argument) noexcept {
   M& m = *static_cast<M*>(argument);
   thisThreadsM = &m;
-  m.stopwatch = {};
+  m.stopwatch.changeThread();
   m.locks.clear();
   m.g0.errorNumber = __errno_location();
   m.g0.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());

@@ -55,7 +55,11 @@ G* findRunnable(M& m, Nanos now) noexcept {
     if (sched.world.isStopping()) {
       stopForWorld(m);
     } else if (G* g = findOwnWork(m, now)) {
-      if (m.spinning) stopSpinning(m);
+      if (m.spinning) {
+        stopSpinning(m);
+      } else if (now != 0 && m.p->history.wakePutOff) {
+        wakeOtherPIfWorthIt(sched, *m.p);  // the last run may have been longer than expected
+      }
       return g;
     } else if (!pollWithoutWaiting(sched, *m.p) && !stealWork(m, chain)) {
       idleUntilWork(m);

@@ -1,5 +1,6 @@
 #include "sched/idle.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "sched/kernel_hints.h"
@@ -52,6 +53,19 @@ void resumeHeldG(SchedLock& lock) noexcept GORT_REQUIRES(schedLock) {
     beginTurn(lock.sched(), p, *g, {level, level}, nanotime());
     return giveP(lock, p, *g->m);
   }
+}
+
+// An M that waited in the poller beside that P would be woken for each single request. The P's own
+// M goes there if it runs out of work, and sysmon sends another if it stalls.
+bool anotherPollsSoon(const Sched& sched, const P& own) noexcept {
+  if (!sched.mayPutOffWakes || !sched.settings.demand() || sched.procs.busy() == 0) return false;
+  const Nanos now = nanotime();
+  // sysmon, which would have to fire it, may not learn of it in time.
+  if (own.timers.next() - now < 2 * sched.alarm.delay()) return false;
+  return std::ranges::any_of(sched.procs.all(), [&](const auto& p) {
+    return p->m != nullptr && !p->turn.isResumed() && now - p->turn.start() < kWorthAWakeUp &&
+           !isWorthAWakeUp(p->queue.size() + 1, p->usualRun);
+  });
 }
 
 void waitInPoller(M& m) noexcept {
@@ -185,7 +199,7 @@ void startSpinning(M& m) noexcept {
 
 void stopSpinning(M& m) noexcept {
   dropSpinning(m);
-  wakeOtherP(m.sched);
+  wakeOtherPIfWorthIt(m.sched, *m.p);
 }
 
 void idleUntilWork(M& m) noexcept {
@@ -203,6 +217,7 @@ void idleUntilWork(M& m) noexcept {
     SchedLock lock(sched);
     if (acquireIdleP(lock, m, m.oldP)) return startSpinning(m);
   }
+  if (sched.netpoll.isUnattended() && anotherPollsSoon(sched, *m.oldP)) return;
   const Nanos otherWaitsUntil = sched.netpoll.tryEnter();
   if (otherWaitsUntil == 0) return waitInPoller(m);
   if (sched.firstTimer() < otherWaitsUntil) sched.netpoll.interrupt();

@@ -2,12 +2,15 @@
 //
 // Invariant [wake-or-see]: whoever queues a G then checks for an idle P and for spinners; an M that
 // gives up its P stops spinning and then checks every queue. With a full fence on both sides, one
-// of them sees the other, so no G is left waiting beside an idle P.
+// of them sees the other, so no G is left waiting beside an idle P. The exception is work that is
+// not worth a wake-up. Its P is busy, so by [alarm-or-see] sysmon checks soon, and wakes one if any
+// G still waits.
 // Not chosen: waking an M for every ready G. Most would find it gone, at two system calls each.
 // Go counterpart: wakep, startm, stopm, handoffp, and the end of findRunnable.
 #pragma once
 
 #include "core/sched.h"
+#include "policy/waking.h"
 
 namespace gort::detail {
 
@@ -49,12 +52,20 @@ inline void wakeOtherP(Sched& sched) noexcept {
   if (sched.procs.count() > 1) wakeP(sched);
 }
 
+/// The same for the Gs that wait on `p`, unless it will soon have run them itself.
+inline void wakeOtherPIfWorthIt(Sched& sched, P& p) noexcept {
+  if (sched.procs.count() == 1) return;
+  p.history.wakePutOff = sched.mayPutOffWakes && sched.global.levels() == 0 &&
+                         !isWorthAWakeUp(p.queue.size(), p.usualRun);
+  if (!p.history.wakePutOff) wakeP(sched);
+}
+
 void startSpinning(M& m) noexcept;
 /// The M has found work. There may be more, which others left to it to see.
 void stopSpinning(M& m) noexcept;
 
-/// Gives up the M's P for lack of work, and waits in the poller if no other M does. The M may come
-/// back with another P, or with none.
+/// Gives up the M's P for lack of work, and waits in the poller if no other M does or is about to
+/// poll. The M may come back with another P, or with none.
 void idleUntilWork(M& m) noexcept;
 
 /// Gives up the M's P if the world is still stopping.

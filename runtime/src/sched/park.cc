@@ -39,7 +39,7 @@ void ready(G& g) noexcept {
   }
   if (!wakeBy(*self, g)) return;
   queueNext(*self->sched, *self->m->p, g);
-  announceWork(*self->sched);
+  announceWork(*self->sched, *self->m->p);
 }
 
 void ready(GList list) noexcept {
@@ -49,7 +49,7 @@ void ready(GList list) noexcept {
     while (G* g = list.popFront()) {
       if (wakeBy(*self, *g)) queueLocal(*self->sched, *self->m->p, *g);
     }
-    return announceWork(*self->sched);
+    return announceWork(*self->sched, *self->m->p);
   }
   const Visit visit;
   if (Sched* sched = visit.sched()) {

@@ -82,14 +82,14 @@ void queueYielded(Sched& sched, P& p, G& g) noexcept {
   }
   const bool others = sched.procs.count() > 1 && p.queue.levels() != 0;
   queueLocal(sched, p, g);
-  if (others) wakeP(sched);
+  if (others) wakeOtherPIfWorthIt(sched, p);
 }
 
 bool queueWoken(Sched& sched, P& p, GList list) noexcept {
   if (list.empty()) return false;
   const bool several = list.size() > 1 || (sched.waitingFor(p) & ~sched.pacing.paused()) != 0;
   while (G* g = list.popFront()) queueLocal(sched, p, *g);
-  if (several) wakeOtherP(sched);
+  if (several) wakeOtherPIfWorthIt(sched, p);
   return true;
 }
 

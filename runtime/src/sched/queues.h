@@ -24,8 +24,8 @@ void queueLocal(Sched& sched, P& p, G& g) noexcept;
 /// Makes a runnable G the next of its level to run. The one that was next goes to the back.
 void queueNext(Sched& sched, P& p, G& g) noexcept;
 /// A goroutine has called either of those, and may go on for long.
-inline void announceWork(Sched& sched) noexcept {
-  wakeOtherP(sched);
+inline void announceWork(Sched& sched, P& p) noexcept {
+  wakeOtherPIfWorthIt(sched, p);
   sched.alarm.noteChange();
 }
 void queueYielded(Sched& sched, P& p, G& g) noexcept;

@@ -3,6 +3,8 @@
 #include <gort/go.h>
 #include <gort/internal/section.h>
 
+#include "policy/waking.h"
+
 namespace gort::detail {
 
 // A hundred times the cost of reading the thread's CPU clock, and less than the kernel takes away.
@@ -34,14 +36,14 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   const Stopwatch::Lap lap = m.stopwatch.lap();
   const Nanos now = m.stopwatch.last();
   Nanos time = partOfJob(g, lap.began, now);
-  if (lap.shared) time = std::min(time, std::max(known, slices.shortest()));
+  if (lap.runs > 1) time = std::min(time, std::max(known, slices.shortest()));
   const bool sinks = job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
   // The whole lap, or what was lost before this job began would be taken off its next run.
   const bool isLong = now - lap.began > kWorthChecking;
   Nanos lost = 0;
   if (sinks || isLong || m.stopwatch.awake() > slices.longRun()) {
     // What the thread lost may have been lost before this job began.
-    const Nanos before = g.account.began > lap.began ? m.stopwatch.awake() - time : 0;
+    const Nanos before = now - lap.began - partOfJob(g, lap.began, now);
     lost = m.stopwatch.takeTimeLost();
     time -= std::clamp<Nanos>(lost - before, 0, std::max<Nanos>(time, 0));
     lost = isLong ? std::min(lost, now - lap.began) : 0;
@@ -50,6 +52,8 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
         [&](Timesheet& sheet) { enterTimeLost(sheet, phase, lost, lap.began, now); });
   }
   if (time > slices.longRun() && settings.demand()) ++m.p->counters.longRuns;
+  const Nanos run = now - lap.began - lost;
+  m.p->usualRun = usualRunAfter(m.p->usualRun, lap.runs > 1 ? run / lap.runs : run);
   m.p->runs.add(lap.began, now, lost, g.label, g.origin.id);
   job.charge(time, slices);
   if (History& history = m.p->history;

@@ -66,7 +66,7 @@ void launch(Sched& sched, P* p, G& g, Entry entry) noexcept {
   inheritService(*parent.m, parent, g);
   observeReady(g, Cause::kSpawn, *p, parent);
   queueNext(sched, *p, g);
-  announceWork(sched);
+  announceWork(sched, *p);
 }
 
 // Calls `step` in a Section, with the caller's P, or with null from a plain thread.

@@ -1,5 +1,6 @@
 #include "sysmon/sysmon.h"
 
+#include "policy/waking.h"
 #include "sched/convoy.h"
 #include "sched/queues.h"
 #include "sched/syscall.h"
@@ -29,6 +30,8 @@ bool Sysmon::check(bool pollerReady) noexcept {
            .soleP = sched_.procs.count() == 1};
   sampleEveryP();
   plan_.delay = modes_.slices.checkDelay(traffic_.isRelaxed());
+  const bool mayPutOff = traffic_.isRelaxed() && plan_.delay <= kLongestPutOff;
+  if (sched_.mayPutOffWakes != mayPutOff) sched_.mayPutOffWakes = mayPutOff;
   pollIfNeeded(pollerReady || !wasWatching);
   fireOrphanTimers();
   judgeEveryP();
@@ -62,6 +65,18 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
                  .inSyscall = std::max<Nanos>(now_ - syscallStart, 0)};
 }
 
+// Where nothing has hogged for a while, a turn that seems long has more likely lost its core. To
+// watch the poller for that P, or to stop its G, would only add threads to the crowd.
+void Sysmon::discountWaitForCore(Seen& seen) noexcept {
+  PSample& sample = seen.sample;
+  if (!traffic_.isRelaxed() || sample.turn.guard == 0 || sample.mode == Mode::kSyscall) return;
+  M& m = *seen.m;
+  const Nanos lost = std::min(m.stopwatch.timeLost(now_, m.thread.cpuTime()), sample.ran);
+  if (lost < sample.ran / 2) return;
+  if (sample.mode == Mode::kUser && probe_.isAsleep(m.thread, m.watch.cpuTime, sample.ran)) return;
+  sample.ran -= lost;
+}
+
 void Sysmon::sampleEveryP() noexcept {
   busy_ = 0;
   anyStalled_ = anyOverran_ = false;
@@ -71,8 +86,11 @@ void Sysmon::sampleEveryP() noexcept {
     if (seen.m == nullptr) continue;
     sample(*p, seen);
     busyPs_[busy_++] = p.get();
+    if (seen.sample.ran >= modes_.slices.quickRun()) {
+      anyOverran_ = true;
+      discountWaitForCore(seen);
+    }
     anyStalled_ |= judge(seen.sample, {}, modes_).stalled;
-    anyOverran_ |= seen.sample.ran >= modes_.slices.quickRun();
   }
   traffic_.update(now_, busy_ > 0, sched_.total(&Counters::dispatches),
                   sched_.total(&Counters::longRuns) + sched_.totals.handoffs);
