@@ -71,6 +71,7 @@ void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   PSample& sample = seen.sample;
   if (!traffic_.isRelaxed() || sample.turn.guard == 0 || sample.mode == Mode::kSyscall) return;
   M& m = *seen.m;
+  if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   const Nanos lost = std::min(m.stopwatch.timeLost(now_, m.thread.cpuTime()), sample.ran);
   if (lost < sample.ran / 2) return;
   if (sample.mode == Mode::kUser && probe_.isAsleep(m.thread, m.watch.cpuTime, sample.ran)) return;
