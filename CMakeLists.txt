@@ -32,6 +32,7 @@ if(GORT_BUILD_APPS)
   add_subdirectory(handlers)
   add_subdirectory(handlers/app)
   add_subdirectory(loadtest)
+  add_subdirectory(loadtest/sharing)
 endif()
 
 if(GORT_BUILD_MICRO)

@@ -26,6 +26,12 @@ targets=(gort-load floor-peer)
 if [[ "$needs " == *" gort "* ]]; then targets+=(gort-echo); fi
 if [[ "$needs " == *" threads "* ]]; then targets+=(threads-peer); fi
 compile "$build" "${targets[@]}"
+if [[ "$needs " == *" sharing "* ]]; then
+  CXX=g++ configure "$build/sharing" -DGORT_LTO=OFF \
+    "-DCMAKE_PROJECT_INCLUDE=$root/loadtest/sharing/instrument.cmake"
+  compile "$build/sharing" gort-echo
+  ln -sfn ../sharing/bin "$build/bin/sharing"
+fi
 if [[ "$needs " == *" go "* ]]; then prepare_go_peer || say "could not build the Go peer"; fi
 if [[ "$needs " == *" nginx "* ]]; then prepare_nginx_peer || say "could not get nginx"; fi
 if [[ "$needs " == *" h2o "* ]]; then prepare_h2o_peer || say "could not get h2o"; fi

@@ -1,6 +1,7 @@
 #include "shared_reads.h"
 
 #include <gort/go.h>
+#include <gort/internal/section.h>
 #include <unistd.h>
 
 #include <string_view>
@@ -23,7 +24,7 @@ std::shared_ptr<const SharedReads::Reading> SharedReads::latestSince(Slot& slot,
 }
 
 SharedReads::Found SharedReads::find(char* name, Clock::time_point arrived, bool alone) {
-  Slot& slot = slots_[std::hash<std::string_view>()(name) % slots_.size()];
+  Slot& slot = slots_[(std::hash<std::string_view>()(name) + detail::procHint()) % slots_.size()];
   const auto gap = arrived - slot.lastAsked.exchange(arrived, std::memory_order_relaxed);
   if (gap > kBusyGap) return {.opened = root_.open(name)};
   if (alone && gap.count() != 0) yield();

@@ -52,7 +52,7 @@ class SharedReads {
   Found read(Slot& slot, char* name);
 
   FileRoot root_;
-  std::array<Slot, 64> slots_;  // a name has one place, by its hash
+  std::array<Slot, 64> slots_;  // by name and P, so that Ps seldom share a cache line
 };
 
 }  // namespace gort::handlers

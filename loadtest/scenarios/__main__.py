@@ -11,7 +11,7 @@ import time
 from typing import Callable, NamedTuple, Sequence
 
 from . import (abandon, blocking, burst, cost, first, flood, handshakes, hogs, machine, memory, mix,
-               overload, procs, quota, servers, sizes, sweep, tracing)
+               overload, procs, quota, servers, sharing, sizes, sweep, tracing)
 from .bench import Bench
 from .machine import Cores
 from .report import READING, Report
@@ -31,6 +31,7 @@ SCENARIOS = {
     **{each.name: Scenario(each.about, each.families, each.run) for each in cost.SCENARIOS},
     "procs": Scenario("the cost and the rate at each number of Ps", procs.SCALING_FAMILIES,
                       procs.run_scaling),
+    "sharing": Scenario("the writes and locks that Ps share", sharing.FAMILIES, sharing.run),
     "memory": Scenario("what an idle connection holds", memory.FAMILIES, memory.run),
     "hogs": Scenario("echo latency beside CPU-bound requests", hogs.FAMILIES, hogs.run),
     "sizes": Scenario("latency against request size, beside hogs", sizes.FAMILIES, sizes.run),
@@ -47,7 +48,7 @@ SCENARIOS = {
                            handshakes.run),
     "tracing": Scenario("what a trace adds to an echo", tracing.FAMILIES, tracing.run),
 }
-_ON_REQUEST = ("sweep",)  # too slow for every run
+_ON_REQUEST = ("sweep", "sharing")  # too slow for every run
 
 
 def needed_servers(settings: Settings) -> list[str]:
@@ -111,7 +112,8 @@ def main() -> int:
     settings = parse(sys.argv[1:], {name: each.about for name, each in SCENARIOS.items()},
                      _ON_REQUEST)
     if settings.list_needs:
-        print("needs:", *([] if settings.prebuilt else needed_servers(settings)))
+        builds = [sharing.FOLDER] if "sharing" in settings.scenarios else []
+        print("needs:", *([] if settings.prebuilt else needed_servers(settings) + builds))
         return 0
     for stop in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that no server is left behind
         signal.signal(stop, signal.default_int_handler)

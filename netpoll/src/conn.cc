@@ -290,7 +290,7 @@ void Conn::close() noexcept {
   if (socket_) socket_->close();
 }
 
-Address Conn::peerAddress() const noexcept { return socket_ ? socket_->peer : Address(); }
+Address Conn::peerAddress() const noexcept { return socket_ ? socket_->peer() : Address(); }
 
 const std::atomic<bool>& Conn::watchPeer(std::optional<char> nextByte) {
   static constinit const std::atomic<bool> kGone{true};

@@ -79,12 +79,12 @@ long takeConnection(PollDesc& listener, AnyAddress& peer) noexcept {
 // If nothing listens on a local port, the kernel may pick that same port as the source, and TCP's
 // simultaneous open then joins the socket to itself.
 bool reachedItself(const Socket& socket) noexcept {
-  if (socket->peer.isUnix()) return false;
+  if (socket->peer().isUnix()) return false;
   AnyAddress local;
   AnyAddress peer;
   socklen_t size = sizeof local;
   rawSyscall(SYS_getsockname, socket->fd(), &local, &size);
-  if (Address(local.any).port() != socket->peer.port()) return false;
+  if (Address(local.any).port() != socket->peer().port()) return false;
   rawSyscall(SYS_getpeername, socket->fd(), &peer, &size);
   return std::memcmp(&local, &peer, size) == 0;
 }
@@ -114,7 +114,7 @@ bool removeStaleFile(const Address& address) {
 void stopListening(const PollDesc& listener) noexcept {
   if (listener.shared() || listener.hasBeenForked()) return;
   // First, since a successor would take it for stale and put its own there.
-  if (const char* file = fileOf(listener.peer)) ::unlink(file);
+  if (const char* file = fileOf(listener.peer())) ::unlink(file);
   rawSyscall(SYS_shutdown, listener.fd(), SHUT_RD);
 }
 
@@ -160,7 +160,7 @@ std::size_t Listener::drain(const std::function<void(Conn)>& take) noexcept {
 Result<Conn> Listener::accepted(long descriptor, const sockaddr& peer) noexcept {
   Result<Socket> socket = PollDesc::adopt(static_cast<int>(descriptor));
   if (!socket) return socket.error();
-  (*socket)->peer = Address(peer);
+  (*socket)->setPeer(Address(peer));
   return Conn(*std::move(socket));
 }
 
@@ -190,7 +190,7 @@ Result<Listener> listen(const Address& address) {
   };
   long result = bind();
   if (result == -EADDRINUSE && removeStaleFile(address)) result = bind();
-  (*socket)->peer = address;
+  (*socket)->setPeer(address);
   if (result == 0) result = rawSyscall(SYS_listen, fd, INT_MAX);  // capped by net.core.somaxconn
   if (result < 0) return systemError(result);
   return Listener(*std::move(socket));
@@ -238,7 +238,7 @@ Result<Conn> dial(const Address& address, const Deadline& by) {
   if (const std::error_code error = by.error()) return error;
   Result<Socket> socket = openSocket(address);
   if (!socket) return socket.error();
-  (*socket)->peer = address;
+  (*socket)->setPeer(address);
   {
     const SideLock side(*socket, kWrite, by);
     // Asking again tells how the attempt stands, whatever woke us.

@@ -98,10 +98,11 @@ class alignas(64) PollDesc {
   /// For a listener, with the reader's lock.
   std::uint32_t acceptedInARow = 0;
 
-  /// See Conn. These three need no Use.
+  /// See Conn. These four need no Use.
   const std::atomic<bool>& peerGone() const noexcept { return peerGone_; }
   bool unwatchPeer() noexcept;
-  Address peer;  ///< For a listener, its own.
+  const Address& peer() const noexcept { return peer_; }  ///< For a listener, its own.
+  void setPeer(const Address& peer) noexcept { peer_ = peer; }
 
   void watchPeer(std::optional<char> nextByte) noexcept;
   Result<> waitPeerGone(const Deadline& by) noexcept;
@@ -118,11 +119,11 @@ class alignas(64) PollDesc {
     G* poke() noexcept;
     bool takeNudge() noexcept { return nudged.load() && nudged.exchange(false); }
 
-    Mutex lock;
     PollSlot<G> slot;
     std::atomic<Nanos> timerAt{0};    // 0 once it has fired
     std::atomic<int> wakeFd{-1};      // for a plain thread, which waits in ppoll
     std::atomic<bool> nudged{false};  // set before a poke, as kClosed is
+    Mutex lock;
   };
 
   // state_: the generation, two flags, and the number of Uses.
@@ -156,6 +157,9 @@ class alignas(64) PollDesc {
   std::optional<char> nextByte_;
 
   Side sides_[2];
+
+  // Last, so that what each request uses lies in few cache lines.
+  Address peer_;
   PollDesc* nextFree_ = nullptr;
 };
 

@@ -19,8 +19,8 @@ namespace {
 constexpr std::size_t classOf(std::size_t size) { return std::countr_zero(size / kSmallestBlock); }
 
 constexpr std::size_t kClasses = classOf(kLargestCachedBlock) + 1;
-constexpr std::size_t kShards = 16;
-constexpr std::size_t kSmallBlocksPerShard = kSmallCacheBytes / kShards / kSmallestBlock;
+constexpr std::size_t kShards = 64;
+constexpr std::size_t kSmallBlocks = kSmallCacheBytes / kSmallestBlock;
 
 struct FreeBlock {
   FreeBlock* next;
@@ -57,11 +57,17 @@ bool reserveLarge(std::size_t size) noexcept {
   return true;
 }
 
+// The shards that are in use divide the small blocks between them.
+bool hasRoomForSmall(const Shard& shard) noexcept {
+  return (shard.smallBlocks + 1) * std::min<std::size_t>(gort::detail::procCountHint(), kShards) <=
+         kSmallBlocks;
+}
+
 bool push(Shard& shard, void* data, std::size_t size) noexcept {
   auto* block = new (data) FreeBlock{};  // may fault, so not under the lock
   const SpinGuard guard(shard.lock);
   if (size == kSmallestBlock) {
-    if (shard.smallBlocks == kSmallBlocksPerShard) return false;
+    if (!hasRoomForSmall(shard)) return false;
     ++shard.smallBlocks;
   } else if (!reserveLarge(size)) {
     return false;

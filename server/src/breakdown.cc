@@ -118,7 +118,8 @@ bool bundleRunsAround(SlowRequest& request, Nanos from, Nanos grain) noexcept {
     runs.from = std::max(runs.from, from);
     const std::span all = request.around.all();
     for (auto later = all.rbegin(); later != all.rend() && later->proc == runs.proc; ++later) {
-      if (later->label != runs.label || later->to - runs.from > grain) continue;
+      if (later->label != runs.label) continue;
+      if (later->to - runs.from > grain) break;
       later->from = std::min(later->from, runs.from);
       later->busy += runs.busy;
       later->lost += runs.lost;

@@ -37,7 +37,7 @@ class RouteTimes {
 
   const Label label_;
   Recorder::Share share_;
-  std::array<Shard, 16> shards_;
+  std::array<Shard, 32> shards_;
 };
 
 }  // namespace gort::http::detail

@@ -75,7 +75,8 @@ void observeAt(Nanos now, Step step, G& g, const P& p) noexcept {
 void observeSlowly(Step step, G& g, const P& p) noexcept { observeAt(nanotime(), step, g, p); }
 
 void observeRunSlowly(G& g, P& p) noexcept {
-  const Nanos now = nanotime();
+  // In a trace it must follow the last G's event, which had a reading of its own.
+  const Nanos now = std::max(isTracing() ? nanotime() : g.m->stopwatch.recent(), g.usage.wokenAt);
   if (g.usage.wokenAt != 0) {
     g.usage.wakeUp.ranAt = now;
     p.counters.delays.add(now - std::exchange(g.usage.wokenAt, 0), g.usage.wakeWeight);

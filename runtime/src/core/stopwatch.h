@@ -22,6 +22,9 @@ class Stopwatch {
   /// When it was last read. Time before that has been accounted for.
   Nanos last() const noexcept { return last_; }
 
+  /// The time, give or take the choice of the next G.
+  Nanos recent() const noexcept { return skipped_ == 0 ? last_ : nanotime(); }
+
   /// What the M has done since was the scheduler's own work. Returns the time.
   Nanos restart() noexcept {
     const Nanos now = nanotime();

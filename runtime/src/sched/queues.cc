@@ -36,12 +36,22 @@ void pullForward(SchedLock& lock, G& g) noexcept GORT_REQUIRES(schedLock) {
   }
 }
 
+// With many connections the stack has gone cold, and each return would wait for a line of its own.
+// Inline, or GCC takes it for a function without effect.
+[[gnu::always_inline]] inline void prefetchFrames(const Stack& stack) noexcept {
+  constexpr std::ptrdiff_t kMost = 24 * kCacheLine;
+  const auto* from = static_cast<const std::byte*>(stack.context);
+  const std::ptrdiff_t size = std::min(stack.high - from, kMost);
+  for (std::ptrdiff_t at = 0; at < size; at += kCacheLine) __builtin_prefetch(from + at);
+}
+
 GList wakeEach(const Sched& sched, GList parked, Cause cause, const P* p, Nanos now,
                Nanos readyAt) noexcept {
   GList woken;
   while (G* g = parked.popFront()) {
     if (g->sched != &sched) continue;
     g->wake();
+    prefetchFrames(g->stack);
     forgiveWait(*g, now);
     observeWake(*g, cause, p, now);
     if (cause == Cause::kNetpoll) g->usage.wakeUp = {.readyAt = readyAt, .polledAt = now};

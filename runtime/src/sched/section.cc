@@ -37,6 +37,11 @@ int procHint() noexcept {
   return p != nullptr ? p->id : 0;
 }
 
+int procCountHint() noexcept {
+  const G* g = currentG();
+  return g != nullptr ? g->sched->procs.count() : 1;
+}
+
 [[gnu::noinline]] int* errnoAddress() noexcept {
   asm volatile("" ::: "memory");  // or the optimiser would learn that this function is constant too
   return __errno_location();

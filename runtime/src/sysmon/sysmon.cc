@@ -65,11 +65,11 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
                  .inSyscall = std::max<Nanos>(now_ - syscallStart, 0)};
 }
 
-// Where nothing has hogged for a while, a turn that seems long has more likely lost its core. To
-// watch the poller for that P, or to stop its G, would only add threads to the crowd.
+// A G that has just been woken and seems to run long may only have lost its core. To watch the
+// poller for that P, or to stop the G, would only add threads to the crowd.
 void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   PSample& sample = seen.sample;
-  if (!traffic_.isRelaxed() || sample.turn.guard == 0 || sample.mode == Mode::kSyscall) return;
+  if (sample.turn.guard == 0 || sample.mode == Mode::kSyscall) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   const Nanos lost = std::min(m.stopwatch.timeLost(now_, m.thread.cpuTime()), sample.ran);

@@ -44,6 +44,8 @@ inline void spinUnlock(std::atomic<bool>& flag) noexcept {
 /// The number of the P that the caller runs on, or 0 on a plain thread. Outside a Section it may
 /// be stale at once, which is good enough for choosing a shard.
 int procHint() noexcept;
+/// The number of Ps, or 1 on a plain thread.
+int procCountHint() noexcept;
 
 /// True in a goroutine, except inside blocking().
 bool inGoroutine() noexcept;
