@@ -66,7 +66,7 @@ bool stealWork(M& m, const P*& chain) noexcept {
       bool stole = p.queue.stealHalf(victim.queue, ~sched.pacing.paused());
       if (!stole && last) {
         // The next call starts at another P, so a chain hides no other victim for long.
-        if (napBesideChain(victim, chain)) return true;
+        if (!sched.mayPutOffWakes && napBesideChain(victim, chain)) return true;
         stole = stealRunnext(sched, p, victim);
       }
       if (stole) {
