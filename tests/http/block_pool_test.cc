@@ -29,6 +29,11 @@ TEST(BlockPool, KeepsNoMoreThanItsCap) {
   EXPECT_EQ(cachedBytes(), cached);
 }
 
+TEST(BlockPool, ASolePMayKeepAllTheSmallBlocks) {
+  takeAndReturn(2 * kSmallCacheBytes / kSmallestBlock, kSmallestBlock);
+  EXPECT_GE(cachedBytes() - cachedLargeBytes(), kSmallCacheBytes);
+}
+
 TEST(BlockPool, MakesRoomForASizeThatHasBecomePopular) {
   takeAndReturn(2 * kLargeCacheBytes / kLargestCachedBlock, kLargestCachedBlock);
   takeAndReturn(2, 1 << 20);

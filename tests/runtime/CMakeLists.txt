@@ -6,7 +6,7 @@ gort_test(runtime_test LABEL runtime
   SOURCES chan_test.cc checked_code.cc children_test.cc convoy_test.cc cpu_limit_test.cc
           levels_test.cc life_test.cc loan_test.cc local_test.cc mixed_test.cc preempt_test.cc
           stack_test.cc sync_test.cc schedule_test.cc syscall_test.cc sysmon_test.cc
-          thread_locks_test.cc timer_test.cc trace_test.cc usage_test.cc
+          thread_locks_test.cc timer_test.cc trace_test.cc usage_test.cc waking_test.cc
   LIBRARIES gort::runtime_internal plain_library)
 target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 gort_prologue_checks(SOURCES checked_code.cc)

@@ -45,6 +45,18 @@ TEST(Service, IsNotTimeThatWasLostInARunTooShortToEndALevel) {
   });
 }
 
+TEST(Service, IsNotTimeThatWasLostAfterManyShortRuns) {
+  runToEnd(kWideLevels, [] {
+    const Timer timed(24h);
+    for (const int runs : {100, 200, 300, 400}) {
+      for (int run = 0; run < runs; ++run) beginJob(), burn(20us), yield();
+      beginJob();
+      ::usleep(20'000);
+      EXPECT_EQ(nextLevel(), 0);
+    }
+  });
+}
+
 TEST(Service, AJobThatIsStoppedForTimeItDidNotHaveKeepsItsLevel) {
   runToEnd(kWideLevels, [] {
     WaitGroup group;

@@ -50,7 +50,10 @@ TEST(Judge, OnlyAConvoyWithNoFreshJobSparesLibcAndNotForLong) {
 
 TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
   EXPECT_FALSE(judge(syscallAfter(kSyscallGrace - 1), {.waiting = kHogs}, kOnDemand).retake);
-  EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
+  const Verdict early = judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand);
+  EXPECT_TRUE(early.retakeIfAsleep);
+  EXPECT_FALSE(early.retake);
+  EXPECT_TRUE(judge(syscallAfter(kBusySyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
   EXPECT_FALSE(judge(syscallAfter(kIdleSyscallGrace - 1), {}, kOnDemand).retake);
   EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
   const Modes noHandoff{.handoff = false, .slices = kOnDemand.slices};

@@ -3,6 +3,8 @@
 // Go counterpart: the decisions in retake.
 #pragma once
 
+#include <utility>
+
 #include "policy/modes.h"
 #include "policy/turn.h"
 
@@ -11,6 +13,9 @@ namespace gort::detail {
 /// How long an M may sit in blocking() with its P: while work waits, and while none does.
 inline constexpr Nanos kSyscallGrace = 150 * kMicro;
 inline constexpr Nanos kIdleSyscallGrace = 10 * kMilli;
+/// The first of those, for a call that keeps its thread busy, as a large sendfile does. Another
+/// thread would mostly share its core.
+inline constexpr Nanos kBusySyscallGrace = 3 * kSyscallGrace;
 
 /// With handoff off, a blocked M may be waiting for a lock that a held G owns. That deadlock would
 /// be of the runtime's own making, so after this long the M loses its P all the same.
@@ -65,6 +70,9 @@ inline void judgeSyscall(const PSample& p, const Pressure& pressure, const Modes
   verdict.retake = p.inSyscall >= grace;
   if (p.inSyscall < kSyscallGrace) {
     verdict.again = kSyscallGrace - p.inSyscall;
+  } else if (grace == kSyscallGrace && p.inSyscall < kBusySyscallGrace) {
+    verdict.retakeIfAsleep = std::exchange(verdict.retake, false);
+    verdict.again = std::min(kSyscallGrace, kBusySyscallGrace - p.inSyscall);
   } else {
     verdict.stalled = true;
     verdict.again = grace == kNever ? kNever : grace - p.inSyscall;

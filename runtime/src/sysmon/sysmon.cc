@@ -66,16 +66,18 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
 }
 
 // A G that has just been woken and seems to run long may only have lost its core. To watch the
-// poller for that P, or to stop the G, would only add threads to the crowd.
+// poller for that P, to stop the G or to take its P would only add threads to the crowd.
 void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   PSample& sample = seen.sample;
-  if (sample.turn.guard == 0 || sample.mode == Mode::kSyscall) return;
+  if (sample.turn.guard == 0) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   const Nanos lost = std::min(m.stopwatch.timeLost(now_, m.thread.cpuTime()), sample.ran);
   if (lost < sample.ran / 2) return;
-  if (sample.mode == Mode::kUser && probe_.isAsleep(m.thread, m.watch.cpuTime, sample.ran)) return;
+  if (sample.mode != Mode::kRuntime && probe_.isAsleep(m.thread, m.watch.cpuTime, sample.ran))
+    return;
   sample.ran -= lost;
+  if (sample.mode == Mode::kSyscall && sample.ran < kBusySyscallGrace) sample.mode = Mode::kRuntime;
 }
 
 void Sysmon::sampleEveryP() noexcept {

@@ -1,0 +1,86 @@
+// Wake-ups that are put off, and threads that wait for a core.
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <thread>
+
+#include "sched/queues.h"
+#include "sched/world.h"
+#include "support/runtime_test.h"
+
+namespace gort::test {
+namespace {
+
+/// Whether an M is sent for, with so many Gs queued on the busy one of two Ps.
+bool wakesAnotherP(bool mayPutOff, int queued, detail::Nanos usualRun) {
+  using namespace detail;
+  std::vector<G> gs(queued);
+  const auto sched = std::make_unique<Sched>(Options{});
+  resize(*sched, 2);
+  P& p = *[&] {
+    const SchedLock lock(*sched);
+    return sched->procs.takeIdle(nullptr);
+  }();
+  M m(*sched, 0);
+  p.m = &m;
+  p.usualRun = usualRun;
+  sched->mayPutOffWakes = mayPutOff;
+  for (G& g : gs) queueLocal(*sched, p, g);
+  wakeOtherPIfWorthIt(*sched, p);
+  EXPECT_NE(p.history.wakePutOff, sched->threads.areShort());
+  return sched->threads.areShort();  // there is no M to send
+}
+
+TEST(Waking, UnderHeavyTrafficOnlyEnoughWorkWakesAnotherP) {
+  using detail::kWorthAWakeUp;
+  EXPECT_FALSE(wakesAnotherP(true, 9, kWorthAWakeUp / 10));
+  EXPECT_TRUE(wakesAnotherP(true, 10, kWorthAWakeUp / 10));
+  EXPECT_TRUE(wakesAnotherP(true, 1, kWorthAWakeUp));
+  EXPECT_TRUE(wakesAnotherP(false, 1, 0));
+}
+
+TEST(Waking, OneLongRunIsEnoughToExpectMoreAndIsSoonForgotten) {
+  using namespace detail;
+  Nanos usual = usualRunAfter(0, 2 * kWorthAWakeUp);
+  EXPECT_TRUE(isWorthAWakeUp(1, usual));
+  for (int run = 0; run < 50; ++run) usual = usualRunAfter(usual, kMicro);
+  EXPECT_FALSE(isWorthAWakeUp(64, usual));
+}
+
+void yieldUntilWakesArePutOff() {
+  while (!detail::currentG()->sched->mayPutOffWakes) yield();
+}
+
+// Nothing can stop the parent, so the child needs the P that it has not woken.
+TEST(Waking, AGoroutineIsNotLeftBehindAParentThatGoesOnComputing) {
+  const Stats stats = runToEnd({.procs = 2, .preempt = Preempt::kOff, .handoff = false}, [] {
+    for (int round = 0; round < 5; ++round) {
+      yieldUntilWakesArePutOff();
+      std::atomic<bool> ran = false;
+      go([&ran] { ran = true; });
+      spinUntil(ran);
+    }
+  });
+  EXPECT_GE(stats.steals, 5U);
+}
+
+TEST(Waking, AGoroutineWhoseThreadWaitsForACoreIsNotPreempted) {
+  std::atomic<bool> done = false;
+  std::thread rival;
+  const Stats stats = runToEnd({.procs = 1, .timeSlice = 20ms, .firstSlice = 20ms}, [&] {
+    cpu_set_t core{};
+    CPU_SET(::sched_getcpu(), &core);
+    ASSERT_EQ(::sched_setaffinity(0, sizeof core, &core), 0);
+    rival = std::thread([&] { spinUntil(done); });
+    ASSERT_EQ(::setpriority(PRIO_PROCESS, threadId(), 19), 0);
+    yield();
+    go([&] { done = true; });
+    burn(4ms);  // of a quarter of a second
+    EXPECT_FALSE(done);
+  });
+  rival.join();
+  EXPECT_EQ(stats.holds, 0U);
+}
+
+}  // namespace
+}  // namespace gort::test
