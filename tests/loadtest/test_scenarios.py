@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
-from scenarios import cgroup, procs, quota, servers, settings, wrk
+from scenarios import cgroup, procs, quota, servers, settings, sharing, wrk
 from scenarios.bench import Bench
 from scenarios.machine import Cores, MeasurementError
 
@@ -117,6 +118,16 @@ class Gort(Harness):
         one, three = self.rows("procs", "--proc-counts", "1,3", "--duration", "0.2").values()
         self.assertEqual(three["case"], "3 Ps, load beside")
         self.assertAlmostEqual(three["speed_up"], three["requests_per_s"] / one["requests_per_s"])
+
+    def test_sharing_counts_all_but_the_main_writer_of_each_line(self):
+        def table(*rows):
+            return b"".join(struct.pack("=4Q", *row) for row in ((0, 0, 0, 0), *rows))
+
+        own, common = 1 << 16, 2 << 16
+        before = table((own + 1, 5, 0, 7), (common + 1, 900, 0, 8), (0, 0, 0, 0), (0, 0, 0, 0))
+        after = table((own + 1, 500, 50, 7), (common + 1, 910, 2, 8), (common + 2, 30, 9, 8),
+                      (common + 3, 20, 4, 9))
+        self.assertEqual(sharing.shared_between(before, after), sharing.Shared({8: 10, 9: 20}, 6))
 
     def test_memory(self):
         (row,) = self.rows("memory").values()

@@ -1,4 +1,7 @@
-// The levels of goroutines that use sockets.
+// Sockets beside busy goroutines, and the levels of those that use them.
+#include <gort/internal/section.h>
+
+#include "core/sched.h"
 #include "handshake_slot.h"
 #include "netpoll/pair.h"
 #include "support/levels.h"
@@ -13,6 +16,32 @@ TEST(BusySocket, BuysItsGoroutineNoPriority) {
       burn(100us), pair.client.write("x").value();
     EXPECT_GE(nextLevel(), 7);
   });
+}
+
+// An idle M leaves the poller to a P whose runs are short, which may stop polling at any time.
+TEST(BusyP, LeavesNoSocketOrTimerUnservedWhenItStallsOrEnds) {
+  constexpr int kRounds = scaled(60);
+  Pair pair;
+  std::atomic<int> served = 0;
+  runToEnd({.procs = 3, .handoff = false}, [&] {
+    WaitGroup reader;
+    reader.go([&] {
+      for (char byte = 0; pair.server.read({&byte, 1}).value() == 1; ++served) sleep(byte * 1ms);
+    });
+    for (int round = 0; round < kRounds; ++round) {
+      while (!detail::currentG()->sched->mayPutOffWakes) yield();
+      const char delay = round % 3 == 0 ? 3 : 0;
+      pair.client.write({&delay, 1}).value();
+      if (round % 10 == 9) {
+        const detail::Section unstoppable(detail::MayMove::kNo);
+        while (served <= round) ::sched_yield();
+      }
+      while (served <= round) round % 2 == 0 ? yield() : void(sleep(100us));
+    }
+    pair.client.close();
+    reader.wait();
+  });
+  EXPECT_EQ(served, kRounds);
 }
 
 TEST(HandshakeQueue, LendsItsLevelToTheHandshakeThatComputes) {

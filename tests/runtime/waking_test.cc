@@ -19,6 +19,7 @@ bool wakesAnotherP(bool mayPutOff, int queued, detail::Nanos usualRun) {
   resize(*sched, 2);
   P& p = *[&] {
     const SchedLock lock(*sched);
+    sched->threads.setShort(false);
     return sched->procs.takeIdle(nullptr);
   }();
   M m(*sched, 0);
@@ -62,6 +63,19 @@ TEST(Waking, AGoroutineIsNotLeftBehindAParentThatGoesOnComputing) {
     }
   });
   EXPECT_GE(stats.steals, 5U);
+}
+
+TEST(Waking, ALongRunWithWorkBehindItEndsThePuttingOff) {
+  runToEnd({.procs = 2, .preempt = Preempt::kOff, .handoff = false}, [] {
+    yieldUntilWakesArePutOff();
+    std::atomic<bool> stop = false;
+    WaitGroup group;
+    for (int i = 0; i < 2; ++i) group.go([&] { spinUntil(stop); });
+    while (detail::currentG()->sched->mayPutOffWakes) {
+    }
+    stop = true;
+    group.wait();
+  });
 }
 
 TEST(Waking, AGoroutineWhoseThreadWaitsForACoreIsNotPreempted) {

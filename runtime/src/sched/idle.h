@@ -57,7 +57,7 @@ inline void wakeOtherPIfWorthIt(Sched& sched, P& p) noexcept {
   if (sched.procs.count() == 1) return;
   p.history.wakePutOff = sched.mayPutOffWakes && sched.global.levels() == 0 &&
                          !isWorthAWakeUp(p.queue.size(), p.usualRun);
-  if (!p.history.wakePutOff) wakeP(sched);
+  p.history.wakePutOff ? sched.alarm.noteChange() : wakeP(sched);
 }
 
 void startSpinning(M& m) noexcept;

@@ -30,7 +30,10 @@ bool Sysmon::check(bool pollerReady) noexcept {
            .soleP = sched_.procs.count() == 1};
   sampleEveryP();
   plan_.delay = modes_.slices.checkDelay(traffic_.isRelaxed());
-  const bool mayPutOff = traffic_.isRelaxed() && plan_.delay <= kLongestPutOff;
+  // Behind a long run, the Ps that are woken must pass the wake-up on, whatever their own runs
+  // were.
+  const bool mayPutOff =
+      traffic_.isRelaxed() && plan_.delay <= kLongestPutOff && !(anyRanLong_ && sched_.anyWork());
   if (sched_.mayPutOffWakes != mayPutOff) sched_.mayPutOffWakes = mayPutOff;
   pollIfNeeded(pollerReady || !wasWatching);
   fireOrphanTimers();
@@ -72,17 +75,18 @@ void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   if (sample.turn.guard == 0) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
-  const Nanos lost = std::min(m.stopwatch.timeLost(now_, m.thread.cpuTime()), sample.ran);
+  Nanos cpuTime = m.thread.cpuTime();
+  const Nanos lost = std::min(m.stopwatch.timeLost(now_, cpuTime), sample.ran);
   if (lost < sample.ran / 2) return;
-  if (sample.mode != Mode::kRuntime && probe_.isAsleep(m.thread, m.watch.cpuTime, sample.ran))
-    return;
+  // Without /proc it counts as asleep, and act() decides.
+  if (sample.mode != Mode::kRuntime && probe_.isAsleep(m.thread, cpuTime, sample.ran)) return;
   sample.ran -= lost;
   if (sample.mode == Mode::kSyscall && sample.ran < kBusySyscallGrace) sample.mode = Mode::kRuntime;
 }
 
 void Sysmon::sampleEveryP() noexcept {
   busy_ = 0;
-  anyStalled_ = anyOverran_ = false;
+  anyStalled_ = anyOverran_ = anyRanLong_ = false;
   for (const auto& p : sched_.procs.all()) {
     Seen& seen = seen_[p->id];
     seen.m = p->m;
@@ -92,6 +96,7 @@ void Sysmon::sampleEveryP() noexcept {
     if (seen.sample.ran >= modes_.slices.quickRun()) {
       anyOverran_ = true;
       discountWaitForCore(seen);
+      anyRanLong_ |= seen.sample.ran >= modes_.slices.quickRun();
     }
     anyStalled_ |= judge(seen.sample, {}, modes_).stalled;
   }

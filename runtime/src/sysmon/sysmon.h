@@ -54,6 +54,7 @@ class Sysmon {
   bool stranded_ = false;  // see Sched::ownersAreStranded()
   bool anyStalled_ = false;
   bool anyOverran_ = false;
+  bool anyRanLong_ = false;  // and not for lack of a core
   std::array<Seen, kMaxProcs> seen_;
   std::size_t busy_ = 0;
   std::array<P*, kMaxProcs> busyPs_{};
