@@ -89,4 +89,4 @@ def run(bench: Bench) -> Table:
                           for each in step.contenders(FAMILIES)], _COLUMNS[0])
     return Table("sharing: counts for each echo, in gort's own code", _COLUMNS, rows,
                  "shared: to a cache line that belongs to no connection, by any but the P that "
-                 "writes it most. cold: not touched in the last million accesses.", [])
+                 "writes it most. cold: not touched in the last 100,000 accesses.", [])

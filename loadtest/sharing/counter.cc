@@ -20,8 +20,8 @@ using Word = std::uint64_t;
 constexpr int kLineBits = 6;
 constexpr int kPageBits = 12;
 constexpr int kWriterBits = 16;
-// Some hundreds of requests. What has gone untouched for longer has likely left the core's caches.
-constexpr Word kColdAfter = Word{1} << 20;
+// In accesses: a hundred requests or more, each of which runs much of the kernel as well.
+constexpr Word kColdAfter = 100'000;
 
 struct Writes {
   Word key;  // the line, then the P plus one, or 0 for a thread that has none
