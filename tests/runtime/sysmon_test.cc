@@ -50,14 +50,21 @@ TEST(Judge, OnlyAConvoyWithNoFreshJobSparesLibcAndNotForLong) {
 
 TEST(Judge, ASyscallKeepsItsPLongerWhileNothingWaits) {
   EXPECT_FALSE(judge(syscallAfter(kSyscallGrace - 1), {.waiting = kHogs}, kOnDemand).retake);
-  const Verdict early = judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand);
-  EXPECT_TRUE(early.retakeIfAsleep);
-  EXPECT_FALSE(early.retake);
-  EXPECT_TRUE(judge(syscallAfter(kBusySyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
+  EXPECT_TRUE(judge(syscallAfter(kSyscallGrace), {.waiting = kHogs}, kOnDemand).retake);
   EXPECT_FALSE(judge(syscallAfter(kIdleSyscallGrace - 1), {}, kOnDemand).retake);
   EXPECT_TRUE(judge(syscallAfter(kIdleSyscallGrace), {}, kOnDemand).retake);
   const Modes noHandoff{.handoff = false, .slices = kOnDemand.slices};
   EXPECT_FALSE(judge(syscallAfter(1000 * kMilli), {.waiting = kHogs}, noHandoff).retake);
+}
+
+TEST(Judge, WhereCallsAreMostlyBriefOneThatIsBusyKeepsItsPALittleLonger) {
+  PSample call = syscallAfter(kSyscallGrace);
+  call.mostlyBrief = true;
+  const Verdict early = judge(call, {.waiting = kFresh}, kOnDemand);
+  EXPECT_TRUE(early.retakeIfAsleep);
+  EXPECT_FALSE(early.retake);
+  call.inSyscall = kBusySyscallGrace;
+  EXPECT_TRUE(judge(call, {.waiting = kFresh}, kOnDemand).retake);
 }
 
 /// Whether a P that makes progress can put off the check that is about to come.

@@ -70,6 +70,7 @@ struct alignas(kCacheLine) M {
   Relaxed<P*> p;               ///< Also whoever takes it, under the scheduler's lock.
   Published<G> g;              ///< The G that it runs or keeps.
   Relaxed<Nanos> syscallStart;
+  Relaxed<bool> syscallIsMostlyBrief;  ///< At that call site.
 
   // Its own.
   Stopwatch stopwatch;

@@ -13,8 +13,8 @@ namespace gort::detail {
 /// How long an M may sit in blocking() with its P: while work waits, and while none does.
 inline constexpr Nanos kSyscallGrace = 150 * kMicro;
 inline constexpr Nanos kIdleSyscallGrace = 10 * kMilli;
-/// The first of those, for a call that keeps its thread busy, as a large sendfile does. Another
-/// thread would mostly share its core.
+/// The first of those, where calls are mostly brief and this one keeps its thread busy, as a large
+/// sendfile now and then does. It is likely to end before another thread could help.
 inline constexpr Nanos kBusySyscallGrace = 3 * kSyscallGrace;
 
 /// With handoff off, a blocked M may be waiting for a lock that a held G owns. That deadlock would
@@ -35,6 +35,7 @@ struct PSample {
   Turn turn;
   Nanos ran = 0;  ///< Since its turn began.
   Nanos inSyscall = 0;
+  bool mostlyBrief = false;  ///< The calls at that site.
 
   /// It will likely wait again before sysmon has anything to do.
   bool isYoung(const Modes& modes) const noexcept {
@@ -70,7 +71,7 @@ inline void judgeSyscall(const PSample& p, const Pressure& pressure, const Modes
   verdict.retake = p.inSyscall >= grace;
   if (p.inSyscall < kSyscallGrace) {
     verdict.again = kSyscallGrace - p.inSyscall;
-  } else if (grace == kSyscallGrace && p.inSyscall < kBusySyscallGrace) {
+  } else if (grace == kSyscallGrace && p.mostlyBrief && p.inSyscall < kBusySyscallGrace) {
     verdict.retakeIfAsleep = std::exchange(verdict.retake, false);
     verdict.again = std::min(kSyscallGrace, kBusySyscallGrace - p.inSyscall);
   } else {

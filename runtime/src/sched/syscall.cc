@@ -20,12 +20,20 @@ namespace {
 constexpr Nanos kSlowCall = 400 * kMicro;
 constexpr std::uint8_t kSlowCallsToPredict = 2;
 constexpr std::uint8_t kQuickCallsToTrust = 255;
+constexpr int kTopScore = 128;
 
 // Many threads share a site, so it is written only when it changes.
 void countInARow(std::atomic<std::uint8_t>& count, bool again, std::uint8_t most) noexcept {
   const std::uint8_t before = count.load(std::memory_order_relaxed);
   const auto after = static_cast<std::uint8_t>(again ? std::min<int>(before + 1, most) : 0);
   if (after != before) count.store(after, std::memory_order_relaxed);
+}
+
+// It rises while fewer than one call in five is long.
+void keepScore(std::atomic<std::uint8_t>& score, bool brief) noexcept {
+  const std::uint8_t before = score.load(std::memory_order_relaxed);
+  const auto after = static_cast<std::uint8_t>(std::clamp(before + (brief ? 1 : -4), 0, kTopScore));
+  if (after != before) score.store(after, std::memory_order_relaxed);
 }
 
 // The caller is that M, or has won its ownership word.
@@ -54,6 +62,7 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
   g.m->thread.setBatch(false);  // or it would wait for the core when the call ends
   const bool slow = site.slowCalls.load(std::memory_order_relaxed) >= kSlowCallsToPredict;
   const bool quick = site.quickCalls.load(std::memory_order_relaxed) == kQuickCallsToTrust;
+  g.m->syscallIsMostlyBrief = site.briefScore.load(std::memory_order_relaxed) > kTopScore / 2;
   beginSyscall(g, frame,
                slow && g.sched->settings.handoff ? Expect::kSlow
                : quick                           ? Expect::kQuick
@@ -61,10 +70,11 @@ void enterSyscall(G& g, const BlockingSite& site, void* frame) noexcept {
 }
 
 void exitSyscall(G& g, BlockingSite& site) noexcept {
-  const Nanos start = g.m->syscallStart;
+  const Nanos length = nanotime() - g.m->syscallStart;
   const bool keptP = endSyscall(g);
-  countInARow(site.slowCalls, !keptP && nanotime() - start >= kSlowCall, kSlowCallsToPredict);
+  countInARow(site.slowCalls, !keptP && length >= kSlowCall, kSlowCallsToPredict);
   countInARow(site.quickCalls, keptP, kQuickCallsToTrust);
+  keepScore(site.briefScore, length < kSyscallGrace);
   if (!keptP) regainPOrStop(g, MayMove::kYes);
   leaveRuntime(g, MayMove::kYes);
 }
@@ -92,6 +102,7 @@ bool endSyscall(G& g) noexcept {
   const bool keptP = m.ownership.enterRuntime();
   setCurrentG(&g);
   m.syscallStart = 0;
+  m.syscallIsMostlyBrief = false;
   if (!keptP) return false;
   observe(Step::kUnblock, g, *m.p);
   m.sched.alarm.noteChange();

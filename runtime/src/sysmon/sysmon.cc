@@ -65,14 +65,15 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
                  .pure = g != nullptr && g->pure > 0,
                  .turn = p.turn.terms(),
                  .ran = std::max<Nanos>(now_ - (start != 0 ? start : seen.tickSince), 0),
-                 .inSyscall = std::max<Nanos>(now_ - syscallStart, 0)};
+                 .inSyscall = std::max<Nanos>(now_ - syscallStart, 0),
+                 .mostlyBrief = m.syscallIsMostlyBrief};
 }
 
 // A G that has just been woken and seems to run long may only have lost its core. To watch the
 // poller for that P, to stop the G or to take its P would only add threads to the crowd.
 void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   PSample& sample = seen.sample;
-  if (sample.turn.guard == 0) return;
+  if (sample.turn.guard == 0 || (sample.mode == Mode::kSyscall && !sample.mostlyBrief)) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   Nanos cpuTime = m.thread.cpuTime();

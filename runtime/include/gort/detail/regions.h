@@ -11,6 +11,7 @@ struct G;
 
 /// What the runtime has learnt about one use of blocking().
 struct BlockingSite {
+  std::atomic<std::uint8_t> briefScore{0};
   std::atomic<std::uint8_t> slowCalls{0};   // in a row
   std::atomic<std::uint8_t> quickCalls{0};  // in a row, up to its maximum
 };
