@@ -1,4 +1,5 @@
 // Wake-ups that are put off, and threads that wait for a core.
+#include <gort/internal/section.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -78,22 +79,32 @@ TEST(Waking, ALongRunWithWorkBehindItEndsThePuttingOff) {
   });
 }
 
-TEST(Waking, AGoroutineWhoseThreadWaitsForACoreIsNotPreempted) {
+TEST(Waking, UnderUnbrokenWorkAGoroutineWhoseThreadWaitsForACoreIsNotPreempted) {
   std::atomic<bool> done = false;
   std::thread rival;
-  const Stats stats = runToEnd({.procs = 1, .timeSlice = 20ms, .firstSlice = 20ms}, [&] {
+  runToEnd({.procs = 1, .firstSlice = 1ms}, [&] {
     cpu_set_t core{};
     CPU_SET(::sched_getcpu(), &core);
     ASSERT_EQ(::sched_setaffinity(0, sizeof core, &core), 0);
-    rival = std::thread([&] { spinUntil(done); });
+    std::atomic<bool> begin = false;
+    rival = std::thread([&] { begin.wait(false), spinUntil(done); });
+    const Timer timed(24h);
+    detail::Sched& sched = *detail::currentG()->sched;
+    for (const auto from = sched.totals.sysmonChecks.get();
+         sched.totals.sysmonChecks < from + 20 || !sched.mayPutOffWakes; yield()) {
+      const detail::Section section(detail::MayMove::kNo);
+      sched.alarm.ringNow();
+    }
+    begin = true;
+    begin.notify_one();
     ASSERT_EQ(::setpriority(PRIO_PROCESS, threadId(), 19), 0);
-    yield();
     go([&] { done = true; });
-    burn(4ms);  // of a quarter of a second
-    EXPECT_FALSE(done);
+    const UsageMeter meter;
+    for (const auto until = Clock::now() + 30ms; Clock::now() < until;) ::sched_yield();
+    // A kernel that ignores the yields makes it a true hog.
+    EXPECT_TRUE(!done || meter.cpuTime() > 500us);
   });
   rival.join();
-  EXPECT_EQ(stats.holds, 0U);
 }
 
 }  // namespace

@@ -70,10 +70,12 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
 }
 
 // A G that has just been woken and seems to run long may only have lost its core. To watch the
-// poller for that P, to stop the G or to take its P would only add threads to the crowd.
+// poller for that P, to stop the G or to take its P would only add threads to the crowd. But
+// where Gs do hog or block, the crowd is our own, and an M gets its core back sooner if watched.
 void Sysmon::discountWaitForCore(Seen& seen) noexcept {
   PSample& sample = seen.sample;
-  if (sample.turn.guard == 0 || (sample.mode == Mode::kSyscall && !sample.mostlyBrief)) return;
+  const bool likely = sample.mode == Mode::kSyscall ? sample.mostlyBrief : traffic_.isRelaxed();
+  if (!likely || sample.turn.guard == 0) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   Nanos cpuTime = m.thread.cpuTime();
