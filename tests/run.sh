@@ -9,8 +9,8 @@ source "$root/deploy/peers.sh"
 # shellcheck source=deploy/sysroot.sh
 source "$root/deploy/sysroot.sh"
 
-usual=(main asan tsan no-unity)
-[[ -z ${LONG_CHECKS:-} ]] || usual+=(gcc-o3 clang-o3)
+usual=(main asan tsan)
+[[ -z ${LONG_CHECKS:-} ]] || usual+=(gcc-o3 clang-o3 no-unity)
 known=(main asan tsan gcc-o3 clang-o3 no-unity aarch64)
 builds=()
 (($# > 0)) || builds=("${usual[@]}")

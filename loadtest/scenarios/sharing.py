@@ -85,8 +85,10 @@ def run(bench: Bench) -> Table:
     for procs, connections in (*cases, (1, _CROWD)):
         step = bench.on(procs, pin=False)
         case = f"{procs} P{'s' * (procs > 1)}, {connections:,} connections"
+        # With levels, a few connections would take most turns from those slowed by the counting.
+        modes = ["off"] if procs == 1 else []
         rows += step.run([Trial(each, case, partial(_measure, step, Load(connections)))
-                          for each in step.contenders(FAMILIES)], _COLUMNS[0])
+                          for each in step.contenders(FAMILIES, modes)], _COLUMNS[0])
     return Table("sharing: counts for each echo, in gort's own code", _COLUMNS, rows,
                  "shared: to a cache line that belongs to no connection, by any but the P that "
                  "writes it most. cold: not touched in the last 100,000 accesses.", [])

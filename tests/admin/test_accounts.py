@@ -75,7 +75,9 @@ class Accounts(Case):
 
     def recorded(self, server, query):
         def find():
-            return json.loads(admin(server, "GET", f"/debug/requests?{query}").text)["requests"]
+            # A request is recorded after its reply has left, and until then its id is unknown.
+            reply = admin(server, "GET", f"/debug/requests?{query}")
+            return reply.status != 404 and json.loads(reply.text)["requests"]
 
         request = wait_until(find, query)[0]
         self.assertAlmostEqual(sum(request["account_ms"].values()), request["total_ms"], 6)

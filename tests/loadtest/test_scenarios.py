@@ -146,6 +146,7 @@ class Gort(Harness):
         self.assertEqual(page.count("<svg"), 2)
         self.assertNotRegex(page, r'src=|href="[^#]|url\([^#]|@import')
 
+    @LONG
     def test_flood(self):
         (row,) = self.rows("flood", "--hogs", "1", "--preempt", "demand").values()
         self.assertGreater(row["flood_share"], 0)
@@ -226,6 +227,7 @@ class Sizes(Harness):
             self.assertTrue(row["planned"] >= row["bursts"] >= 1)
             self.assertTrue(row["p99_us"] >= row["p50_us"] > 0)
 
+    @LONG
     def test_mix(self):
         rows = self.rows("mix", "--load", "0.3")
         self.assertEqual([case for case, server in rows if server == "gort"],
@@ -255,6 +257,7 @@ class Sizes(Harness):
                            "--job-ms", "60000").values()
         self.assertEqual((row["ended"], row["long_share"]), (0, None))
 
+    @LONG
     def test_quota(self):
         try:
             with cgroup.limited_to(1) as group:

@@ -55,15 +55,15 @@ void yieldUntilWakesArePutOff() {
 
 // Nothing can stop the parent, so the child needs the P that it has not woken.
 TEST(Waking, AGoroutineIsNotLeftBehindAParentThatGoesOnComputing) {
-  const Stats stats = runToEnd({.procs = 2, .preempt = Preempt::kOff, .handoff = false}, [] {
-    for (int round = 0; round < 5; ++round) {
+  std::array<std::atomic<bool>, 5> rounds{};
+  const Stats stats = runToEnd({.procs = 2, .preempt = Preempt::kOff, .handoff = false}, [&] {
+    for (std::atomic<bool>& ran : rounds) {
       yieldUntilWakesArePutOff();
-      std::atomic<bool> ran = false;
       go([&ran] { ran = true; });
       spinUntil(ran);
     }
   });
-  EXPECT_GE(stats.steals, 5U);
+  EXPECT_GE(stats.steals, rounds.size());
 }
 
 TEST(Waking, ALongRunWithWorkBehindItEndsThePuttingOff) {
