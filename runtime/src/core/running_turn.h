@@ -17,6 +17,8 @@ class RunningTurn {
   std::uint64_t tick() const noexcept { return tick_; }
   /// 0 if the clock was not read; sysmon then times it from outside.
   Nanos start() const noexcept { return start_; }
+  /// What its thread has lost of the time since, as far as it has been charged.
+  Nanos lost() const noexcept { return lost_; }
   Turn terms() const noexcept { return {choice_, service_, guard_, left_, length_, credit_}; }
   Choice choice() const noexcept { return choice_; }
   bool isResumed() const noexcept { return guard_ == 0; }
@@ -45,8 +47,10 @@ class RunningTurn {
   void repeat(Nanos now) noexcept {
     ++tick_;
     start_ = now;
+    lost_ = 0;
     inherited_ = 0;
   }
+  void noteLost(Nanos time) noexcept { lost_ = lost_ + time; }
   /// Counts one more G from `runnext`, and returns whether it may have the rest of this turn.
   bool inherit(Nanos now) noexcept {
     const bool may = hasRest(now);
@@ -66,7 +70,7 @@ class RunningTurn {
 
  private:
   Relaxed<std::uint64_t> tick_, askedTick_;
-  Relaxed<Nanos> start_;
+  Relaxed<Nanos> start_, lost_;
   Relaxed<Choice> choice_{Choice{0, 0}};
   Relaxed<std::uint32_t> inherited_;
   Relaxed<Nanos> guard_, length_, service_, left_, credit_, ranWhenAsked_;

@@ -47,6 +47,7 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
     lost = m.stopwatch.takeTimeLost();
     time -= std::clamp<Nanos>(lost - before, 0, std::max<Nanos>(time, 0));
     lost = isLong ? std::min(lost, now - lap.began) : 0;
+    m.p->turn.noteLost(lost);
     const Phase phase = m.stopwatch.takeSlept() ? Phase::kBlocked : Phase::kOffCpu;
     g.usage.forEachSheet(
         [&](Timesheet& sheet) { enterTimeLost(sheet, phase, lost, lap.began, now); });

@@ -72,14 +72,14 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
 // A G that has just been woken and seems to run long may only have lost its core. To watch the
 // poller for that P, to stop the G or to take its P would only add threads to the crowd. But
 // where Gs do hog or block, the crowd is our own, and an M gets its core back sooner if watched.
-void Sysmon::discountWaitForCore(Seen& seen) noexcept {
+void Sysmon::discountWaitForCore(const P& p, Seen& seen) noexcept {
   PSample& sample = seen.sample;
   const bool likely = sample.mode == Mode::kSyscall ? sample.mostlyBrief : traffic_.isRelaxed();
   if (!likely || sample.turn.guard == 0) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   Nanos cpuTime = m.thread.cpuTime();
-  const Nanos lost = std::min(m.stopwatch.timeLost(now_, cpuTime), sample.ran);
+  const Nanos lost = std::min(p.turn.lost() + m.stopwatch.timeLost(now_, cpuTime), sample.ran);
   if (lost < sample.ran / 2) return;
   // Without /proc it counts as asleep, and act() decides.
   if (sample.mode != Mode::kRuntime && probe_.isAsleep(m.thread, cpuTime, sample.ran)) return;
@@ -98,7 +98,7 @@ void Sysmon::sampleEveryP() noexcept {
     busyPs_[busy_++] = p.get();
     if (seen.sample.ran >= modes_.slices.quickRun()) {
       anyOverran_ = true;
-      discountWaitForCore(seen);
+      discountWaitForCore(*p, seen);
       anyRanLong_ |= seen.sample.ran >= modes_.slices.quickRun();
     }
     anyStalled_ |= judge(seen.sample, {}, modes_).stalled;

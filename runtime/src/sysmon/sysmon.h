@@ -28,7 +28,7 @@ class Sysmon {
   };
 
   void sample(const P& p, Seen& seen) const noexcept;
-  void discountWaitForCore(Seen& seen) noexcept;
+  void discountWaitForCore(const P& p, Seen& seen) noexcept;
   void sampleEveryP() noexcept;
   void pollIfNeeded(bool mayBeReady) noexcept;
   void fireOrphanTimers() noexcept;
