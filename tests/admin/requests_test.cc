@@ -126,7 +126,8 @@ TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
   Client client(port());
   client.get("/lingers");
   answered = true;
-  EXPECT_THAT(partsOf("/lingers"), Not(testing::Contains("blocked")));
+  // Those calls take 10 ms at least. A page fault or a lock before the reply may block it briefly.
+  EXPECT_LT(recorded("/lingers")["account_ms"].value("blocked", 0.0), 10.0);
 
   const auto sent = Clock::now();
   EXPECT_EQ(client.get("/timed").status, 503);
