@@ -126,8 +126,7 @@ TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
   Client client(port());
   client.get("/lingers");
   answered = true;
-  // Those calls take 10 ms at least. A page fault or a lock before the reply may block it briefly.
-  EXPECT_LT(recorded("/lingers")["account_ms"].value("blocked", 0.0), 10.0);
+  EXPECT_THAT(partsOf("/lingers"), Not(testing::Contains("blocked")));
 
   const auto sent = Clock::now();
   EXPECT_EQ(client.get("/timed").status, 503);
