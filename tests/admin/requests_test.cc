@@ -115,9 +115,11 @@ TEST_P(Requests, ASlowClientAndAnEarlierRequestAreNotTheHandlersFault) {
 
 TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
   std::atomic<bool> answered = false;
+  std::atomic<Clock::time_point> repliedAt;
   make().route("/lingers", [&](const Request&, Response& response) {
     sleep(2ms);
     response.send("done");
+    repliedAt = Clock::now();
     for (int i = 0; i < 100 || !answered; ++i) blocking([] { ::usleep(100); });
   });
   server().route("/timed", [&](const Request&, Response&) { blocking([] { ::usleep(400'000); }); },
@@ -126,7 +128,12 @@ TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
   Client client(port());
   client.get("/lingers");
   answered = true;
-  EXPECT_THAT(partsOf("/lingers"), Not(testing::Contains("blocked")));
+  const Json lingers = recorded("/lingers");
+  await([&] { return repliedAt.load() != Clock::time_point(); });
+  const std::chrono::duration<double, std::micro> replied = repliedAt.load().time_since_epoch();
+  EXPECT_LE(lingers["monotonic_us"].get<double>() + 1000 * lingers["total_ms"].get<double>(),
+            replied.count())
+      << lingers;
 
   const auto sent = Clock::now();
   EXPECT_EQ(client.get("/timed").status, 503);

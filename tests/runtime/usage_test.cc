@@ -51,6 +51,17 @@ TEST(SchedulingDelay, SamplesStandForAllWakeUpsByGoroutines) {
   });
 }
 
+// Only the thread's CPU clock tells of such a sleep, and not where in the run it lay.
+TEST(UsageMeter, LeavesOutAnUnannouncedSleepJustBeforeIt) {
+  runToEnd(kInOrder, [] {
+    ::usleep(20'000);
+    const UsageMeter meter;
+    burn(2ms);
+    yield();
+    EXPECT_GE(meter.times().running, 1900us);
+  });
+}
+
 TEST(UsageMeter, BooksEachKindOfTimeWhereItBelongs) {
   runToEnd(kInOrder, [] {
     const auto start = Clock::now();

@@ -12,8 +12,15 @@ constexpr Nanos kWorthChecking = 50 * kMicro;
 
 namespace {
 
+// Nothing tells where in a lap the thread has lost time. So whatever began within the lap is given
+// only the part that cannot lie before it.
+Nanos lostSince(Nanos start, Nanos lost, Nanos lapBegan) noexcept {
+  return std::max<Nanos>(lost - std::max<Nanos>(start - lapBegan, 0), 0);
+}
+
 // Of what the thread has lost in a lap, the time in blocking calls has been entered as such.
 void enterTimeLost(Timesheet& sheet, Phase phase, Nanos lost, Nanos began, Nanos now) noexcept {
+  lost = lostSince(sheet.spans().front().from, lost, began);
   Nanos to = now;
   for (auto span = sheet.spans().rbegin(); span != sheet.spans().rend() && to > began; ++span) {
     if (span->phase != Phase::kRunning) {
@@ -35,17 +42,16 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
   Job& job = g.account.job;
   const Stopwatch::Lap lap = m.stopwatch.lap();
   const Nanos now = m.stopwatch.last();
-  Nanos time = partOfJob(g, lap.began, now);
+  const Nanos ofJob = partOfJob(g, lap.began, now);
+  Nanos time = ofJob;
   if (lap.runs > 1) time = std::min(time, std::max(known, slices.shortest()));
   const bool sinks = job.level != kLastLevel && job.service + time >= slices.startOf(job.level + 1);
   // The whole lap, or what was lost before this job began would be taken off its next run.
   const bool isLong = now - lap.began > kWorthChecking;
   Nanos lost = 0;
   if (sinks || isLong || m.stopwatch.awake() > slices.longRun()) {
-    // What the thread lost may have been lost before this job began.
-    const Nanos before = now - lap.began - partOfJob(g, lap.began, now);
     lost = m.stopwatch.takeTimeLost();
-    time -= std::clamp<Nanos>(lost - before, 0, std::max<Nanos>(time, 0));
+    time -= std::min(lostSince(now - ofJob, lost, lap.began), std::max<Nanos>(time, 0));
     lost = isLong ? std::min(lost, now - lap.began) : 0;
     m.p->turn.noteLost(lost);
     const Phase phase = m.stopwatch.takeSlept() ? Phase::kBlocked : Phase::kOffCpu;
@@ -66,10 +72,14 @@ Nanos chargeNow(M& m, G& g, Nanos known) noexcept {
 
 void chargeLost(M& m, G& g) noexcept {
   const Nanos began = m.stopwatch.lap().began;
-  const Nanos time = partOfJob(g, began, m.stopwatch.last());
-  const Nanos blocked = std::min(m.stopwatch.takeTimeLost(), time);
-  g.usage.forEachSheet(
-      [&](Timesheet& sheet) { sheet.amend(Phase::kBlocked, blocked, m.stopwatch.last()); });
+  const Nanos now = m.stopwatch.last();
+  const Nanos time = partOfJob(g, began, now);
+  const Nanos lost = m.stopwatch.takeTimeLost();
+  g.usage.forEachSheet([&](Timesheet& sheet) {
+    const Nanos part = lostSince(sheet.spans().front().from, std::min(lost, now - began), began);
+    if (part > 0) sheet.amend(Phase::kBlocked, part, now);
+  });
+  const Nanos blocked = std::min(lost, time);
   // Or hogs that share a lock, and so mostly wait, would all stay in the first level.
   if (!m.locks.waiting) g.account.job.forgive(blocked, 0, m.sched.settings.slices);
   g.account.job.charge(time - blocked, m.sched.settings.slices);
