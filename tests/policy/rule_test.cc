@@ -75,6 +75,16 @@ TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
   EXPECT_EQ(planTurn(hog, {6, 6}, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
 }
 
+TEST(Rule, ABorrowerStaysAheadOfLaterLevelsUntilItOwesTooMuchOrTheLoanEnds) {
+  Job hog = jobWith(kSecond);
+  Turn turn = planTurn(hog, {0, 0}, {}, kSlices);
+  turn.loan = 0;
+  EXPECT_EQ(turn.allowed(bit(1), kSlices), 4 * kMilli);
+  EXPECT_EQ(turn.allowed(bit(0) | bit(1), kSlices), kSlices.first);
+  turn.loan = 1;
+  EXPECT_EQ(turn.allowed(bit(1), kSlices), kSlices.first);
+}
+
 Nanos oneEach(Level) { return 1; }
 
 TEST(Rule, ACrowdOfLongJobsOwesALongerOneNoMoreThanEachGets) {

@@ -12,6 +12,8 @@ struct Turn {
   Nanos left = 0;     ///< How long it keeps its place in its level.
   Nanos length = 0;   ///< How long it may run while its equals wait.
   Nanos credit = 0;   ///< What it may run up before later levels must be paid.
+  /// The best that its job has now. While that keeps it in this level, it cannot sink.
+  Level loan = kLastLevel;
 
   /// How long after its beginning it must end, if `waiting` wait. A job that sinks to a later level
   /// runs on for as long as it is still ahead of them all.
@@ -21,7 +23,9 @@ struct Turn {
     Nanos time = length;
     if (!choice.isOwed()) {
       if (waiting == 0) return kNever;
-      if (first > choice.level) time = slices.startOf(first) - service;
+      if (first > choice.level) {
+        time = loan <= choice.level ? kNever : slices.startOf(first) - service;
+      }
       if ((waiting & after(choice.level)) != 0) {
         time = std::min(time, credit * Shares::lead(choice.level, waiting));
       }

@@ -60,7 +60,8 @@ void beginTurn(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
   if (!p.turn.isResumed() && p.turn.start() != 0 && now - p.turn.start() > slices.quickRun()) {
     p.history.overranAt = now;
   }
-  const Turn turn = planTurn(g.account.job, choice, p.history.shares, slices);
+  Turn turn = planTurn(g.account.job, choice, p.history.shares, slices);
+  turn.loan = g.loans.best();
   p.turn.begin(turn, now);
   g.queuedIn = kTaken;
   if (p.history.untilPoll > 0) --p.history.untilPoll;

@@ -67,6 +67,7 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
                  .ran = std::max<Nanos>(now_ - (start != 0 ? start : seen.tickSince), 0),
                  .inSyscall = std::max<Nanos>(now_ - syscallStart, 0),
                  .mostlyBrief = m.syscallIsMostlyBrief};
+  if (g != nullptr) seen.sample.turn.loan = g->loans.best();
 }
 
 // A G that has just been woken and seems to run long may only have lost its core. To watch the
