@@ -67,22 +67,12 @@ make_aarch64() {
 }
 
 # Each source alone, as far as Clang's front end. There are no objects, so `true` links them.
-# Three quarters of the time would go into the same few standard headers, so the short form
-# precompiles those, and cannot tell when a file leaves one out.
 make_no_unity() {
-  local folder=$build/no-unity cxx_flags=-fsyntax-only all=ON nothing
-  if [[ -z ${LONG_CHECKS:-} ]]; then
-    mkdir -p "$folder"
-    printf '#include <%s>\n' algorithm chrono functional memory mutex stop_token string vector |
-      clang++ -std=c++20 -fpch-instantiate-templates -x c++-header - -o "$folder/std.pch" || return
-    cxx_flags+=" -include-pch '$folder/std.pch'"
-    all=OFF
-  fi
+  local nothing
   nothing=$(type -P true)
-  CXX=clang++ configure "$folder" -DGORT_UNITY=OFF -DGORT_WERROR=ON \
-    "-DGORT_BUILD_"{TESTS,APPS,MICRO}"=$all" \
-    -DCMAKE_BUILD_TYPE=Syntax "-DCMAKE_CXX_FLAGS_SYNTAX=$cxx_flags" \
-    "-DCMAKE_"{AR,RANLIB,CXX_LINKER_LAUNCHER}"=$nothing" && compile "$folder"
+  CXX=clang++ configure "$build/no-unity" -DGORT_UNITY=OFF -DGORT_WERROR=ON -DGORT_BUILD_TESTS=ON \
+    -DCMAKE_BUILD_TYPE=Syntax -DCMAKE_CXX_FLAGS_SYNTAX=-fsyntax-only \
+    "-DCMAKE_"{AR,RANLIB,CXX_LINKER_LAUNCHER}"=$nothing" && compile "$build/no-unity"
 }
 
 make_build() {

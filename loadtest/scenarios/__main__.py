@@ -27,7 +27,7 @@ class Scenario(NamedTuple):
 
 SCENARIOS = {
     "default": Scenario("the cost of a request with default flags and nothing pinned",
-                        procs.FAMILIES, procs.run_default),
+                        cost.EVERYONE, procs.run_default),
     **{each.name: Scenario(each.about, each.families, each.run) for each in cost.SCENARIOS},
     "procs": Scenario("the cost and the rate at each number of Ps", procs.SCALING_FAMILIES,
                       procs.run_scaling),

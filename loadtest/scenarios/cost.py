@@ -129,16 +129,16 @@ def _http2(settings: Settings) -> dict[str, Streams]:
     return {"echo, one stream": Streams(16, 1), "echo": Streams(16, 16), **files}
 
 
-_EVERYONE = ("gort", *_PEERS)
+EVERYONE = ("gort", *_PEERS)
 SCENARIOS = (
-    Cost("echo", "the cost of a keep-alive request", _EVERYONE, _echo),
-    Cost("pipeline", "the cost of a pipelined request", _EVERYONE, _pipeline),
+    Cost("echo", "the cost of a keep-alive request", EVERYONE, _echo),
+    Cost("pipeline", "the cost of a pipelined request", EVERYONE, _pipeline),
     # The other peers cannot echo a body without a module or a script.
     Cost("bodies", "the cost of echoing a body", ("gort", "go"), _bodies),
-    Cost("connect", "the cost of a connection for each request", _EVERYONE, _connect),
+    Cost("connect", "the cost of a connection for each request", EVERYONE, _connect),
     Cost("connect-tls", "the same over TLS 1.3, with a P-256 key", ("gort", "nginx"), _connect,
          tls=True),
-    Cost("crowd", "how the cost grows with busy connections", _EVERYONE, _crowd, growth=True),
+    Cost("crowd", "how the cost grows with busy connections", EVERYONE, _crowd, growth=True),
     Cost("files", "the cost of serving a file", ("gort", "nginx", "h2o", "go"), _files),
     Cost("http2", "the cost of a request over HTTP/2, 16 connections of 16 streams",
          ("gort", "h2o", "go"), _http2),

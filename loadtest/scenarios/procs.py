@@ -11,7 +11,6 @@ from .plots import Lines, Point, Series
 from .table import Column, Row, Table, bars, median_of, ratio, times
 from .wrk import Load
 
-FAMILIES = ("gort", "floor", "nginx", "h2o", "go")
 SCALING_FAMILIES = ("gort", "nginx", "h2o", "go")
 _RATE_OVER_FLOOR = Column("rate_over_floor", "rate / floor", times)
 _SPEED_UP = Column("speed_up", "rate / 1 P's", times)
@@ -23,7 +22,7 @@ def run_default(bench: Bench) -> Table:
     case = f"{load.connections:,} connections"
     rows = bench.run([Trial(replace(each, chooses_procs=True), case,
                             partial(cost.measure, bench, load))
-                      for each in bench.contenders(FAMILIES)], cost.CPU, default_repeats=3)
+                      for each in bench.contenders(cost.EVERYONE)], cost.CPU, default_repeats=3)
     cost.compare(rows, growth=False)
     floor = median_of(rows, "floor", case, cost.RATE.key)
     for row in rows:

@@ -48,9 +48,10 @@ void checkAnswer(const Message& request, const Message& reply, const Logged& log
   }
   if (logged.method == "HEAD") return;
   if (logged.target == "/upload") {
-    require(holdsAny(reply.body,
-                     {": " + std::to_string(request.body.size()) + '\n', "the memory budget of"}),
-            "an upload is counted", reply.body);
+    const std::string expected = statusOf(reply) == 503
+                                     ? "the memory budget of"
+                                     : ": " + std::to_string(request.body.size()) + '\n';
+    require(holdsAny(reply.body, {expected}), "an upload is counted", reply.body);
   }
   if (logged.target == "/echo" || logged.target == "/echo?duplex=true" ||
       (logged.target == "/" && !request.body.empty())) {

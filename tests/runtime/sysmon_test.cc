@@ -67,6 +67,23 @@ TEST(Judge, WhereCallsAreMostlyBriefOneThatIsBusyKeepsItsPALittleLonger) {
   EXPECT_TRUE(judge(call, {.waiting = kFresh}, kOnDemand).retake);
 }
 
+TEST(Judge, AWaitForACoreIsNotHeldAgainstAWokenJobOrABriefCall) {
+  PSample woken = running({}, false, 3 * kMilli);
+  EXPECT_FALSE(woken.mayLackACore(/*relaxed=*/false));
+  EXPECT_FALSE(hogAfter(3 * kMilli).mayLackACore(/*relaxed=*/true));
+  ASSERT_TRUE(woken.mayLackACore(/*relaxed=*/true));
+  woken.discount(2900 * kMicro);
+  EXPECT_FALSE(judge(woken, {.waiting = kFresh}, kOnDemand).ask);
+
+  PSample call = syscallAfter(3 * kMilli);
+  call.ran = call.inSyscall;
+  EXPECT_FALSE(call.mayLackACore(/*relaxed=*/true));
+  call.mostlyBrief = true;
+  ASSERT_TRUE(call.mayLackACore(/*relaxed=*/false));
+  call.discount(2900 * kMicro);
+  EXPECT_FALSE(judge(call, {.waiting = kFresh}, kOnDemand).retake);
+}
+
 /// Whether a P that makes progress can put off the check that is about to come.
 bool putsOffACheck(Sched& sched) {
   std::make_unique<Sysmon>(sched)->check(false);

@@ -41,6 +41,18 @@ struct PSample {
   bool isYoung(const Modes& modes) const noexcept {
     return ran < std::min(turn.guard, modes.slices.first);
   }
+
+  /// A G that has just been woken and seems to run long may only have lost its core. To watch the
+  /// poller for that P, to stop the G or to take its P would only add threads to the crowd. But
+  /// where Gs do hog or block, the crowd is our own, and an M gets its core back sooner if watched.
+  bool mayLackACore(bool relaxed) const noexcept {
+    return turn.guard != 0 && (mode == Mode::kSyscall ? mostlyBrief : relaxed);
+  }
+  /// Its thread has waited so long for one. A call that has hardly run then counts as none.
+  void discount(Nanos waited) noexcept {
+    ran -= waited;
+    if (mode == Mode::kSyscall && ran < kBusySyscallGrace) mode = Mode::kRuntime;
+  }
 };
 
 struct Pressure {

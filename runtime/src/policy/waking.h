@@ -14,6 +14,9 @@ namespace gort::detail {
 /// So much work must wait: about ten times what a wake-up costs.
 inline constexpr Nanos kWorthAWakeUp = 100 * kMicro;
 
+/// A P whose turn is younger than this is taken to be serving short requests, and to poll soon.
+inline constexpr Nanos kYoungTurn = 100 * kMicro;
+
 /// sysmon makes up for a wake-up that was left out in error, so none is unless it checks this
 /// often.
 inline constexpr Nanos kLongestPutOff = 5 * kMilli;

@@ -63,7 +63,7 @@ bool anotherPollsSoon(const Sched& sched, const P& own) noexcept {
   // sysmon, which would have to fire it, may not learn of it in time.
   if (own.timers.next() - now < 2 * sched.alarm.delay()) return false;
   return std::ranges::any_of(sched.procs.all(), [&](const auto& p) {
-    return p->m != nullptr && !p->turn.isResumed() && now - p->turn.start() < kWorthAWakeUp &&
+    return p->m != nullptr && !p->turn.isResumed() && now - p->turn.start() < kYoungTurn &&
            !isWorthAWakeUp(p->queue.size() + 1, p->usualRun);
   });
 }

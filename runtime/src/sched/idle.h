@@ -52,12 +52,16 @@ inline void wakeOtherP(Sched& sched) noexcept {
   if (sched.procs.count() > 1) wakeP(sched);
 }
 
-/// The same for the Gs that wait on `p`, unless it will soon have run them itself.
+/// Whether `p` will so soon have run the Gs that wait on it that no other P should be woken. The
+/// caller must then tell sysmon.
+inline bool putOffWakeUp(const Sched& sched, P& p) noexcept {
+  return p.history.wakePutOff = sched.procs.count() > 1 && sched.mayPutOffWakes &&
+                                sched.global.levels() == 0 &&
+                                !isWorthAWakeUp(p.queue.size(), p.usualRun);
+}
+
 inline void wakeOtherPIfWorthIt(Sched& sched, P& p) noexcept {
-  if (sched.procs.count() == 1) return;
-  p.history.wakePutOff = sched.mayPutOffWakes && sched.global.levels() == 0 &&
-                         !isWorthAWakeUp(p.queue.size(), p.usualRun);
-  p.history.wakePutOff ? sched.alarm.noteChange() : wakeP(sched);
+  putOffWakeUp(sched, p) ? sched.alarm.noteChange() : wakeOtherP(sched);
 }
 
 void startSpinning(M& m) noexcept;

@@ -25,7 +25,7 @@ void queueLocal(Sched& sched, P& p, G& g) noexcept;
 void queueNext(Sched& sched, P& p, G& g) noexcept;
 /// A goroutine has called either of those, and may go on for long.
 inline void announceWork(Sched& sched, P& p) noexcept {
-  wakeOtherPIfWorthIt(sched, p);
+  if (!putOffWakeUp(sched, p)) wakeOtherP(sched);
   sched.alarm.noteChange();
 }
 void queueYielded(Sched& sched, P& p, G& g) noexcept;

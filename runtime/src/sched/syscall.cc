@@ -23,17 +23,14 @@ constexpr std::uint8_t kQuickCallsToTrust = 255;
 constexpr int kTopScore = 128;
 
 // Many threads share a site, so it is written only when it changes.
-void countInARow(std::atomic<std::uint8_t>& count, bool again, std::uint8_t most) noexcept {
+void step(std::atomic<std::uint8_t>& count, int by, int most) noexcept {
   const std::uint8_t before = count.load(std::memory_order_relaxed);
-  const auto after = static_cast<std::uint8_t>(again ? std::min<int>(before + 1, most) : 0);
+  const auto after = static_cast<std::uint8_t>(std::clamp(before + by, 0, most));
   if (after != before) count.store(after, std::memory_order_relaxed);
 }
 
-// It rises while fewer than one call in five is long.
-void keepScore(std::atomic<std::uint8_t>& score, bool brief) noexcept {
-  const std::uint8_t before = score.load(std::memory_order_relaxed);
-  const auto after = static_cast<std::uint8_t>(std::clamp(before + (brief ? 1 : -4), 0, kTopScore));
-  if (after != before) score.store(after, std::memory_order_relaxed);
+void countInARow(std::atomic<std::uint8_t>& count, bool again, int most) noexcept {
+  step(count, again ? 1 : -most, most);
 }
 
 // The caller is that M, or has won its ownership word.
@@ -74,7 +71,8 @@ void exitSyscall(G& g, BlockingSite& site) noexcept {
   const bool keptP = endSyscall(g);
   countInARow(site.slowCalls, !keptP && length >= kSlowCall, kSlowCallsToPredict);
   countInARow(site.quickCalls, keptP, kQuickCallsToTrust);
-  keepScore(site.briefScore, length < kSyscallGrace);
+  // It rises while fewer than one call in five is long.
+  step(site.briefScore, length < kSyscallGrace ? 1 : -4, kTopScore);
   if (!keptP) regainPOrStop(g, MayMove::kYes);
   leaveRuntime(g, MayMove::kYes);
 }

@@ -70,13 +70,9 @@ void Sysmon::sample(const P& p, Seen& seen) const noexcept {
   if (g != nullptr) seen.sample.turn.loan = g->loans.best();
 }
 
-// A G that has just been woken and seems to run long may only have lost its core. To watch the
-// poller for that P, to stop the G or to take its P would only add threads to the crowd. But
-// where Gs do hog or block, the crowd is our own, and an M gets its core back sooner if watched.
 void Sysmon::discountWaitForCore(const P& p, Seen& seen) noexcept {
   PSample& sample = seen.sample;
-  const bool likely = sample.mode == Mode::kSyscall ? sample.mostlyBrief : traffic_.isRelaxed();
-  if (!likely || sample.turn.guard == 0) return;
+  if (!sample.mayLackACore(traffic_.isRelaxed())) return;
   M& m = *seen.m;
   if (m.g == nullptr) return void(sample.ran = 0);  // the turn is over
   Nanos cpuTime = m.thread.cpuTime();
@@ -84,8 +80,7 @@ void Sysmon::discountWaitForCore(const P& p, Seen& seen) noexcept {
   if (lost < sample.ran / 2) return;
   // Without /proc it counts as asleep, and act() decides.
   if (sample.mode != Mode::kRuntime && probe_.isAsleep(m.thread, cpuTime, sample.ran)) return;
-  sample.ran -= lost;
-  if (sample.mode == Mode::kSyscall && sample.ran < kBusySyscallGrace) sample.mode = Mode::kRuntime;
+  sample.discount(lost);
 }
 
 void Sysmon::sampleEveryP() noexcept {
