@@ -15,7 +15,10 @@ add_library(gort_http STATIC
   src/h1/body_reader.cc
   src/h1/burst.cc
   src/h1/head_rules.cc
+  src/h1/odd_heads.cc
   src/h1/output.cc
+  src/h1/parse_body.cc
+  src/h1/parse_head.cc
   src/h1/reply_writer.cc
   src/h1/request_parser.cc
   src/h2/body_reader.cc

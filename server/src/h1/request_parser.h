@@ -86,7 +86,20 @@ class RequestParser {
     kChunks,
     kComplete,
   };
-  struct Callbacks;
+
+  /// No exception may cross llhttp's C frames: a callback leaves a note and returns an error.
+  struct Callbacks {
+    static RequestParser& self(llhttp_t* llhttp) noexcept {
+      return *static_cast<RequestParser*>(llhttp->data);
+    }
+    static int pause(llhttp_t* /*llhttp*/) noexcept { return HPE_PAUSED; }
+  };
+  struct HeadCallbacks;
+  struct ChunkCallbacks;
+
+  /// What llhttp is told in place of a method that it does not know.
+  static constexpr std::string_view kStandIn = "PUT";
+  static constexpr Fault kOtherVersion{505, "a request line takes only HTTP/1.1 or HTTP/1.0"};
 
   void growInput(std::size_t missing);
   /// What the buffers would take up with `more` bytes of input.
@@ -98,6 +111,8 @@ class RequestParser {
 
   void startHead() noexcept;
   Step parseHead();
+  Step finishHead();
+
   Step explainHeadError();
   Step parseOddLine();
   void encodeRawBytes(std::size_t lineEnd);
@@ -105,7 +120,8 @@ class RequestParser {
   void insertCarriageReturns(std::size_t headEnd);
   /// Opens a gap in the input, for a head that will be parsed again. Returns the gap's end.
   char* widen(std::size_t offset, std::size_t extra);
-  Step finishHead();
+
+  void startBody();
   Step parseSizedBody();
   Step parseChunks();
   Step joinChunks(std::span<char> bytes, char* into);
