@@ -8,7 +8,8 @@ target_link_libraries(gort_http_harness PUBLIC gort::http GTest::gtest PRIVATE g
 
 gort_test(http_test LABEL http
   SOURCES block_pool_test.cc budget_test.cc burst_clock_test.cc connection_test.cc
-          errors_test.cc h2_test.cc handler_api_test.cc proxy_test.cc
+          errors_test.cc h2_abuse_test.cc h2_stopping_test.cc h2_test.cc
+          handler_api_test.cc proxy_test.cc
           random_requests_test.cc rate_test.cc recorder_test.cc
           reply_forms_test.cc request_parser_test.cc
           routing_test.cc stopping_test.cc streams_test.cc timing_test.cc

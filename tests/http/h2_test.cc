@@ -1,11 +1,8 @@
 // HTTP/2, frame by frame.
-#include <gmock/gmock.h>
-
 #include <cstdio>
 #include <cstdlib>
-#include <random>
 
-#include "http/h2_client.h"
+#include "http/h2_server.h"
 
 namespace gort::http::test {
 namespace {
@@ -16,63 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 
-class Http2 : public ServerTest {
- protected:
-  void prepare(ServerOptions options = {}) {
-    make(std::move(options));
-    const auto head = [](const Request& request, Response& response) {
-      response.send(request.head());
-    };
-    server().route("/head/", head, {.quick = true});
-    const auto bytes = [](const Request& request, Response& response) {
-      response.send(noise(std::stoul(std::string(request.pathValue("n")))));
-    };
-    server().route("/bytes/{n}", bytes, {.quick = true});
-    server().route("/gate",
-                   [this](const Request&, Response& response) { pass(), response.send("open"); });
-    server().route("/duplex", duplex, {.stream = true, .maxBody = 1 << 30});
-    const auto count = [this](const Request& request, Response& response) {
-      pass();
-      std::size_t total = 0;
-      for (char piece[9000]; const std::size_t size = request.read(piece).value();) total += size;
-      response.send(std::to_string(total));
-    };
-    server().route("/count", count, {.stream = true});
-  }
-  void serve(ServerOptions options = {}) { prepare(std::move(options)), start(); }
-
-  void pass() {
-    ++entered;
-    gate.acquire();
-    ++passed;
-  }
-  static void duplex(const Request& request, Response& response) {
-    char piece[20'000];
-    while (const std::size_t size = request.read(piece).value()) response.write({piece, size});
-    response.trailer("X-End", request.trailer("x-end").value_or("none"));
-  }
-
-  /// The server closes the connection for that cause, and serves the next.
-  void expectClosedFor(H2Client& client, const std::string& cause) {
-    client.awaitClose();
-    await([&] { return !problems().empty(); });
-    EXPECT_THAT(problems().back(), HasSubstr(cause));
-    EXPECT_EQ(H2Client(port()).post("/echo", "next").body, "next");
-  }
-  /// The server may close before it has all of them.
-  static void flood(H2Client& client, const std::string& frames) try {
-    client.socket.send(frames);
-  } catch (const std::system_error&) {
-  }
-
-  void TearDown() override {
-    gate.release(1'000'000);
-    ServerTest::TearDown();
-  }
-
-  Semaphore gate{0};
-  std::atomic<int> entered = 0, passed = 0;
-};
 INSTANTIATE_TEST_SUITE_P(At, Http2, testing::Values(0, 1, 8, kOverTls), procsName);
 
 TEST_P(Http2, AHandlerSeesWhatItWouldOverHttp1) {
@@ -316,41 +256,6 @@ TEST_P(Http2, AnIdleConnectionIsToldToGo) {
   EXPECT_EQ(client.socket.rest(), "");
 }
 
-TEST_P(Http2, TooManyResetsCloseTheConnection) {
-  serve();
-  H2Client client(port());
-  std::string frames;
-  for (int id = 1; id < 100'000; id += 2)
-    frames += frame(NGHTTP2_HEADERS, 5, id, "\x82\x86\x84\x01\x01t") + resetFrame(id);
-  flood(client, frames);
-  expectClosedFor(client, "too many streams have been reset");
-}
-
-TEST_P(Http2, SoDoResetsThatItIsMadeToSend) {
-  serve();
-  H2Client client(port());
-  std::string frames;
-  for (int id = 1; id < 100'000; id += 2) frames += frame(NGHTTP2_HEADERS, 5, id, "\x82");
-  flood(client, frames);
-  expectClosedFor(client, "closed the HTTP/2 connection of 127.0.0.1");
-}
-
-TEST_P(Http2, TooManyControlFramesCloseTheConnection) {
-  serve();
-  for (const std::string& one : {frame(NGHTTP2_PING, 1, 0, "12345678"), frame(NGHTTP2_DATA, 0, 1),
-                                 frame(NGHTTP2_PRIORITY, 0, 9, bigEndian(0, 5)),
-                                 frame(NGHTTP2_WINDOW_UPDATE, 0, 0, bigEndian(1))}) {
-    H2Client client(port());
-    client.open("/echo");
-    std::string frames;
-    for (int i = 0; i < 100'000; ++i) frames += one;
-    const std::size_t before = problems().size();
-    flood(client, frames);
-    await([&] { return problems().size() > before; });
-    expectClosedFor(client, "too many control frames");
-  }
-}
-
 TEST_P(Http2, AReplyMayBeAcknowledgedInSmallPiecesAndLate) {
   serve();
   H2Client client(port());
@@ -422,146 +327,6 @@ TEST_P(Http2, InterimRepliesWaitForAClientThatDoesNotRead) {
   client.get("/hints");
   await([&] { return passed == 1; });
   EXPECT_LT(entered, 5'000) << "more than the kernel's buffers hold";
-}
-
-TEST_P(Http2, AHeaderBlockThatUnpacksToFarTooMuchClosesTheConnection) {
-  serve();
-  H2Client client(port());
-  // One field of 4,000 bytes goes into the table, and each further byte stands for it.
-  const std::string block =
-      "\x82\x86\x84\x40\x01z\x7f\xa1\x1e" + std::string(4000, 'z') + std::string(9000, '\xbe');
-  flood(client, frame(NGHTTP2_HEADERS, 5, 1, block));
-  expectClosedFor(client, "far over the limit");
-  ASSERT_EQ(client.goAways.size(), 1U);
-  EXPECT_EQ(client.goAways[0].code, NGHTTP2_ENHANCE_YOUR_CALM);
-}
-
-TEST_P(Http2, AHeaderBlockWithoutEndClosesTheConnection) {
-  serve();
-  H2Client client(port());
-  std::string frames = frame(NGHTTP2_HEADERS, 0, 1, "\x82");
-  for (int i = 0; i < 100; ++i) frames += frame(NGHTTP2_CONTINUATION, 0, 1);
-  flood(client, frames);
-  expectClosedFor(client, "CONTINUATION");
-}
-
-TEST_P(Http2, AShutdownAnswersWhatWasOnItsWayAndThenCloses) {
-  serve();
-  H2Client client(port());
-  client.answersPings = false;
-  const int slow = client.get("/gate");
-  await([&] { return entered == 1; });
-  server().shutdown();
-  client.until([&] { return client.pingsHeard == 1; });
-  ASSERT_EQ(client.goAways.size(), 1U);
-  EXPECT_EQ(client.goAways[0].last, 0x7fffffffU);
-  client.socket.send(requestFrame(3, "GET", "/bytes/9") +
-                     frame(NGHTTP2_PING, 1, 0, bigEndian(0, 8)));
-  client.until([&] { return client.goAways.size() == 2; });
-  gate.release();
-  EXPECT_EQ(client.reply(slow).body, "open");
-  // It says which it took: a test that has stalled for a second comes too late.
-  const bool wasTaken = client.goAways[1].last == 3;
-  EXPECT_EQ((wasTaken ? client.reply(3) : client.streams[3]).body, wasTaken ? noise(9) : "");
-  EXPECT_EQ(client.socket.rest(), "");
-  EXPECT_TRUE(client.socket.closedProperly());
-  client.socket.close();
-  join();
-  EXPECT_EQ(server().stats().cutConnections, 0U);
-}
-
-TEST_P(Http2, NoStreamRunsAfterTheLastThatAQueuedGoAwayNames) {
-  prepare();
-  server().route("/endless", [this](const Request&, Response& response) {
-    while (passed == 0 && response.write(std::string(100'000, 'x'))) continue;
-  });
-  std::atomic<bool> ran = false;
-  server().route("/once", [&](const Request&, Response&) { ran = true; });
-  start();
-  H2Client client(port());
-  client.socket.send(
-      frame(NGHTTP2_SETTINGS, 0, 0,
-            bigEndian(NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, 2) + bigEndian(1 << 30)) +
-      frame(NGHTTP2_WINDOW_UPDATE, 0, 0, bigEndian(1 << 30)));
-  const int endless = client.get("/endless");
-  client.until([&] { return client.streams[endless].status() == 200; });
-  std::this_thread::sleep_for(100ms);  // to fill the output; the test holds without that too
-  server().shutdown();
-  std::this_thread::sleep_for(1200ms);  // longer than the server waits for its ping
-  const int once = client.get("/once");
-  std::this_thread::sleep_for(20ms);
-  passed = 1;
-  client.awaitClose();
-  ASSERT_EQ(client.goAways.size(), 2U);
-  EXPECT_EQ(ran, std::cmp_equal(client.goAways[1].last, once));
-  EXPECT_TRUE(client.streams[endless].ended);
-}
-
-TEST_P(Http2, AFaultThatDropsStreamsDuringAShutdownIsACut) {
-  serve();
-  H2Client client(port());
-  client.get("/gate");
-  await([&] { return entered == 1; });
-  server().announceShutdown();
-  client.socket.send(frame(NGHTTP2_DATA, 0, 0, "on no stream"));
-  client.awaitClose();
-  await([&] { return server().stats().cutConnections == 1; });
-}
-
-TEST_P(Http2, AnnouncingAShutdownEndsAConnectionAfterItsNextReply) {
-  serve();
-  server().announceShutdown();
-  H2Client client(port());
-  EXPECT_EQ(client.post("/echo", "last").body, "last");
-  client.until([&] { return client.goAways.size() == 2; });
-  EXPECT_EQ(client.goAways[1].last, 1U);
-}
-
-TEST_P(Http2, CloseCountsOnlyAConnectionWithWorkLeft) {
-  serve();
-  H2Client idle(port()), busy(port());
-  idle.ping();
-  idle.socket.close();
-  await([&] { return server().stats().openConnections == 1; });
-  busy.get("/gate");
-  await([&] { return entered == 1; });
-  server().close();
-  EXPECT_EQ(server().stats().cutConnections, 1U);
-}
-
-TEST_P(Http2, NoFramesHoweverBrokenLeaveAnythingBehind) {
-  serve();
-  std::mt19937 random(GetParam());
-  const std::string frames[] = {
-      requestFrame(1, "POST", "/duplex", {}, false),
-      frame(NGHTTP2_DATA, 0, 1, "abc"),
-      requestFrame(3, "GET", "/head/a", {{"cookie", "a"}, {"expect", "100-continue"}}),
-      requestFrame(5, "POST", "/echo", {{"content-length", "2"}}, false),
-      frame(NGHTTP2_SETTINGS, 0, 0, bigEndian(4, 2) + bigEndian(1)),
-      frame(NGHTTP2_DATA, 1, 5, "ab"),
-      frame(NGHTTP2_WINDOW_UPDATE, 0, 1, bigEndian(9)),
-      headersFrame(1, {{"x-end", "z"}}, true),
-      resetFrame(3),
-      frame(NGHTTP2_GOAWAY, 0, 0, bigEndian(0, 8))};
-  for (int round = 0; round < (std::getenv("LONG_CHECKS") ? 20'000 : 100); ++round) {
-    H2Client client(port());
-    std::string input;
-    for (const std::string& each : frames) {
-      for (auto times = (random() % 8 + 6) / 7; times > 0; --times) input += each;
-    }
-    for (auto changes = random() % 3; changes > 0; --changes) {
-      input[random() % input.size()] ^= static_cast<char>(1 << random() % 8);
-    }
-    try {
-      const std::size_t cut = random() % input.size();
-      client.socket.send(input.substr(0, cut)).send(input.substr(cut)).finishSending().rest();
-    } catch (const std::system_error& error) {
-      ASSERT_NE(error.code(), std::errc::resource_unavailable_try_again) << "round " << round;
-    }
-  }
-  await([&] { return server().stats().openConnections == 0; });
-  EXPECT_EQ(server().stats().bodyMemory, 0U);
-  EXPECT_EQ(H2Client(port()).post("/echo", "next").body, "next");
 }
 
 TEST_P(Http2, ManyStreamsAtOnceEachGetTheirOwnBytes) {
