@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import Sequence
 
-from . import gort_load, latency, machine
+from . import gort_load, hog_work, latency, machine
 from .bench import Bench, Course
 from .gort_load import POISSON, Load
-from .hog_work import cpu_target
+from .hog_work import Hogs, cpu_target
 from .plots import Lines, Point, Series
 from .servers import Server
 from .table import Column, Figures, Row, Table, duration_us, median_of, ratio, times
@@ -29,10 +29,17 @@ _LEGEND = ("base: the request's latency on the same process while idle. slowdown
            f"that. / threads: p99 over the threads peer's. {latency.FAULTS_LEGEND}")
 
 
-def load(bench: Bench, kind: str, seconds: float) -> Load:
+def speed(bench: Bench, kind: str, server: Server) -> float:
+    """The milliseconds to ask of this process for one of CPU time. Its own calibration is brief,
+    and an error of a tenth in the load would decide the tails."""
+    alone = Hogs(bench.procs, kind, 1000)
+    return hog_work.solo_throughput(bench, server, alone) / bench.procs
+
+
+def load(bench: Bench, kind: str, seconds: float, ms_for_one: float) -> Load:
     scale = bench.procs * bench.settings.load / _LOAD
-    return Load({cpu_target(ms, kind): rate * scale for ms, rate in _RATES.items()}, seconds,
-                bench.settings.opened, POISSON)
+    rates = {cpu_target(ms * ms_for_one, kind): rate * scale for ms, rate in _RATES.items()}
+    return Load(rates, seconds, bench.settings.opened, POISSON)
 
 
 def _case(ms: float, kind: str) -> str:
@@ -41,7 +48,8 @@ def _case(ms: float, kind: str) -> str:
 
 def _measure(bench: Bench, kind: str, server: Server) -> dict[str, Figures]:
     latency.warm_up(bench, server)
-    requests, stolen = load(bench, kind, bench.seconds(5)), machine.theft_meter()
+    requests = load(bench, kind, bench.seconds(5), speed(bench, kind, server))
+    stolen = machine.theft_meter()
     with gort_load.running(bench, server, requests, gort_load.opening_seconds([requests])) as run:
         report = run.report()
     return {_case(ms, kind): {**gort_load.figures(report, url), "base_us": url["base_us"],

@@ -27,7 +27,7 @@ _LEGEND = ("load: the share of the server's CPU that this rate asks for. Both ar
 def _measure(bench: Bench, kind: str, server: Server) -> Figures:
     settings = bench.settings
     latency.warm_up(bench, server)
-    load = mix.load(bench, kind, bench.seconds(5))
+    load = mix.load(bench, kind, bench.seconds(5), mix.speed(bench, kind, server))
     load = replace(load, flags={**load.flags, "--max-slowdown": str(settings.max_slowdown)})
     with gort_load.running(bench, server, load, gort_load.opening_seconds([load])) as run:
         sweep = run.report(runs=_MOST_STEPS)["sweep"]

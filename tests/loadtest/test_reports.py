@@ -57,10 +57,10 @@ class Arithmetic(unittest.TestCase):
         self.assertEqual(lengths("--procs", "2", "--job-ms", "1000"), [1000, 1000])
 
     def test_the_mix_asks_for_the_load_given(self):
-        rates = mix.load(bench_for("--procs", "2", "--load", "0.3"), "hash", 1).rates
+        rates = mix.load(bench_for("--procs", "2", "--load", "0.3"), "hash", 1, 1.1).rates
         self.assertEqual({target: round(rate, 6) for target, rate in rates.items()}, {
-            "/cpu?ms=0.05&kind=hash": 1000, "/cpu?ms=1&kind=hash": 100,
-            "/cpu?ms=10&kind=hash": 15, "/cpu?ms=200&kind=hash": 1.5})
+            "/cpu?ms=0.055&kind=hash": 1000, "/cpu?ms=1.1&kind=hash": 100,
+            "/cpu?ms=11&kind=hash": 15, "/cpu?ms=220&kind=hash": 1.5})
 
     def test_a_burst_has_requests_and_only_inside_its_window(self):
         chance = random.Random(1)
