@@ -16,9 +16,18 @@ Job jobWith(Nanos service) {
   return job;
 }
 
+Nanos oneEach(Level) { return 1; }
+
+/// Of a P that `level` has had to itself for long.
+Shares crowdedBy(Level level) {
+  Shares shares;
+  shares.charge({level, level}, kSecond, 0, oneEach, kSlices);
+  return shares;
+}
+
 Turn turnOf(Job job, bool resumed = true) {
   job.preempted = resumed;
-  return planTurn(job, {job.level, job.level}, {}, kSlices);
+  return planTurn(job, {job.level, job.level}, crowdedBy(0), kSlices);
 }
 
 TEST(Rule, ALevelEndsWhereTheNextBegins) {
@@ -77,7 +86,7 @@ TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
 
 TEST(Rule, ABorrowerStaysAheadOfLaterLevelsUntilItOwesTooMuchOrTheLoanEnds) {
   Job hog = jobWith(kSecond);
-  Turn turn = planTurn(hog, {0, 0}, {}, kSlices);
+  Turn turn = planTurn(hog, {0, 0}, crowdedBy(0), kSlices);
   turn.loan = 0;
   EXPECT_EQ(turn.allowed(bit(1), kSlices), 4 * kMilli);
   EXPECT_EQ(turn.allowed(bit(0) | bit(1), kSlices), kSlices.first);
@@ -85,14 +94,12 @@ TEST(Rule, ABorrowerStaysAheadOfLaterLevelsUntilItOwesTooMuchOrTheLoanEnds) {
   EXPECT_EQ(turn.allowed(bit(1), kSlices), kSlices.first);
 }
 
-Nanos oneEach(Level) { return 1; }
-
 TEST(Rule, ACrowdOfLongJobsOwesALongerOneNoMoreThanEachGets) {
   const auto owedAfter = [](Level level, Nanos time) {
-    Shares shares;
+    Shares shares = crowdedBy(0);
     const auto jobsIn = [level](Level each) -> Nanos { return each == level ? 99 : 1; };
     shares.charge({level, level}, time, bit(level) | kHogs, jobsIn, kSlices);
-    return Shares().credit(level, kSlices) - shares.credit(level, kSlices);
+    return crowdedBy(0).credit(level, kSlices) - shares.credit(level, kSlices);
   };
   EXPECT_EQ(owedAfter(6, 4 * kMilli), kMilli);
   EXPECT_EQ(owedAfter(7, 4 * kMilli), 40 * kMicro);
@@ -118,11 +125,53 @@ TEST(Rule, EveryLevelThatWaitsGetsItsPartOfAFifth) {
 }
 
 TEST(Rule, TheFirstLevelDoesNotWaitForTheDebtOfALaterOne) {
-  Shares shares;
+  Shares shares = crowdedBy(5);
   shares.charge({5, 5}, 4 * kMilli, kHogs, oneEach, kSlices);
   EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).level, kLastLevel);
   EXPECT_EQ(shares.choose(bit(5) | kHogs, 0, kSlices).rank, 5);
   EXPECT_EQ(shares.choose(bit(0) | bit(5) | kHogs, 0, kSlices).level, 0);
+}
+
+TEST(Rule, ABurstPaysNothingForTenMillisecondsAndAPauseRenewsThat) {
+  Shares shares;
+  const auto runs = [&](Nanos time) { shares.charge({3, 3}, time, kHogs, oneEach, kSlices); };
+  const auto pays = [&] { return shares.choose(bit(3) | kHogs, 0, kSlices).isOwed(); };
+  Job job = jobWith(kMilli);
+  EXPECT_EQ(planTurn(job, {3, 3}, shares, kSlices).allowed(kHogs, kSlices), 10 * kMilli);
+  runs(9 * kMilli);
+  EXPECT_FALSE(pays());
+  runs(kMilli);
+  EXPECT_TRUE(pays());
+  shares.rest(kMilli, kSlices);
+  runs(3 * kMilli);
+  EXPECT_FALSE(pays());
+  runs(kMilli);
+  EXPECT_TRUE(pays());
+}
+
+// Or a client could starve them by leaving gaps.
+TEST(Rule, BurstsOfAnyLengthLeaveLaterLevelsAFifth) {
+  for (const int burst : {1, 10, 49, 50, 51, 200}) {  // in first slices
+    for (const Nanos gap : {kMicro, 100 * kMicro, kMilli, 3 * kMilli}) {
+      Shares shares;
+      Nanos now = 0, hogsHad = 0;
+      const auto run = [&](Choice choice, Nanos time, Levels waiting) {
+        shares.charge(choice, time, waiting, oneEach, kSlices);
+        now += time;
+        hogsHad += choice.level == kLastLevel ? time : 0;
+      };
+      while (now < 2 * kSecond) {
+        for (int left = burst; left > 0;) {
+          const Choice choice = shares.choose(bit(0) | kHogs, 0, kSlices);
+          run(choice, choice.isOwed() ? Shares::payment(0, kSlices) : kSlices.first,
+              bit(0) | kHogs);
+          left -= choice.isOwed() ? 0 : 1;
+        }
+        run({kLastLevel, kLastLevel}, gap, kHogs);
+      }
+      EXPECT_GE(hogsHad, now * 19 / 100) << "bursts of " << burst << ", gaps of " << gap;
+    }
+  }
 }
 
 TEST(Rule, APausedLevelRunsOnlyOnWhatItIsOwed) {

@@ -86,6 +86,18 @@ TEST_P(Simulated, ALongJobEndsUnderAnyOverloadWithinItsBound) {
   }
 }
 
+TEST_P(Simulated, BehindAFloodOfEchoesARequestGetsItsFifthFromTheStart) {
+  constexpr int kClients = 64;
+  constexpr Nanos kEcho = 10 * kMicro;
+  for (const double work : {0.3, 1.0, 5.0}) {
+    const Outcome run =
+        simulate({.streams = {stream(work, 0.01, ms(100)), {.work = kEcho, .clients = kClients}},
+                  .procs = procs,
+                  .length = ms(100 + 3000 * work / procs)});
+    EXPECT_LE(run.streams[0].percentile(50), ms(6 * work + 2) + kClients * kEcho) << work << " ms";
+  }
+}
+
 Scenario underQuota(double cpus) {
   return {.streams = {{.work = 20 * kMicro, .perSecond = 1000 * std::min(cpus, 1.0)},
                       {.work = kSecond, .clients = 4}},

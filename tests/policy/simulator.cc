@@ -150,7 +150,7 @@ class Simulator {
   }
 
   void compute(Proc& p, Nanos time) {
-    if (p.overhead == 0 && !p.request) return;
+    if (p.overhead == 0 && !p.request) return p.shares.rest(time, slices_);
     inPeriod_ += time;
     outcome_.used += time;
     if (p.overhead > 0) return void(p.overhead -= time);

@@ -29,6 +29,7 @@ struct History {
   bool wakePutOff = false;  ///< Gs wait here, for which no other P has been woken.
   Nanos overranAt = 0;      ///< When a G that had just been woken last ran or blocked for long.
   Nanos sharesUntil = 0;    ///< They account for the time before this; 0: none.
+  Nanos idleSince = 0;      ///< Unless the shares know of that already.
   Shares shares;
   /// How long each level has run since it last took from the global queue.
   std::array<Nanos, kLevels> sinceGlobal{};

@@ -4,6 +4,7 @@
 // in equal parts. So they get a fifth of the P between them, and each at least one part in 55. The
 // exception is a level past the time slice: job for job, it owes no more than it gets itself. Or
 // the first few of a crowd of hogs to sink would have the later levels' shares to themselves.
+// A level that is busy only in bursts leaves them that much anyway, so it puts off paying.
 // Not chosen: a debt from each level to the next. Shares would shrink fivefold with every level.
 #pragma once
 
@@ -33,6 +34,7 @@ class Shares {
   /// `ran` has had the P for `time`, while `waiting` waited, `jobsIn(level)` of them in each.
   constexpr void charge(Choice ran, Nanos time, Levels waiting, auto jobsIn,
                         const Slices& slices) noexcept {
+    if (!ran.isOwed()) noteUse(ran.level, time, slices);
     const Levels passedOver = ran.isOwed() ? 0 : waiting & after(ran.level);
     Levels left = creditors_ | passedOver;
     if (left == 0) return;
@@ -56,14 +58,17 @@ class Shares {
     }
   }
 
+  /// The P has had nothing to run for `time`.
+  constexpr void rest(Nanos time, const Slices& slices) noexcept { noteUse(kLevels, time, slices); }
+
   /// The first level that waits, unless a payment is due to those after it: then the one that is
   /// owed most. `paused` levels run only on what they are owed.
   constexpr Choice choose(Levels waiting, Levels paused, const Slices& slices) const noexcept {
     const Level first = firstOf(waiting & ~paused);
     const Levels later = creditors_ & (first == kLevels ? waiting : waiting & after(first));
-    // The first level never waits for a debt that later ones have left standing.
-    const Nanos least = due(slices) + (first == 0 ? overdue(slices) : 0);
-    if (later == 0 || owedTo(later) < least) return {first, first};
+    if (later == 0 || owedTo(later) < due(slices) || burstLeft(first, slices) > 0) {
+      return {first, first};
+    }
     Level most = firstOf(later);
     for (Levels left = later; left != 0; left &= left - 1) {
       if (owed_[firstOf(left)] > owed_[most]) most = firstOf(left);
@@ -73,22 +78,40 @@ class Shares {
 
   /// How much more those after `level` may be owed before its job is stopped to pay them.
   constexpr Nanos credit(Level level, const Slices& slices) const noexcept {
-    return overdue(slices) - owedTo(creditors_ & after(level));
+    return std::max({overdue(slices) - owedTo(creditors_ & after(level)),
+                     burstLeft(level, slices) / kLead, Nanos{0}});
   }
 
   /// How much a level gets for each part that it owes. A long job that has its level to itself only
   /// splits the P with longer ones, or a stream of such would hold up one that is nearly done for
   /// far longer than threads do.
   static constexpr Nanos lead(Level level, Levels waiting) noexcept {
-    return level < kFirstLongLevel || (waiting & bit(level)) != 0 ? 4 : 1;
+    return level < kFirstLongLevel || (waiting & bit(level)) != 0 ? kLead : 1;
   }
 
  private:
   static constexpr Level kFirstLongLevel = 9;
+  static constexpr Nanos kLead = 4;
 
   // A debt that is due is paid when the P next changes jobs. Only an overdue one stops a job.
   static constexpr Nanos due(const Slices& slices) noexcept { return slices.first * 5 / 2; }
   static constexpr Nanos overdue(const Slices& slices) noexcept { return 2 * due(slices); }
+
+  static constexpr Nanos burst(const Slices& slices) noexcept { return 50 * slices.first; }
+
+  // How much longer that level may go on without paying.
+  constexpr Nanos burstLeft(Level level, const Slices& slices) const noexcept {
+    return level < kFirstLongLevel ? burst(slices) - excess_[level] : 0;
+  }
+
+  constexpr void noteUse(Level ran, Nanos time, const Slices& slices) noexcept {
+    const Nanos most = 2 * burst(slices);        // or the least pause would end the paying
+    if (ran == 0 && excess_[0] == most) return;  // so are the rest
+    for (Level level = 0; level < kFirstLongLevel; ++level) {
+      const Nanos change = level >= ran ? time : -kLead * time;
+      excess_[level] = std::clamp<Nanos>(excess_[level] + change, 0, most);
+    }
+  }
 
   constexpr Nanos owedTo(Levels levels) const noexcept {
     Nanos sum = 0;
@@ -98,6 +121,8 @@ class Shares {
 
   std::array<Nanos, kLevels> owed_{};  // below 0: paid ahead
   Levels creditors_ = 0;               // those that are not at 0
+  // What each level and those before it have lately had, beyond kLead times what they have left.
+  std::array<Nanos, kFirstLongLevel> excess_{};
 };
 
 }  // namespace gort::detail

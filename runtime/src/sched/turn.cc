@@ -42,6 +42,9 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
   const Choice ran = p.turn.choice();
   const Nanos time = history.sharesUntil == 0 ? 0 : now - history.sharesUntil;
   history.sharesUntil = now;
+  if (const Nanos since = std::exchange(history.idleSince, 0)) {
+    history.shares.rest(std::max<Nanos>(now - since, 0), slices);
+  }
   history.sinceGlobal[ran.level] += time;
   // Long jobs are preempted ones, which wait only there.
   const auto jobsIn = [&](Level level) { return static_cast<Nanos>(sched.global.size(level)); };
@@ -90,7 +93,9 @@ bool endTurn(M& m, G& g) noexcept {
 }
 
 void endTurnForIdle(M& m) noexcept {
-  m.p->history.sharesUntil = 0;
+  History& history = m.p->history;
+  history.sharesUntil = 0;
+  if (history.idleSince == 0) history.idleSince = m.stopwatch.last();
   m.p->turn.stopTiming();
   if (m.idledLong) m.sched.alarm.rest();
 }
