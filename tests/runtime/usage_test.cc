@@ -1,6 +1,8 @@
 // Meters, the histogram of scheduling delay, and changing options during a run.
 #include <gmock/gmock.h>
+#include <gort/internal/clock.h>
 #include <gort/internal/histogram.h>
+#include <gort/internal/timesheet.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -52,13 +54,27 @@ TEST(SchedulingDelay, SamplesStandForAllWakeUpsByGoroutines) {
 }
 
 // Only the thread's CPU clock tells of such a sleep, and not where in the run it lay.
-TEST(UsageMeter, LeavesOutAnUnannouncedSleepJustBeforeIt) {
+TEST(Timesheet, LeavesOutAnUnannouncedSleepJustBeforeIt) {
   runToEnd(kInOrder, [] {
+    using namespace detail;
     ::usleep(20'000);
-    const UsageMeter meter;
+    Timesheet sheet;
+    sheet.begin(Phase::kRunning, nanotime());
+    sheet.link();
     burn(2ms);
     yield();
-    EXPECT_GE(meter.times().running, 1900us);
+    sheet.unlink();
+    EXPECT_GE(sheet.times(nanotime())[Phase::kRunning], 1900 * kMicro);
+  });
+}
+
+TEST(UsageMeter, SeesAnUnannouncedSleepWhateverCameBeforeIt) {
+  runToEnd(kInOrder, [] {
+    burn(10ms);
+    const UsageMeter meter;
+    ::usleep(4000);
+    yield();
+    EXPECT_GE(meter.times().blocked, 3ms);
   });
 }
 

@@ -65,6 +65,10 @@ void beginTurn(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
   }
   Turn turn = planTurn(g.account.job, choice, p.history.shares, slices);
   turn.loan = g.loans.best();
+  // Debts outlive a change of mode, and are kept in the slices of kDemand.
+  if (!sched.settings.demand()) {
+    turn.credit = p.history.shares.credit(choice.level, sched.settings.slices);
+  }
   p.turn.begin(turn, now);
   g.queuedIn = kTaken;
   if (p.history.untilPoll > 0) --p.history.untilPoll;

@@ -34,7 +34,9 @@ void changeLoan(Owner owner, Level from, Level to) noexcept {
   if (from == to) return;
   withOwner(owner, [&](G& g) {
     g.loans.change(from, to);  // [lend-or-see]
-    if (to < from) requeueBorrower(*g.sched, g);
+    if (to < from) return requeueBorrower(*g.sched, g);
+    // If it is running, sysmon may have planned on the loan.
+    currentG() != nullptr ? g.sched->alarm.noteChange() : g.sched->alarm.noteOutsideWork();
   });
 }
 

@@ -19,6 +19,7 @@ std::chrono::nanoseconds cpuTimeSoFar(const G* g) noexcept {
 
 UsageMeter::UsageMeter() : sheet_(std::make_unique<Timesheet>()) {
   const Section section(MayMove::kNo);
+  settleTimesheets();  // so that what the thread loses from here on is known to be ours
   if (G* g = section.g()) {
     if (g->usage.meters++ == 0) g->usage.cpuTime = -threadCpuTime();
     preemptionsAtStart_ = g->usage.preemptions;
