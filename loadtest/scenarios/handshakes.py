@@ -17,7 +17,7 @@ from . import certificates, latency, machine
 from .bench import Bench, Trial
 from .machine import MeasurementError
 from .servers import HOST, Server
-from .table import Column, Figures, Table, duration_us, median_of, ratio, times, whole
+from .table import Column, Figures, Table, duration_us, median_of, percent, ratio, times, whole
 
 FAMILIES = ("gort",)
 _REQUEST = b"POST /echo HTTP/1.1\r\nHost: h\r\nContent-Length: 64\r\n\r\n" + b"." * 64
@@ -25,6 +25,7 @@ _COLUMNS = (
     Column("p50_us", "p50", duration_us),
     latency.P99,
     Column("max_us", "max", duration_us, max),
+    Column("stolen", "stolen", percent, max),
     Column("over_idle", "/ idle", times),
     Column("handshakes_per_s", "handshakes/s", whole),
     Column("threads", "threads", whole, max),
@@ -72,11 +73,11 @@ def _measure(bench: Bench, pem: Path, flooders: int, server: Server) -> Figures:
             stack.enter_context(_flooding(bench, server, flooders))
         _echo_us(connection, settings.rate, latency.HEAD_START_SECONDS)
         before = server.metric("gort_http_requests_total") or 0
-        began = time.monotonic()
+        began, stolen = time.monotonic(), machine.theft_meter()
         taken = _echo_us(connection, settings.rate, bench.seconds())
         handshakes = (server.metric("gort_http_requests_total") or 0) - before - len(taken)
         seconds = time.monotonic() - began
-    return {"p50_us": statistics.median(taken), "max_us": max(taken),
+    return {"p50_us": statistics.median(taken), "max_us": max(taken), "stolen": stolen(),
             "p99_us": statistics.quantiles(taken, n=100, method="inclusive")[-1],
             "handshakes_per_s": handshakes / seconds, "threads": machine.thread_count(server.pid)}
 
