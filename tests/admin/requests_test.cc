@@ -144,17 +144,29 @@ TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
 }
 
 TEST_P(Requests, ThousandsOfWaitsStillAddUp) {
-  make().route("/busy", [](const Request&, Response&) {
+  // Not a sleep, which is shorter by whatever the thread loses between its deadline and its park.
+  Semaphore gate(0);
+  std::atomic<bool> atGate = false;
+  make().route("/busy", [&](const Request&, Response&) {
     for (int i = 0; i < 2000; ++i) {
       blocking([] { ::getpid(); });
       yield();
-      if (i == 1000) sleep(kWait);
+      if (i == 1000) atGate = true, gate.acquire();
     }
   });
   startWatched();
-  Client(port()).get("/busy");
+  Client client(port());
+  client.send(get("/busy"));
+  await([&] {
+    if (!atGate) return false;
+    const Snapshot::States states = snapshot().states;
+    return states.running + states.runnable + states.blocked == 0;
+  });
+  std::this_thread::sleep_for(kWait);
+  gate.release();
+  client.reply();
   const Json request = recorded("/busy");
-  EXPECT_GE(request["account_ms"]["sleep"], 29);
+  EXPECT_GE(request["account_ms"]["semaphore"], 30) << request;
   EXPECT_LE(request["spans"].size(), 34U);
 }
 
