@@ -146,22 +146,17 @@ TEST_P(Requests, ItEndsAtTheLastByteThoughTheHandlerGoesOn) {
 TEST_P(Requests, ThousandsOfWaitsStillAddUp) {
   // Not a sleep, which is shorter by whatever the thread loses between its deadline and its park.
   Semaphore gate(0);
-  std::atomic<bool> atGate = false;
   make().route("/busy", [&](const Request&, Response&) {
     for (int i = 0; i < 2000; ++i) {
       blocking([] { ::getpid(); });
       yield();
-      if (i == 1000) atGate = true, gate.acquire();
+      if (i == 1000) gate.acquire();
     }
   });
   startWatched();
   Client client(port());
   client.send(get("/busy"));
-  await([&] {
-    if (!atGate) return false;
-    const Snapshot::States states = snapshot().states;
-    return states.running + states.runnable + states.blocked == 0;
-  });
+  awaitParked("/busy", "Semaphore");
   std::this_thread::sleep_for(kWait);
   gate.release();
   client.reply();

@@ -1,6 +1,7 @@
 #include "http/harness.h"
 
 #include <arpa/inet.h>
+#include <gort/stats.h>
 #include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <poll.h>
@@ -11,6 +12,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -241,6 +243,16 @@ std::string noise(std::size_t size) {
   }
   bytes.resize(size);
   return bytes;
+}
+
+void awaitParked(const std::string& route, const std::string& reason) {
+  await([&] {
+    std::istringstream dump(dumpGoroutines());
+    for (std::string line; std::getline(dump, line);) {
+      if (line.find('[' + reason + ']') != line.npos && line.ends_with(", " + route)) return true;
+    }
+    return false;
+  });
 }
 
 void await(const std::function<bool()>& condition) {

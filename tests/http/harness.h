@@ -87,6 +87,10 @@ std::string noise(std::size_t size);
 /// Polls until the condition holds; throws after 30 seconds.
 void await(const std::function<bool()>& condition);
 
+/// Until a handler of that route is parked for that reason. Unlike a snapshot's counts, this is
+/// seen with the world stopped.
+void awaitParked(const std::string& route, const std::string& reason);
+
 /// As a ServerTest's parameter: two Ps, and TLS.
 inline constexpr int kOverTls = -2;
 inline constexpr int kOverTlsOnOneP = -1;

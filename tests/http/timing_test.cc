@@ -1,11 +1,12 @@
 // Request times by route, labels in traces, and Server-Timing.
 #include <gmock/gmock.h>
 #include <gort/stats.h>
+#include <gort/sync.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <map>
 #include <numeric>
+#include <sstream>
 
 #include "harness.h"
 
@@ -14,8 +15,8 @@ namespace {
 
 class Timing : public ServerTest {
  protected:
-  void startWaiting(ServerOptions options) {
-    make(std::move(options)).route("GET /wait/", [](const Request&, Response&) {
+  void startWaiting() {
+    make().route("GET /wait/", [](const Request&, Response&) {
       blocking([] { ::usleep(3000); });
       sleep(std::chrono::milliseconds(5));
     });
@@ -44,7 +45,7 @@ TEST_P(Timing, EachRequestOfAConnectionIsANewJob) {
 }
 
 TEST_P(Timing, EveryRequestCountsUnderItsRouteAndNoPathAddsOne) {
-  startWaiting({});
+  startWaiting();
   Client client(port());
   client.send(get("/echo") + get("/echo") + get("/wait/a") + get("/echo") + get("/x") +
               get("/wait/b") + get("/y", "Connection: close\r\n"));
@@ -64,7 +65,7 @@ TEST_P(Timing, EveryRequestCountsUnderItsRouteAndNoPathAddsOne) {
 }
 
 TEST_P(Timing, TracesNameTheRouteAndTheNetpoller) {
-  startWaiting({});
+  startWaiting();
   Trace trace;
   Client client(port());
   client.get("/wait/a");
@@ -85,24 +86,44 @@ TEST_P(Timing, TracesNameTheRouteAndTheNetpoller) {
 }
 
 TEST_P(Timing, ServerTimingComesOnRequest) {
-  startWaiting({.serverTiming = true});
+  // Not a sleep: starting its timer may wake an M that takes the core, and the park is then
+  // shorter.
+  Semaphore gate(0);
+  make({.serverTiming = true}).route("GET /gate", [&](const Request&, Response&) {
+    blocking([] { ::usleep(3000); });
+    gate.acquire();
+  });
+  start();
   Client client(port());
-  const std::string value = client.get("/wait/?a&timing=1").header("Server-Timing").value();
-  double queued = 0, running = 0, preempted = 0, blocked = 0, parked = 0;
-  // NOLINTNEXTLINE(cert-err34-c): the count of conversions is checked
-  ASSERT_EQ(std::sscanf(value.c_str(),
-                        "queued;dur=%lf, running;dur=%lf, preempted;dur=%lf, blocked;dur=%lf, "
-                        "parked;dur=%lf",
-                        &queued, &running, &preempted, &blocked, &parked),
-            5);
-  EXPECT_GE(blocked, 3);
-  EXPECT_GT(queued + running + preempted + blocked + parked, 7.99);
+  client.send(get("/gate?a&timing=1"));
+  awaitParked("/gate", "Semaphore");
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  gate.release();
+
+  const std::string value = client.reply().header("Server-Timing").value();
+  SCOPED_TRACE(value);
+  std::istringstream entries(value);
+  std::string names;
+  std::map<std::string, double> ms;
+  for (std::string name; std::getline(entries >> std::ws, name, ';') && name != "id";) {
+    ASSERT_TRUE((entries.ignore(4, '=') >> ms[name]).get() == ',');
+    names += name + ' ';
+  }
+  EXPECT_EQ(names,
+            "queued running preempted blocked parked lock accept poll pipeline off_cpu throttled "
+            "total ");
+  EXPECT_GE(ms["blocked"], 3);
+  EXPECT_GE(ms["parked"], 5);
+  double rest = ms.extract("total").mapped();
+  for (const auto& [name, part] : ms) rest -= part;
+  EXPECT_NEAR(rest, 0, 0.006) << "each of the twelve is rounded to a microsecond";
+
   EXPECT_TRUE(client.send(get("/echo", "server-timing: 1\r\n")).reply().header("Server-Timing"));
   EXPECT_FALSE(client.get("/echo?xtiming=1&timing=10").header("Server-Timing"));
 }
 
 TEST_P(Timing, ServerTimingIsOffUnlessTheProgramAllowsIt) {
-  startWaiting({});
+  startWaiting();
   EXPECT_FALSE(Client(port()).get("/echo?timing=1").header("Server-Timing"));
 }
 
