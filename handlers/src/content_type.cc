@@ -58,7 +58,7 @@ std::string_view contentTypeOf(std::string_view path) noexcept {
   for (const auto& [extension, type] : kTypes) {
     if (http::detail::equalsIgnoreCase(extension, given)) return type;
   }
-  return "application/octet-stream";
+  return kBinaryType;
 }
 
 }  // namespace gort::handlers

@@ -2,6 +2,7 @@
 #include <gort/internal/http_text.h>
 
 #include "chance.h"
+#include "content_type.h"
 #include "cors.h"
 #include "handlers.h"
 #include "location.h"
@@ -15,8 +16,6 @@ namespace {
 
 using http::detail::equalsIgnoreCase;
 
-constexpr std::string_view kUntyped = "application/octet-stream";
-
 struct Content {
   std::string_view type;  ///< Empty only if the bytes are too.
   std::string_view bytes;
@@ -26,7 +25,7 @@ struct Content {
 Content bodyOf(const http::Request& request) {
   const std::string_view type = request.header("Content-Type").value_or("");
   const std::string_view bytes = request.body();
-  return {type.empty() && !bytes.empty() ? kUntyped : type, bytes};
+  return {type.empty() && !bytes.empty() ? kBinaryType : type, bytes};
 }
 
 void repeatEncoding(const http::Request& request, http::Response& response) {
@@ -45,7 +44,7 @@ void sendShaped(const Site& site, const Content& content, Shape shape, const htt
     }
   }
   const bool typed = addRequestedHeaders(sandbox(response), shape.headers);
-  const std::string_view type = shape.size ? kUntyped : content.type;
+  const std::string_view type = shape.size ? kBinaryType : content.type;
   if (!typed && !type.empty()) response.header("Content-Type", type);
   if (!encoded && !shape.size && content.isBody) repeatEncoding(request, response);
   if (shape.delay.count() > 0 && !response.sleep(shape.delay)) return abandon(response);
@@ -76,7 +75,7 @@ bool isPreflight(const http::Request& request, http::Response& response) {
 
 void echoEachPiece(const http::Request& request, http::Response& response) {
   const std::string_view type = request.header("Content-Type").value_or("");
-  sandbox(response).header("Content-Type", type.empty() ? kUntyped : type);
+  sandbox(response).header("Content-Type", type.empty() ? kBinaryType : type);
   repeatEncoding(request, response);
   // A client may wait for the head before it sends anything.
   if (!response.write({})) return;

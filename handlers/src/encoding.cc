@@ -7,6 +7,8 @@
 #include <boost/algorithm/hex.hpp>
 #include <boost/locale/utf.hpp>
 
+#include "content_type.h"
+
 namespace gort::handlers {
 namespace {
 
@@ -43,6 +45,18 @@ std::string hexadecimal(std::string_view bytes) {
   return boost::algorithm::hex_lower(std::string(bytes));
 }
 
+std::string percentEncoded(std::string_view bytes, bool (*plain)(char)) {
+  std::string encoded;
+  for (const char c : bytes) {
+    if (plain(c)) {
+      encoded += c;
+    } else {
+      encoded.append("%").append(http::detail::hexDigits(c).data(), 2);
+    }
+  }
+  return encoded;
+}
+
 std::string base64(std::string_view bytes) {
   std::string text;
   appendBase64(text, bytes);
@@ -74,7 +88,7 @@ std::optional<std::string> fromBase64(std::string_view text) {
 
 std::string dataUrl(std::string_view bytes, std::string_view type) {
   std::string url = "data:";
-  url.append(type.empty() ? "application/octet-stream" : type).append(";base64,");
+  url.append(type.empty() ? kBinaryType : type).append(";base64,");
   appendBase64(url, bytes);
   return url;
 }

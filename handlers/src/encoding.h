@@ -15,6 +15,9 @@ bool isText(std::string_view bytes) noexcept;
 /// In lower case.
 std::string hexadecimal(std::string_view bytes);
 
+/// With %XX for each byte that is not `plain`.
+std::string percentEncoded(std::string_view bytes, bool (*plain)(char));
+
 std::string base64(std::string_view bytes);
 /// In the alphabet of RFC 4648, section 5.
 std::string base64ForUrl(std::string_view bytes);

@@ -5,22 +5,16 @@
 
 #include <algorithm>
 
+#include "encoding.h"
+
 namespace gort::handlers {
 namespace {
 
 using http::detail::equalsIgnoreCase;
 
 // A browser takes a backslash for a slash, and leaves out tabs and line ends.
-std::string withOddBytesEscaped(std::string_view url) {
-  std::string escaped;
-  for (const char c : url) {
-    if (c != ' ' && c != '\\' && http::detail::isAscii(c) && !http::detail::isControl(c)) {
-      escaped += c;
-    } else {
-      escaped.append("%").append(http::detail::hexDigits(c).data(), 2);
-    }
-  }
-  return escaped;
+bool isPlainInUrl(char c) noexcept {
+  return c != ' ' && c != '\\' && http::detail::isAscii(c) && !http::detail::isControl(c);
 }
 
 std::string_view withoutPort(std::string_view authority) noexcept {
@@ -57,7 +51,7 @@ bool staysWithin(std::string_view url, std::string_view own, const Site& site) {
 }  // namespace
 
 std::string checkedLocation(std::string_view url, const http::Request& request, const Site& site) {
-  std::string location = withOddBytesEscaped(http::detail::trimmed(url));
+  std::string location = percentEncoded(http::detail::trimmed(url), isPlainInUrl);
   if (std::ranges::count(site.redirectHosts, "*") == 0 &&
       !staysWithin(location, withoutPort(request.host()), site)) {
     throw http::Error(403,

@@ -17,7 +17,7 @@ from . import certificates, latency, machine
 from .bench import Bench, Trial
 from .machine import MeasurementError
 from .servers import HOST, Server
-from .table import Column, Figures, Table, duration_us, median_of, percent, ratio, times, whole
+from .table import Column, Figures, Table, duration_us, median_of, ratio, times, whole
 
 FAMILIES = ("gort",)
 _REQUEST = b"POST /echo HTTP/1.1\r\nHost: h\r\nContent-Length: 64\r\n\r\n" + b"." * 64
@@ -25,7 +25,7 @@ _COLUMNS = (
     Column("p50_us", "p50", duration_us),
     latency.P99,
     Column("max_us", "max", duration_us, max),
-    Column("stolen", "stolen", percent, max),
+    replace(latency.STOLEN, combine=max),  # to go with the column before it
     Column("over_idle", "/ idle", times),
     Column("handshakes_per_s", "handshakes/s", whole),
     Column("threads", "threads", whole, max),

@@ -21,11 +21,12 @@ IDLE = "idle"
 P50 = Column("p50_us", "p50", duration_us)
 P99 = Column("p99_us", "p99", duration_us)
 SAMPLES = Column("planned", "samples", whole, sum)
+STOLEN = Column("stolen", "stolen", percent)
 FAULTS = (
     Column("unanswered", "unanswered", whole, sum),
     Column("errors", "errors", whole, sum),
     Column("late_p99_us", "late", duration_us),
-    Column("stolen", "stolen", percent),
+    STOLEN,
     Column("p99_spread", "spread", percent),
 )
 OVER_IDLE = Column("over_idle", "/ idle", times)

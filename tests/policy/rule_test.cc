@@ -8,6 +8,7 @@ namespace gort::detail {
 namespace {
 
 constexpr Slices kSlices{200 * kMicro, 10 * kMilli};
+constexpr Modes kModes{.slices = kSlices};
 constexpr Levels kHogs = bit(kLastLevel);
 
 Job jobWith(Nanos service) {
@@ -27,7 +28,7 @@ Shares crowdedBy(Level level) {
 
 Turn turnOf(Job job, bool resumed = true) {
   job.preempted = resumed;
-  return planTurn(job, {job.level, job.level}, crowdedBy(0), kSlices);
+  return planTurn(job, {job.level, job.level}, crowdedBy(0), kModes);
 }
 
 TEST(Rule, ALevelEndsWhereTheNextBegins) {
@@ -81,17 +82,25 @@ TEST(Rule, AnInterruptedJobKeepsItsPlaceAndTheRestOfItsTurn) {
 TEST(Rule, ABorrowedPlaceIsReviewedAfterAFirstSlice) {
   Job hog = jobWith(kSecond);
   hog.preempted = true;
-  EXPECT_EQ(planTurn(hog, {6, 6}, {}, kSlices).allowed(bit(6), kSlices), kSlices.first);
+  EXPECT_EQ(planTurn(hog, {6, 6}, {}, kModes).allowed(bit(6), kSlices), kSlices.first);
 }
 
 TEST(Rule, ABorrowerStaysAheadOfLaterLevelsUntilItOwesTooMuchOrTheLoanEnds) {
   Job hog = jobWith(kSecond);
-  Turn turn = planTurn(hog, {0, 0}, crowdedBy(0), kSlices);
+  Turn turn = planTurn(hog, {0, 0}, crowdedBy(0), kModes);
   turn.loan = 0;
   EXPECT_EQ(turn.allowed(bit(1), kSlices), 4 * kMilli);
   EXPECT_EQ(turn.allowed(bit(0) | bit(1), kSlices), kSlices.first);
   turn.loan = 1;
   EXPECT_EQ(turn.allowed(bit(1), kSlices), kSlices.first);
+}
+
+TEST(Rule, ATurnThatBeganInAnotherModeOwesAsMuchOnceTheModeChanges) {
+  for (const Preempt preempt : {Preempt::kOff, Preempt::kGo, Preempt::kDemand}) {
+    Job job;
+    const Turn turn = planTurn(job, {0, 0}, crowdedBy(0), {.preempt = preempt, .slices = kSlices});
+    EXPECT_EQ(turn.allowed(kHogs, kSlices), 4 * kMilli);
+  }
 }
 
 TEST(Rule, ACrowdOfLongJobsOwesALongerOneNoMoreThanEachGets) {
@@ -137,7 +146,7 @@ TEST(Rule, ABurstPaysNothingForTenMillisecondsAndAPauseRenewsThat) {
   const auto runs = [&](Nanos time) { shares.charge({3, 3}, time, kHogs, oneEach, kSlices); };
   const auto pays = [&] { return shares.choose(bit(3) | kHogs, 0, kSlices).isOwed(); };
   Job job = jobWith(kMilli);
-  EXPECT_EQ(planTurn(job, {3, 3}, shares, kSlices).allowed(kHogs, kSlices), 10 * kMilli);
+  EXPECT_EQ(planTurn(job, {3, 3}, shares, kModes).allowed(kHogs, kSlices), 10 * kMilli);
   runs(9 * kMilli);
   EXPECT_FALSE(pays());
   runs(kMilli);
@@ -197,7 +206,7 @@ TEST(Rule, AShortTimeSliceShortensTheTurnsOfEveryLevel) {
   constexpr Slices kShort{200 * kMicro, 200 * kMicro};
   for (Level level = 0; level < kLevels; ++level) {
     Job job{.service = kShort.startOf(level), .level = level, .preempted = true};
-    EXPECT_LE(planTurn(job, {level, level}, {}, kShort).allowed(bit(level), kShort),
+    EXPECT_LE(planTurn(job, {level, level}, {}, {.slices = kShort}).allowed(bit(level), kShort),
               16 * kShort.full);
   }
 }

@@ -91,7 +91,7 @@ class Simulator {
 
   void begin(Proc& p, Choice choice) {
     Request& request = *p.request;
-    p.turn = planTurn(request.job, choice, p.shares, slices_);
+    p.turn = planTurn(request.job, choice, p.shares, {.slices = slices_});
   }
 
   void pick(Proc& p) {

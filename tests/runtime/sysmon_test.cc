@@ -15,7 +15,7 @@ constexpr Levels kHogs = bit(kLastLevel);
 
 PSample running(Job job, bool resumed, Nanos ran) {
   job.preempted = resumed;
-  return {.turn = planTurn(job, {job.level, job.level}, {}, kOnDemand.slices), .ran = ran};
+  return {.turn = planTurn(job, {job.level, job.level}, {}, kOnDemand), .ran = ran};
 }
 
 PSample hogAfter(Nanos ran) {

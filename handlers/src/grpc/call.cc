@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "../encoding.h"
 #include "../params.h"
 #include "grpc.h"
 
@@ -35,19 +36,14 @@ Clock::time_point deadlineOf(const http::Request& request) {
   return Deadline(std::chrono::duration<double>(*count * kSeconds[unit])).at();
 }
 
-std::string percentEncoded(std::string_view text) {
+std::string asFieldValue(std::string_view text) {
   std::size_t size = std::min(text.size(), kLongestStatusMessage);
   while (size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // whole characters
-  std::string encoded;
-  for (std::size_t i = 0; i < size; ++i) {
-    const char c = text[i];
-    const bool wouldBeTrimmed = c == ' ' && (i == 0 || i + 1 == size);
-    if (c >= ' ' && c <= '~' && c != '%' && !wouldBeTrimmed) {
-      encoded += c;
-    } else {
-      encoded.append("%").append(http::detail::hexDigits(c).data(), 2);
-    }
-  }
+  std::string encoded =
+      percentEncoded(text.substr(0, size), [](char c) { return c >= ' ' && c <= '~' && c != '%'; });
+  // These would be trimmed.
+  if (encoded.ends_with(' ')) encoded.replace(encoded.size() - 1, 1, "%20");
+  if (encoded.starts_with(' ')) encoded.replace(0, 1, "%20");
   return encoded;
 }
 
@@ -55,7 +51,7 @@ std::string percentEncoded(std::string_view text) {
 void sendStatus(http::Response& response, const Status& status, bool hasReplied) {
   const auto add = hasReplied ? &http::Response::trailer : &http::Response::header;
   (response.*add)("grpc-status", std::to_string(static_cast<std::uint32_t>(status.code)));
-  if (!status.message.empty()) (response.*add)("grpc-message", percentEncoded(status.message));
+  if (!status.message.empty()) (response.*add)("grpc-message", asFieldValue(status.message));
 }
 
 }  // namespace

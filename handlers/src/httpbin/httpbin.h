@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "../content_type.h"
 #include "../form.h"
 #include "../json.h"
 #include "../site.h"
@@ -15,7 +16,6 @@ namespace gort::handlers::httpbin {
 inline constexpr std::string_view kJsonType = "application/json; charset=utf-8";
 inline constexpr std::string_view kTextType = "text/plain; charset=utf-8";
 inline constexpr std::string_view kHtmlType = "text/html; charset=utf-8";
-inline constexpr std::string_view kBinaryType = "application/octet-stream";
 
 /// One request to a route. The route refuses it by throwing http::Error, before it sets a header.
 struct Call {

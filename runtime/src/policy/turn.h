@@ -1,6 +1,7 @@
 // A job's turn on a P: how long it may last, and where the job waits once it is stopped.
 #pragma once
 
+#include "policy/modes.h"
 #include "policy/shares.h"
 
 namespace gort::detail {
@@ -42,7 +43,8 @@ struct Turn {
 /// A job that was not preempted will likely wait again soon, which is cheaper than stopping it. So
 /// it gets a first slice whatever its level.
 constexpr Turn planTurn(Job& job, Choice choice, const Shares& shares,
-                        const Slices& slices) noexcept {
+                        const Modes& modes) noexcept {
+  const Slices slices = modes.turns();
   const Level level = choice.level;
   // A job that is ahead of its own level has borrowed that place, and may give it back any time.
   const bool brief = level == 0 || level < job.level;
@@ -51,7 +53,8 @@ constexpr Turn planTurn(Job& job, Choice choice, const Shares& shares,
             .service = level == job.level ? job.service : slices.startOf(level),
             .guard = job.preempted ? 0 : slices.first,
             .left = job.turnLeft != 0 ? std::min(job.turnLeft, whole) : whole,
-            .credit = shares.credit(level, slices)};
+            // Debts outlive a change of mode, and are kept in the slices of kDemand.
+            .credit = shares.credit(level, modes.slices)};
   turn.length = turn.left;
   if (level != 0 && level != kLastLevel) {
     turn.length = std::min(turn.length, slices.startOf(level + 1) - turn.service);

@@ -59,16 +59,13 @@ Choice chooseLevel(Sched& sched, P& p, Levels waiting, Levels running, Nanos now
 }
 
 void beginTurn(Sched& sched, P& p, G& g, Choice choice, Nanos now) noexcept {
-  const Slices slices = sched.settings.modes().turns();
-  if (!p.turn.isResumed() && p.turn.start() != 0 && now - p.turn.start() > slices.quickRun()) {
+  const Modes modes = sched.settings.modes();
+  const Nanos quickRun = modes.turns().quickRun();
+  if (!p.turn.isResumed() && p.turn.start() != 0 && now - p.turn.start() > quickRun) {
     p.history.overranAt = now;
   }
-  Turn turn = planTurn(g.account.job, choice, p.history.shares, slices);
+  Turn turn = planTurn(g.account.job, choice, p.history.shares, modes);
   turn.loan = g.loans.best();
-  // Debts outlive a change of mode, and are kept in the slices of kDemand.
-  if (!sched.settings.demand()) {
-    turn.credit = p.history.shares.credit(choice.level, sched.settings.slices);
-  }
   p.turn.begin(turn, now);
   g.queuedIn = kTaken;
   if (p.history.untilPoll > 0) --p.history.untilPoll;

@@ -25,7 +25,7 @@ struct Quoted {
 };
 
 /// Makes room once for each call, and copies literals with a size known at compile time.
-class JsonText {
+class TextBuffer {
  public:
   template <class... Parts>
   void add(const Parts&... parts) {
@@ -164,7 +164,7 @@ class TraceFormatter {
     out_.add("\n", R"(],"otherData":{"lostEvents":)", lost, "}}\n");
   }
 
-  JsonText& text() noexcept { return out_; }
+  TextBuffer& text() noexcept { return out_; }
 
  private:
   static int procTrack(int proc) { return proc + 1; }
@@ -245,7 +245,7 @@ class TraceFormatter {
   }
 
   const Clock::time_point start_;
-  JsonText out_;
+  TextBuffer out_;
   std::vector<std::optional<TraceEvent>> runs_;  // by P
   // By goroutine, until it runs. Its entry stays until it exits, which saves an allocation.
   std::unordered_map<std::uint64_t, std::optional<TraceEvent>> wakes_;
