@@ -22,14 +22,18 @@ constexpr Clock::duration kLookEvery = 100ms;
 
 }  // namespace
 
-Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> sink) {
+Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> sink,
+                Answers answers) {
   const auto start = Clock::now();
   auto heard = start;
   auto progressed = start;
   std::size_t owed = std::numeric_limits<std::size_t>::max();
   for (bool sending = true;;) {
-    const Lingering& lingering = server.roster.draining() ? kWhileDraining : kUsually;
+    const bool hurried = server.roster.draining() && answers == Answers::kNo;
+    const Lingering& lingering = hurried ? kWhileDraining : kUsually;
     const auto now = Clock::now();
+    // The silence may have been our own wait for a P or a core.
+    if (sending && now >= heard + lingering.silence && socket.hasInput()) heard = now;
     auto until = std::min(heard + lingering.silence, start + lingering.total);
     if (!sending || now >= until) {
       const std::size_t left = socket.unacknowledged();

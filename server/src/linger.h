@@ -10,8 +10,13 @@
 
 namespace gort::http::detail {
 
+/// Whether the client sends while it reads, as over HTTP/2. It would then run into the reset with
+/// a reply half read, so a shutdown does not hurry it.
+enum class Answers : bool { kNo, kYes };
+
 /// After shutdownWrite(). Returns when the client has everything and has stopped sending, or has
 /// gone. Fails: timed_out, if it has stopped taking what it is owed. Waits.
-Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> sink);
+Result<> linger(const ServerState& server, net::Conn& socket, std::span<char> sink,
+                Answers answers = Answers::kNo);
 
 }  // namespace gort::http::detail

@@ -58,6 +58,24 @@ TEST_P(Http2, NoStreamRunsAfterTheLastThatAQueuedGoAwayNames) {
   EXPECT_TRUE(client.streams[endless].ended);
 }
 
+// Its answers would meet a reset, and most clients give up at a send that fails.
+TEST_P(Http2, AShutdownWaitsForAClientThatIsStillReadingWhatItsKernelHas) {
+  serve();
+  H2Client client(port());
+  client.ping();
+  const int id = client.get("/bytes/50000");
+  client.until([&] { return client.streams[id].status() == 200; });
+  server().shutdown();
+  client.socket.awaitServersEnd();
+  std::this_thread::sleep_for(200ms);
+  EXPECT_EQ(client.reply(id).body, noise(50'000));
+  client.awaitClose();
+  EXPECT_EQ(client.goAways.size(), 2U);
+  client.socket.close();
+  join();
+  EXPECT_EQ(server().stats().cutConnections, 0U);
+}
+
 TEST_P(Http2, AFaultThatDropsStreamsDuringAShutdownIsACut) {
   serve();
   H2Client client(port());

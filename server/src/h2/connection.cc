@@ -165,7 +165,7 @@ class Connection {
     Result<> left = writeError_;
     if (left) left = link_.transport.shutdownWrite(graceful ? Deadline() : Clock::time_point());
     char sink[1024];
-    if (left && session_.fault().empty()) left = linger(server, socket, sink);
+    if (left && session_.fault().empty()) left = linger(server, socket, sink, Answers::kYes);
     if (dropsStreams) {
       if (link_.entry.giveUp()) server.reportCut({.logged = true});  // by their exchanges
     } else if (left.error() == std::errc::timed_out) {
