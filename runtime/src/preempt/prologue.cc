@@ -5,12 +5,17 @@
 
 extern "C" {
 
-[[gnu::used, gnu::no_instrument_function]] void __cyg_profile_func_enter(void*, void*) {
+// It costs the same on any thread, so that work which is timed on one takes as long on another.
+[[gnu::used, gnu::noinline, gnu::no_instrument_function]] void __cyg_profile_func_enter(void*,
+                                                                                        void*) {
   using namespace gort::detail;
-  G* g = currentG();
-  if (g == nullptr || !g->m->stop.isAsked() || g->sections != 0) [[likely]] {
+  static constinit StopRequest neverAsked;
+  const M* m = currentM();
+  if (!(m != nullptr ? m->stop : neverAsked).isAsked()) [[likely]] {
     return;
   }
+  G* g = currentG();
+  if (g == nullptr || g->sections != 0) return;
   stepAside(*g, g->pure > 0 && switchIsSafe() ? MayMove::kYes : MayMove::kNo);
 }
 
