@@ -1,7 +1,7 @@
 """Latency against the size of a request, beside hogs that have had more CPU than it needs.
 
-One gort-load for each size connects while the server is idle, and waits to begin. Its last
-replies may come once the next size has begun, so the load on the server never pauses.
+One gort-load for each size connects while the server is idle, and waits to begin. The next size
+leaves it time to close its connections, but does not wait for replies that are late.
 """
 
 from __future__ import annotations
@@ -28,6 +28,8 @@ FAMILIES = ("gort", "go", "threads")
 _AGE_MARGIN = 2.7
 _LIFE_MARGIN = 1.2
 _HOG_START_SECONDS = 0.1  # to connect and send
+_FIRST_TURN_MS = 1  # a new hog has that much before the next begins, with the start of its thread
+_CLOSING_SECONDS = 100e-6  # for each connection, at both ends
 _LONGEST_TURN_MS = 20  # Go's, by the time that sysmon has seen it
 _MOST_CONNECTIONS = 8000
 _COLUMNS = (
@@ -58,7 +60,8 @@ def _ageing_seconds(bench: Bench, hogs: Hogs) -> float:
     """Before the first size. Each later one begins when the hogs are older still."""
     ageing = later = 0.0
     for ms in sized.chosen_sizes(bench):
-        ageing = max(ageing, _AGE_MARGIN * sized.youth_seconds(bench, hogs, ms) - later)
+        youth = sized.youth_seconds(bench, hogs, max(ms, _FIRST_TURN_MS))
+        ageing = max(ageing, _AGE_MARGIN * youth - later)
         later += sized.seconds(bench, ms)
     return _HOG_START_SECONDS + ageing
 
@@ -67,8 +70,7 @@ def lasting(bench: Bench, hogs: Hogs) -> Hogs:
     """Lengthens jobs that would end before the last size does, since the next would be young."""
     if bench.settings.job_ms:
         return hogs
-    seconds = _ageing_seconds(bench, hogs) + sum(
-        sized.seconds(bench, ms) for ms in sized.chosen_sizes(bench))
+    seconds = _ageing_seconds(bench, hogs) + sum(map(_slot_seconds, _loads(bench, hogs)))
     needed_ms = _LIFE_MARGIN * seconds / sized.youth_seconds(bench, hogs, 1)
     return replace(hogs, ms=max(hogs.ms, 100 * math.ceil(needed_ms / 100)))
 
@@ -83,6 +85,15 @@ def _load(bench: Bench, hogs: Hogs, ms: float, seconds: float) -> Load:
     return Load({cpu_target(ms, hogs.kind): rate}, seconds, connections, flags, patience=wait)
 
 
+def _loads(bench: Bench, hogs: Hogs) -> list[Load]:
+    return [_load(bench, hogs, ms, sized.seconds(bench, ms)) for ms in sized.chosen_sizes(bench)]
+
+
+def _slot_seconds(load: Load) -> float:
+    """Closing a thousand connections at once is a load of its own, and not the next size's."""
+    return load.seconds + load.connections * _CLOSING_SECONDS
+
+
 @contextlib.contextmanager
 def _in_sequence(bench: Bench, server: Server, loads: Sequence[Load],
                  pause: float) -> Iterator[list[Run]]:
@@ -93,7 +104,7 @@ def _in_sequence(bench: Bench, server: Server, loads: Sequence[Load],
         for load in loads:
             delay = max(0, start - time.monotonic())
             runs.append(stack.enter_context(gort_load.running(bench, server, load, delay)))
-            start += load.seconds
+            start += _slot_seconds(load)
         machine.sleep_until(opened)
         yield runs
 
@@ -117,7 +128,7 @@ def _measure(bench: Bench, hogs: Hogs, server: Server) -> dict[str, Figures]:
     latency.warm_up(bench, server)
     solo = hog_work.solo_throughput(bench, server, hogs)
     found = [_idle(bench, hogs, server, ms) for ms in sizes]
-    loads = [_load(bench, hogs, ms, sized.seconds(bench, ms)) for ms in sizes]
+    loads = _loads(bench, hogs)
     while_draining = _load(bench, hogs, sizes[len(sizes) // 2], drain)
     ageing = _ageing_seconds(bench, hogs)
     with _in_sequence(bench, server, [*loads, while_draining], ageing) as runs:
@@ -127,7 +138,7 @@ def _measure(bench: Bench, hogs: Hogs, server: Server) -> dict[str, Figures]:
             machine.sleep_until(end)
             for load, figures in zip(loads, found):
                 stolen = machine.theft_meter()
-                machine.sleep_until(end := end + load.seconds)
+                machine.sleep_until(end := end + _slot_seconds(load))
                 figures["stolen"] = stolen()
             callers.finish(0)
             for ms, run, figures in zip(sizes, runs, found):
