@@ -29,7 +29,7 @@ _AGE_MARGIN = 2.7
 _LIFE_MARGIN = 1.2
 _HOG_START_SECONDS = 0.1  # to connect and send
 _FIRST_TURN_MS = 1  # a new hog has that much before the next begins, with the start of its thread
-_CLOSING_SECONDS = 100e-6  # for each connection, at both ends
+_CONNECTION_SECONDS = 500e-6  # ample to open one and to close it
 _LONGEST_TURN_MS = 20  # Go's, by the time that sysmon has seen it
 _MOST_CONNECTIONS = 8000
 _COLUMNS = (
@@ -90,8 +90,11 @@ def _loads(bench: Bench, hogs: Hogs) -> list[Load]:
 
 
 def _slot_seconds(load: Load) -> float:
-    """Closing a thousand connections at once is a load of its own, and not the next size's."""
-    return load.seconds + load.connections * _CLOSING_SECONDS
+    """It begins late by the time that its connections took to open, and closes them all at once.
+
+    Neither may fall into the next size.
+    """
+    return load.seconds + load.connections * _CONNECTION_SECONDS
 
 
 @contextlib.contextmanager
