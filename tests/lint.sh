@@ -82,7 +82,7 @@ check layers '^(runtime|netpoll|server|handlers)/.*\.(cc|h|S)$' check_layers
 check clang-format '\.(cc|h)$' clang-format --dry-run --Werror
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 check flake8 '\.py$' flake8
-check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/layers/check\.py$' mypy --strict
+check mypy '^(deploy|handlers|loadtest|netpoll|runtime|server)/.*\.py$|^tests/(layers/check|stall)\.py$' mypy --strict
 check eslint '\.[cm]?js$' node_tool eslint --config tests/eslint.config.mjs
 check tsc '^server/admin/page/.*\.js$' check_page_types
 check clang-tidy '\.cc$' tidy
