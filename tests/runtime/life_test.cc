@@ -80,13 +80,14 @@ TEST_P(Life, AfterTheGraceAHeldGoroutineIsCutLooseWithItsLock) {
   mutex.lock(), mutex.unlock();
 }
 
-/// Hogs that spend most of their time inside the allocator's lock or stdio's.
+/// Hogs that spend most of their time inside the allocator's lock or stdio's. They print nothing,
+/// since glibc 2.36's exit() takes a stream's buffer from under any thread that is filling it.
 void startLockOwners() {
   static FILE* const kSink = std::fopen("/dev/null", "w");
   for (int i = 0; i < 6; ++i) {
     go([i] {
-      for (;;)
-        i % 2 == 0 ? void(std::fprintf(kSink, "%9000d", i)) : std::free(std::calloc(60'000, 1));
+      while (i % 2 == 0) std::fprintf(kSink, "%.0d%.0d%.0d%.0d", 0, 0, 0, 0);
+      for (;;) std::free(std::calloc(60'000, 1));
     });
   }
   await([] { return stats().holds > 30; });
@@ -429,7 +430,7 @@ TEST(StuckDeathTest, SigquitDumpsEvenIfTheWorldWillNotStop) {
 TEST(RunDeathTest, MisuseIsNamed) {
   EXPECT_DEATH(gort::run([] { gort::run([] {}); }), "while another is running");
   EXPECT_DEATH(gort::run([] { stopTheWorld([] { setProcs(1); }); }), "stopped twice");
-  EXPECT_DEATH(gort::run([] { go([] { throw std::range_error("nobody caught it"); }); }),
+  EXPECT_DEATH(runToEnd({}, [] { go([] { throw std::range_error("nobody caught it"); }); }),
                "nobody caught it");
 }
 

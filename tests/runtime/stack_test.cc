@@ -30,9 +30,9 @@ bool isResident(const char* address) {
 
 TEST(StackDeathTest, AnOverflowNamesTheGoroutineAndTheOption) {
   const char* message = "goroutine 2 overflowed its stack of 64 KiB; raise Options::stackSize";
-  EXPECT_DEATH(gort::run({.stackSize = 64 << 10}, [] { go([] { recurse(1000); }); }), message);
+  EXPECT_DEATH(runToEnd({.stackSize = 64 << 10}, [] { go([] { recurse(1000); }); }), message);
   EXPECT_DEATH(
-      gort::run({.stackSize = 64 << 10}, [] { go([] { blocking([] { recurse(1000); }); }); }),
+      runToEnd({.stackSize = 64 << 10}, [] { go([] { blocking([] { recurse(1000); }); }); }),
       message);
   runToEnd({.stackSize = 2 << 20}, [] { EXPECT_EQ(recurse(1000), 1000); });
 }
@@ -47,7 +47,7 @@ TEST(StackDeathTest, ALibrarysLargeFrameDoesNotJumpTheGuard) {
       });
       go([] { sleep(1h); });
     };
-    EXPECT_DEATH(gort::run({.procs = 1}, overflow), "goroutine 3 overflowed its stack of 8192 KiB");
+    EXPECT_DEATH(runToEnd({.procs = 1}, overflow), "goroutine 3 overflowed its stack of 8192 KiB");
   }
 }
 
@@ -76,7 +76,7 @@ TEST(Stack, ASizeMayBeChosenForEachGoroutine) {
     EXPECT_THROW(group.go({.stackSize = std::size_t{2} << 30}, [] {}), std::invalid_argument);
     group.wait();
   });
-  EXPECT_DEATH(gort::run([] { go({.stackSize = 16 << 10}, [] { recurse(1000); }); }),
+  EXPECT_DEATH(runToEnd({}, [] { go({.stackSize = 16 << 10}, [] { recurse(1000); }); }),
                "overflowed its stack of 16 KiB; raise the stackSize that it was started with");
 }
 
